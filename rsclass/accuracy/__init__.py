@@ -1,0 +1,1 @@
+"""Accuracy as numbers only. Rows are the map, and columns the reference."""

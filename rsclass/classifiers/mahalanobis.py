@@ -1,0 +1,25 @@
+"""Mahalanobis distance with the pooled covariance."""
+
+import numpy as np
+
+from rsclass.classifiers.statistics import ClassStatistics, whitener
+from rsclass.classifiers.supervised import Supervised
+from rsclass.kernels.spectral import Components, project
+
+
+class Mahalanobis(Supervised):
+    """The nearest class mean, measured with the covariance that all classes share."""
+
+    method = "mahalanobis"
+    gaussian = True
+
+    def __init__(self, *, reduce: str | None = None) -> None:
+        self.reduce = reduce
+
+    def _learn(self, features: np.ndarray, index: np.ndarray) -> None:
+        stats = ClassStatistics.of(features, index)
+        self.means_, self.covariance_ = stats.means, stats.pooled
+
+    def _components(self) -> Components:
+        frame = whitener(self.covariance_)
+        return Components(project(self.means_.T, frame, np.zeros(len(frame))).T, frame=frame)

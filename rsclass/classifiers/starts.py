@@ -1,0 +1,55 @@
+"""Starting centres for clustering. Pixels are `(bands, pixels)` arrays."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rsclass.errors import require
+from rsclass.kernels.spectral import Components
+
+NAMES = ("kmeans++", "maxmin", "envi")
+_TOO_FEW = "The pixels hold only {} distinct spectra, too few for {} clusters. Ask for fewer with -k."
+
+
+def _gaps(pixels: np.ndarray, picks: Any) -> np.ndarray:
+    return Components(pixels[:, picks].T).costs(pixels)
+
+
+def kmeans_plus_plus(pixels: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Draw a few candidates in proportion to squared distance, and keep the one that helps most."""
+    picks = [int(random.integers(pixels.shape[1]))]
+    nearest = _gaps(pixels, picks)[0]
+    while len(picks) < count:
+        running = np.cumsum(nearest)
+        require(running[-1] > 0, _TOO_FEW.format(len(picks), count))
+        candidates = np.searchsorted(running, random.random(2 + int(math.log(count))) * running[-1], "right")
+        options = np.minimum(_gaps(pixels, candidates), nearest)
+        best = int(options.sum(axis=1).argmin())
+        picks.append(int(candidates[best]))
+        nearest = options[best]
+    return pixels[:, picks].T.astype(float)
+
+
+def farthest(pixels: np.ndarray, centres: np.ndarray, count: int) -> np.ndarray:
+    """Add the pixel farthest from every centre, again and again, until there are `count` centres."""
+    nearest = np.full(pixels.shape[1], np.inf)
+    for centre in centres:
+        np.minimum(nearest, Components(centre[None]).costs(pixels)[0], out=nearest)
+    while len(centres) < count:
+        require(nearest.max() > 0, _TOO_FEW.format(len(centres), count))
+        pick = int(np.argmax(nearest >= nearest.max() * (1 - 1e-6)))
+        centres = np.vstack([centres, pixels[:, pick]])
+        np.minimum(nearest, _gaps(pixels, [pick])[0], out=nearest)
+    return centres
+
+
+def max_min(pixels: np.ndarray, count: int) -> np.ndarray:
+    """Start at the first pixel, and go on by the max-min distance rule."""
+    return farthest(pixels, pixels[:, :1].T.astype(float), count)
+
+
+def along_diagonal(pixels: np.ndarray, count: int) -> np.ndarray:
+    """ENVI's start: evenly spaced from mean - sd to mean + sd."""
+    steps = np.linspace(-1, 1, count) if count > 1 else np.zeros(1)
+    return pixels.mean(axis=1, dtype=float) + steps[:, None] * [band.std(dtype=float) for band in pixels]

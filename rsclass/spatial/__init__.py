@@ -1,0 +1,1 @@
+"""Neighbourhood operations on arrays. Each says how wide a margin makes a tile exact."""
