@@ -1,0 +1,147 @@
+"""Reading rasters, and the lifetime of their handles.
+
+A handle is opened inside the task that uses it and closed with it. So no two threads share one, the
+descriptions pickle, and GDAL's block cache never holds more than the tiles in progress.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import rasterio
+from rasterio._err import CPLE_BaseError
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window as GdalWindow
+
+from rsclass.errors import InputError, listing, require
+from rsclass.grid import Grid, Window
+from rsclass.io.files import PathLike, existing, is_remote, without_secrets
+
+# Such scenes are supported. `catch_warnings` is not safe in threads, hence a lasting filter.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+
+GDAL_ERRORS = (RasterioError, CPLE_BaseError)
+_LOCAL = {"GDAL_ERROR_ON_LIBJPEG_WARNING": True}
+_REMOTE = {
+    "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
+    "GDAL_HTTP_MAX_RETRY": 2,
+    "GDAL_HTTP_RETRY_DELAY": 0.5,
+    "GDAL_HTTP_TIMEOUT": 120,
+}
+
+
+class Handle(Protocol):
+    def read(self, indexes: Sequence[int], window: Window, out: np.ndarray | None = None) -> np.ndarray:
+        """`(bands, rows, columns)` values; bands count from 1."""
+
+    def unmasked(self, index: int, window: Window) -> np.ndarray:
+        """Where a band's own mask lets pixels through."""
+
+
+class Source(Protocol):
+    def open(self) -> contextlib.AbstractContextManager[Handle]: ...
+
+
+def gdal_path(path: PathLike) -> str:
+    """The name under which any process can open a raster. An ENVI header leads to its data file."""
+    if is_remote(path):
+        return os.fspath(path)
+    file = existing(path)
+    if file.suffix.lower() == ".hdr":
+        endings = ("", ".dat", ".img", ".bsq", ".bil", ".bip", ".raw", ".bin", ".envi")
+        data = [
+            f
+            for f in file.parent.iterdir()
+            if f.is_file() and f.name.lower() in {file.stem.lower() + e for e in endings}
+        ]
+        require(data, f"{path} is only a header: no data file named {file.stem} or {file.stem}.dat lies beside it.")
+        require(len(data) == 1, f"{path} fits several data files: {listing(f.name for f in data)}. Name one of them.")
+        file = data[0]
+    return os.path.abspath(file)
+
+
+def shown_name(path: str) -> str:
+    return without_secrets(path) if "://" in path else Path(path).name
+
+
+@contextlib.contextmanager
+def open_dataset(path: str, **settings: Any) -> Iterator[Any]:
+    with rasterio.Env(**(_REMOTE if "://" in path else _LOCAL), **settings):
+        try:
+            dataset = rasterio.open(path)
+        except (*GDAL_ERRORS, UnicodeError) as error:
+            reason = without_secrets(error).replace(f"'{path}' ", "").rstrip(".")
+            raise InputError(f"Cannot open {shown_name(path)} as a raster: {reason}.") from error
+        with dataset:
+            yield dataset
+
+
+def grid_of(dataset: Any) -> Grid:
+    require(dataset.transform.determinant, f"{shown_name(dataset.name)} has pixels of size 0. Repair its header.")
+    return Grid(dataset.width, dataset.height, dataset.transform, dataset.crs or None)
+
+
+def check_readable(dataset: Any) -> None:
+    """Refuse what GDAL would read wrongly, or not at all."""
+    name = shown_name(dataset.name)
+    require(
+        dataset.count, f"{name} holds no bands of its own. Name one of its parts: {listing(dataset.subdatasets, 4)}."
+    )
+    require(
+        not any("complex" in dtype for dtype in dataset.dtypes),
+        f"{name} holds complex numbers. Convert it to amplitude.",
+    )
+    if dataset.driver == "ENVI" and os.path.isfile(dataset.name):  # GDAL pads a short file with zeros
+        header = dataset.tags(ns="ENVI")
+        needed = dataset.count * dataset.width * dataset.height * np.dtype(dataset.dtypes[0]).itemsize
+        needed += int(header.get("header_offset", 0))
+        size = os.path.getsize(dataset.name)
+        require(
+            size >= needed or header.get("file_compression") == "1",
+            f"{name} is truncated: it has {size:,} of {needed:,} bytes. Copy it again.",
+        )
+
+
+@dataclass(frozen=True)
+class RasterFile:
+    path: str
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[Handle]:
+        with open_dataset(self.path) as dataset:
+            yield _FileHandle(dataset, self)
+
+
+@dataclass
+class _FileHandle:
+    dataset: Any
+    file: RasterFile
+
+    def _checked(self, read: Any, window: Window, *arguments: Any, **settings: Any) -> np.ndarray:
+        try:
+            return read(*arguments, window=GdalWindow(*window), **settings)
+        except GDAL_ERRORS as error:
+            cause = (
+                "the server failed or the file changed"
+                if "://" in self.file.path
+                else "the file is truncated or damaged"
+            )
+            raise InputError(
+                f"Cannot read rows {window.row}-{window.row + window.height - 1} of {shown_name(self.file.path)}: "
+                f"{cause}. Fetch it again."
+            ) from error
+
+    def read(self, indexes: Sequence[int], window: Window, out: np.ndarray | None = None) -> np.ndarray:
+        return self._checked(self.dataset.read, window, list(indexes), out=out)
+
+    def unmasked(self, index: int, window: Window) -> np.ndarray:
+        if self.dataset.count > 1 and self.dataset.colorinterp[-1].name == "alpha":
+            return self.read([self.dataset.count], window)[0] != 0
+        return self._checked(self.dataset.read_masks, window, index) != 0

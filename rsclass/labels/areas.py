@@ -1,0 +1,55 @@
+"""Areas of interest: the pixels that `--clip` and `--mask` let through."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rsclass.errors import announce, require
+from rsclass.grid import Grid, Window
+from rsclass.io.rois import RoiOptions, files_of, is_raster, read_features
+from rsclass.labels.burning import burn, is_point
+from rsclass.labels.placing import no_overlap, place
+from rsclass.maps.stored import single_band
+from rsclass.pipeline import Runner
+from rsclass.runs import Runs
+from rsclass.scene import Scene
+from rsclass.spatial.resample import reach, resample
+
+
+@dataclass(frozen=True)
+class _Nonzero:
+    raster: Scene
+    grid: Grid
+
+    def _read(self, window: Window) -> np.ndarray:
+        values, valid = self.raster.read(window)
+        return valid & (values[0] != 0)
+
+    def __call__(self, window: Window) -> np.ndarray:
+        return resample(self._read, self.raster.grid, self.grid, window, False, bool)
+
+
+def resampling_note(name: str, source: Grid, target: Grid) -> list[str]:
+    return [] if target.place(source) else [f"{name} lies on another grid, and is resampled by nearest neighbour."]
+
+
+def read_area(source: Any, grid: Grid, roi_crs: Any) -> tuple[Any, Window, list[str]]:
+    """A function from windows to the pixels kept, the box around them, and the files read."""
+    if is_raster(source):
+        raster = single_band(source, Runner(), grid)
+        announce(resampling_note(raster.name, raster.grid, grid))
+        return _Nonzero(raster, grid), reach(grid, raster.grid), list(raster.files)
+    layers, tables = read_features(source, RoiOptions(roi_crs=roi_crs, labelled=False)), []
+    for layer in layers:
+        shapes, notes = place(layer, grid, roi_crs)
+        require(
+            layer.rule == "pixels" or not is_point(shapes).all(),
+            f"{layer.source} holds only points. An area needs polygons.",
+        )
+        tables.append(burn(shapes, np.zeros(len(shapes), int), layer.rule, grid))
+        announce(notes if tables[-1].size else ())
+    runs = Runs.join(tables)
+    if not len(runs):
+        raise no_overlap(layers, grid, "scene")
+    return runs.mask, runs.bounds, files_of(source)

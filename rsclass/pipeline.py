@@ -1,0 +1,165 @@
+"""The one dask graph: a job applied to every tile, each result handed to the calling process."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import operator
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from rsclass.classifiers.base import CORES
+from rsclass.errors import InputError, RsclassError, import_extra, require
+from rsclass.grid import Grid, Window
+
+Tile = TypeVar("Tile")
+Result = TypeVar("Result")
+Progress = Callable[[str, int, int], None]
+
+CLUSTER_PATIENCE = 20
+"""Seconds to wait for a scheduler to answer, or for it to have a worker."""
+_TILE_BYTES = 16 * 2**20
+_HEIGHTS = (256, 128, 64, 32, 16)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """How tiles are cut and where they run. None of it changes a result."""
+
+    tile_size: int | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    progress: Progress | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        require(self.tile_size is None or self.tile_size > 0, "--tile-size must be 1 or more.")
+        require(self.workers is None or self.workers > 0, "--workers must be 1 or more.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Runner, (self.tile_size, self.workers, self.scheduler)
+
+    def quiet(self) -> Runner:
+        return replace(self, progress=None)
+
+    def tiles(self, grid: Grid, blocks: tuple[int, int], pixel_bytes: int) -> list[Window]:
+        """Cut a grid along the `(height, width)` blocks of its file, into sides that are multiples of 16."""
+        if self.tile_size:
+            side = -(-self.tile_size // 16) * 16
+            return list(grid.window.split(side, side))
+        budget = _TILE_BYTES // pixel_bytes
+        if blocks[1] >= grid.width:  # strips: whole rows, if at all possible
+            height = next((h for h in _HEIGHTS if h * grid.width <= budget), 16)
+            width = grid.width if height * grid.width <= 4 * budget else max(256, budget // 16 // 256 * 256)
+        else:
+            height, step = (min(-(-side // 256) * 256, 2048) for side in blocks)
+            while height * step > 4 * budget and height > 16:
+                height = next(h for h in (1024, 512, *_HEIGHTS) if h < height)
+            width = max(step, budget // height // step * step)
+        return list(grid.window.split(height, width))
+
+    def collect(self, job: Callable[[Tile], Result], tiles: Sequence[Tile], label: str) -> list[Result]:
+        """The job's results in the order of the tiles."""
+        results: dict[int, Result] = {}
+        self._run(job, tiles, results.__setitem__, label)
+        return [results[i] for i in range(len(tiles))]
+
+    def stream(
+        self, job: Callable[[Tile], Result], tiles: Sequence[Tile], consume: Callable[[Tile, Result], Any], label: str
+    ) -> None:
+        """Pass each result to `consume` as it finishes, one at a time, and keep none."""
+        self._run(job, tiles, lambda i, result: consume(tiles[i], result), label)
+
+    def _run(
+        self, job: Callable[[Any], Any], tiles: Sequence[Any], consume: Callable[[int, Any], Any], label: str
+    ) -> None:
+        lock, done = threading.Lock(), itertools.count(1)
+
+        def receive(index: int, result: Any) -> None:
+            with lock:
+                consume(index, result)
+                if self.progress:
+                    self.progress(label, next(done), len(tiles))
+
+        work = partial(_apply, job, tiles)
+        with _client(self.scheduler) as client:
+            if client:
+                _on_cluster(client, work, len(tiles), receive)
+            else:
+                _on_threads(self.workers or CORES, work, len(tiles), receive)
+
+
+def _apply(job: Callable[[Any], Any], tiles: Sequence[Any], index: int) -> Any:
+    return job(tiles[index])
+
+
+def _on_threads(workers: int, work: Callable[[int], Any], count: int, receive: Callable[[int, Any], None]) -> None:
+    import dask.threaded
+
+    graph = {("tile", f"{i:09}"): (lambda i: receive(i, work(i)), i) for i in range(count)}
+    # Leaving the pool waits for running tasks, so that none writes to a file that an error has closed.
+    with ThreadPoolExecutor(workers) as pool:
+        dask.threaded.get(graph, list(graph), pool=pool)
+
+
+@contextlib.contextmanager
+def _client(address: str | None) -> Iterator[Any]:
+    """A client for the scheduler at `address`, or else the caller's active one, if any."""
+    if address is None:
+        active = None
+        if "distributed" in sys.modules:
+            with contextlib.suppress(ValueError):
+                active = sys.modules["distributed"].default_client()
+        yield active
+        return
+    distributed = import_extra("distributed", "distributed", "--scheduler")
+    try:
+        client = distributed.Client(address, timeout=CLUSTER_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No dask scheduler answers at {address}. Check the address, and that it runs.") from error
+    with client:
+        yield client
+
+
+def _on_cluster(client: Any, work: Callable[[int], Any], count: int, receive: Callable[[int, Any], None]) -> None:
+    """Keep a few tiles a thread in flight, so that results cannot pile up ahead of the writer."""
+    from distributed import KilledWorker, wait
+    from distributed.client import FutureCancelledError
+
+    name, pending, waiting = uuid.uuid4().hex, dict[Any, int](), iter(range(count))
+    try:
+        # As a task, and not as scattered data, the job can be rebuilt if its worker dies.
+        shared = client.submit(operator.call, partial(operator.getitem, [work], 0), key=f"job-{name}")
+        room = 0
+        while True:
+            if not room:
+                client.wait_for_workers(1, timeout=CLUSTER_PATIENCE)
+                room = 4 * max(1, sum(client.nthreads().values()))
+            for i in itertools.islice(waiting, max(0, room - len(pending))):
+                pending[client.submit(operator.call, shared, i, key=(f"tile-{name}", i))] = i
+            if not pending:
+                return
+            try:
+                finished = wait(list(pending), timeout=2, return_when="FIRST_COMPLETED").done
+            except TimeoutError:
+                finished, room = [], 0
+            for future in finished:
+                receive(pending.pop(future), future.result())
+    except InputError as error:
+        raise InputError(
+            f"A dask worker failed: {error} Every worker must see the files under the same paths."
+        ) from error
+    except RsclassError:
+        raise
+    except TimeoutError as error:
+        raise InputError(f"The dask scheduler has had no worker for {CLUSTER_PATIENCE} s. Start one.") from error
+    except (KilledWorker, FutureCancelledError, OSError) as error:
+        raise RsclassError(f"The dask cluster stopped answering, or its workers keep dying: {error}") from error
+    finally:
+        for future in pending:
+            future.release()
