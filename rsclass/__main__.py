@@ -1,0 +1,3 @@
+from rsclass.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""The command line: parse, call, print. Nothing numerical is imported until a command runs."""
+
+import gc
+import os
+import signal
+import sys
+
+
+def _import_pyogrio_alone() -> None:
+    """pyogrio imports pandas and more whenever they are installed, which takes as long as a small job."""
+    hidden = [name for name in ("pandas", "geopandas", "pyarrow", "pyproj") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import pyogrio  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
+def main() -> None:
+    """The `rsclass` program. What it sets here suits a process of its own, and not a caller's."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # dask supplies the threads
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    vectors = (".shp", ".gpkg", ".geojson", ".kml")
+    if "--help" not in sys.argv and any(word.lower().endswith(vectors) for word in sys.argv):
+        _import_pyogrio_alone()
+    from rsclass.cli.commands import app
+
+    try:
+        app(prog_name="rsclass")
+    finally:
+        gc.freeze()  # spares the last collection at exit

@@ -1,0 +1,111 @@
+"""Every method on the same held-out folds."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rsclass.accuracy.folds import FOLDS
+from rsclass.accuracy.matrix import ErrorMatrix
+from rsclass.classifiers import METHODS, Clusterer, as_model
+from rsclass.classifiers.decision import Decision
+from rsclass.errors import InputError, MissingExtraError, announce, listing, require
+from rsclass.jobs import pictures
+from rsclass.jobs.cluster import draw_pixels
+from rsclass.jobs.results import training_data
+from rsclass.jobs.validate import Folds, count_pairs, held_out
+from rsclass.report import Report
+from rsclass.samples import read_samples
+
+
+def compare(
+    scene: Any,
+    rois: Any,
+    methods: Sequence[Any] | None = None,
+    *,
+    n_clusters: int | None = None,
+    context: bool = False,
+    reduce: str | None = None,
+    folds: int = FOLDS,
+    seed: int = 0,
+    **options: Any,
+) -> Report:
+    """Cross-validate methods, given as names, models or scikit-learn classifiers; by default, all.
+
+    Clustering methods get `n_clusters`, by default twice the number of classes and at least 8, and are named
+    from the training folds. `context` and `reduce` apply to all. The other options are those of `read_samples`.
+    """
+    samples = read_samples(scene, rois, **options)
+    split, pixels = Folds.of(samples, folds, seed), None
+    rows, notes, missing = list[dict[str, Any]](), list[str](), list[str]()
+    tested = split.of_pixel >= 0
+    require(tested.any(), "Every class has one pixel, so none can be held out. Add ROIs.")
+    for given in METHODS if methods is None else methods:
+        model = as_model(given)
+        name = model.method if isinstance(given, str) else repr(given)
+        if isinstance(given, str):
+            settings = {"seed": seed, "reduce": reduce, "n_clusters": n_clusters or max(8, 2 * len(samples.legend))}
+            model.set_params(**{key: value for key, value in settings.items() if key in model.setting_names()})
+        try:
+            if isinstance(model, Clusterer):
+                pixels = pixels or draw_pixels(samples.scene, seed=seed)
+            model.prepare()
+            start = time.perf_counter()
+            if isinstance(model, Clusterer):
+                model.fit_quietly(pixels)
+            predicted = held_out(samples, model, Decision(context), split)
+        except (MissingExtraError, InputError) as error:
+            if methods is not None:
+                raise
+            missing += [name] * isinstance(error, MissingExtraError)
+            notes += [f"{name} is left out: {error}"] * isinstance(error, InputError)
+            continue
+        seconds, matrix = time.perf_counter() - start, ErrorMatrix(count_pairs(samples, predicted, tested))
+        by_fold = [float(np.mean((predicted == samples.index)[split.of_pixel == fold])) for fold in split.numbers]
+        spread = float(np.std(by_fold, ddof=1)) if len(by_fold) > 1 else None
+        rows.append(
+            {
+                "method": name,
+                "overall": matrix.overall,
+                "spread": spread,
+                "average": matrix.average,
+                "kappa": matrix.kappa,
+                "seconds": seconds,
+                "folds": by_fold,
+            }
+        )
+    require(rows, notes[0] if notes else "Name a method to compare.")
+    if missing:
+        notes.append(
+            f"{listing(missing)} need the 'sklearn' extra, and are left out. Install it with: pip install scikit-learn"
+        )
+    if split.cut:
+        notes.append(
+            f"Classes with a single ROI were split into spatial blocks, which flatters them: {listing(split.cut)}."
+        )
+    announce(split.notes + notes)
+    rows.sort(key=lambda row: -row["overall"])
+    run = {
+        "scene": samples.scene.name,
+        "rois": samples.labels.name,
+        "folds": folds,
+        "seed": seed,
+        "context": context,
+        "reduce": reduce,
+    }
+    data = {
+        "training": training_data(samples),
+        "methods": rows,
+        "notes": [*samples.notes, *split.notes, *notes],
+        "run": run,
+    }
+    drawn = [
+        partial(pictures.of_rois, samples),
+        partial(pictures.of_methods, rows),
+        partial(pictures.of_samples, samples),
+    ]
+    return Report(f"Methods compared on {samples.scene.name}", data, drawn, samples.files)

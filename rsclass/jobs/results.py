@@ -1,0 +1,204 @@
+"""Results as the data of a report."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rsclass.accuracy.matrix import ErrorMatrix
+from rsclass.classifiers import Clusterer, Isodata
+from rsclass.grid import Grid, crs_name
+from rsclass.legend import LandClass
+from rsclass.maps import ClassMap
+from rsclass.report import Report
+from rsclass.samples import Samples
+from rsclass.scene import Scene
+
+Data = dict[str, Any]
+_BY_CLASS = (
+    "producers",
+    "users",
+    "omission",
+    "commission",
+    "f1",
+    "producers_kappa",
+    "users_kappa",
+    "correct",
+    "mapped",
+    "reference",
+)
+_OVERALL = (
+    "overall",
+    "kappa",
+    "kappa_variance",
+    "kappa_z",
+    "average",
+    "quantity_disagreement",
+    "allocation_disagreement",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorPlaces:
+    """Right and wrong pixels, counted in squares of `cell` pixels."""
+
+    tally: np.ndarray
+    cell: int
+
+    @classmethod
+    def on(cls, grid: Grid) -> ErrorPlaces:
+        cell = grid.step_for(120)
+        return cls(np.zeros((2, -(-grid.height // cell), -(-grid.width // cell)), int), cell)
+
+    def add(self, rows: np.ndarray, cols: np.ndarray, right: np.ndarray) -> None:
+        _, height, width = self.tally.shape
+        cells = (~right * np.int32(height) + rows // self.cell) * width + cols // self.cell
+        self.tally[:] += np.bincount(cells, minlength=self.tally.size).reshape(self.tally.shape)
+
+
+class Assessment(Report):
+    """A report on accuracy, with its main figures as attributes. Ratios run from 0 to 1."""
+
+    def __init__(self, title: str, data: Data, pictures: Any, files: Any, places: ErrorPlaces) -> None:
+        super().__init__(title, data, pictures, files)
+        self.places = places
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """Counts; rows are the map and columns the reference, in the order of `classes`."""
+        return np.array(self["accuracy"]["matrix"])
+
+    @property
+    def classes(self) -> list[str]:
+        return [entry["name"] for entry in self["accuracy"]["classes"]]
+
+    @property
+    def overall(self) -> float:
+        return float(self["accuracy"]["overall"])
+
+    @property
+    def kappa(self) -> float | None:
+        return self["accuracy"]["kappa"]
+
+    @property
+    def producers(self) -> dict[str, float | None]:
+        return {entry["name"]: entry["producers"] for entry in self["accuracy"]["classes"]}
+
+    @property
+    def users(self) -> dict[str, float | None]:
+        return {entry["name"]: entry["users"] for entry in self["accuracy"]["classes"]}
+
+    @property
+    def estimates(self) -> Data | None:
+        """The design-based figures, if the reference is a probability sample."""
+        return self.data.get("estimates")
+
+
+def identity(entry: LandClass) -> Data:
+    return {"id": entry.id, "name": entry.name, "color": entry.color}
+
+
+def shown_classes(classes: Sequence[LandClass], any_unclassified: bool) -> list[Data]:
+    """The classes of a `Matching`, without its last, Unclassified, unless that occurs."""
+    return [identity(entry) for entry in classes[:-1]] + [
+        identity(classes[-1]) | {"unclassified": True}
+    ] * any_unclassified
+
+
+def accuracy_data(counts: np.ndarray, classes: Sequence[LandClass], basis: str, excluded: Data, **more: Any) -> Data:
+    entries = shown_classes(classes, bool(counts[-1].any()))
+    matrix = ErrorMatrix(counts[: len(entries), : len(entries)])
+    columns = {name: getattr(matrix, name) for name in _BY_CLASS}
+    return {
+        "basis": basis,
+        **more,
+        "n": matrix.n,
+        "correct": matrix.correct.sum(),
+        **{name: getattr(matrix, name) for name in _OVERALL},
+        "kappa_se": math.sqrt(matrix.kappa_variance),
+        "unclassified": counts[-1].sum(),
+        "excluded": excluded,
+        "rows": "map",
+        "columns": "reference",
+        "matrix": matrix.counts,
+        "classes": [entry | {name: values[k] for name, values in columns.items()} for k, entry in enumerate(entries)],
+    }
+
+
+def scene_data(scene: Scene) -> Data:
+    grid, product, t = scene.grid, scene.product, scene.grid.transform
+    declared = sorted({f"{value:g}" for band in scene.stored for value in band.nodata})
+    return {
+        "name": scene.name,
+        "width": grid.width,
+        "height": grid.height,
+        "crs": crs_name(grid.crs) if grid.crs else None,
+        "transform": list(t)[:6],
+        "pixel_size": [math.hypot(t.a, t.d), math.hypot(t.b, t.e)],
+        "bounds": grid.bounds,
+        "extent": grid.extent,
+        "sensor": product.sensor,
+        **product.details,
+        "bands": [str(band) for band in scene.bands],
+        "other_bands": [str(band.id) for i, band in enumerate(product.bands) if i not in scene.chosen],
+        "dtype": scene.dtype.name,
+        "units": product.units,
+        "nodata": ", ".join(declared) or ("none declared" + "; 0 in every band is fill" * scene.guess_fill),
+    }
+
+
+def training_data(samples: Samples) -> Data:
+    rois = np.bincount(samples.index[np.unique(samples.roi, return_index=True)[1]], minlength=len(samples.legend))
+    classes = [
+        identity(entry) | {"pixels": pixels, "rois": count}
+        for entry, pixels, count in zip(samples.legend, samples.counts, rois)
+    ]
+    return {"source": samples.labels.name, "classes": classes}
+
+
+def map_data(class_map: ClassMap) -> Data:
+    counts, areas = class_map.counts, class_map.areas()
+    entries = shown_classes(class_map.legend.with_unclassified(), bool(counts[-2]))
+    classes = [
+        entry
+        | {
+            "pixels": counts[k],
+            "share": counts[k] / max(1, counts[:-1].sum()),
+            "area_ha": None if areas is None else areas[k],
+        }
+        for k, entry in enumerate(entries)
+    ]
+    return {"name": class_map.name, "classes": classes, "nodata": class_map.legend.nodata, "nodata_pixels": counts[-1]}
+
+
+def clustering_data(model: Clusterer, bands: Sequence[object]) -> Data:
+    data = {
+        "method": model.method,
+        "iterations": model.n_iter_,
+        "converged": model.converged_,
+        "fitted_pixels": model.sizes_.sum(),
+        "mean_squared_error": model.inertia_ / model.sizes_.sum(),
+        "bands": [str(band) for band in bands],
+        "clusters": [
+            identity(e) | {"fitted_pixels": n, "center": c}
+            for e, n, c in zip(model.legend_, model.sizes_, model.cluster_centers_)
+        ],
+        "linkage": getattr(model, "linkage_", None),
+    }
+    if isinstance(model, Isodata) and model.history_:
+        totals = {
+            name: sum(step[key] for step in model.history_)
+            for name, key in (("splits", "split"), ("merges", "merged"), ("discards", "discarded"))
+        }
+        data["isodata"] = {
+            **totals,
+            "max_std": model.max_std_,
+            "min_distance": model.min_distance_,
+            "min_size": model.min_size_,
+            "history": model.history_,
+        }
+    return data

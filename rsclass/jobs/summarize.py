@@ -1,0 +1,49 @@
+"""Reports on a scene, and on a finished map."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Unpack
+
+from rsclass.classifiers import Clusterer
+from rsclass.jobs import pictures
+from rsclass.jobs.results import Assessment, clustering_data, map_data, scene_data, training_data
+from rsclass.maps import open_map
+from rsclass.opening import SceneOptions, open_scene
+from rsclass.report import Report
+from rsclass.samples import Samples
+
+
+def info(scene: Any, **options: Unpack[SceneOptions]) -> Report:
+    """Describe a scene: its grid, bands, units and cloud share. The options are those of `open_scene`."""
+    opened = open_scene(scene, **options)
+    return Report(
+        opened.name, {"scene": scene_data(opened) | {"cloud_share": opened.cloud_share()}}, files=opened.files
+    )
+
+
+def summarize(class_map: Any, accuracy: Assessment | None = None, samples: Samples | None = None) -> Report:
+    """One report from the parts given: a map's areas and clusters, its `accuracy`, its training `samples`."""
+    data: dict[str, Any] = {}
+    drawn: list[Any] = []
+    name, files, notes, run = "", list[str](), list[str](), dict[str, Any]()
+    if samples is not None:
+        name, data["training"] = samples.scene.name, training_data(samples)
+        files, notes, run = list(samples.files), list(samples.notes), {"rois": samples.labels.name}
+        drawn = [partial(pictures.of_samples, samples)]
+    if accuracy:
+        data |= accuracy.data
+        files, notes = files + accuracy.files, notes + accuracy["notes"]
+        run |= {key: value for key, value in accuracy["run"].items() if key not in ("map", "made_with")}
+    if class_map is not None:
+        opened = open_map(class_map)
+        scene, model = opened.scene, opened.model
+        name, data["map"] = (scene or opened).name, map_data(opened)
+        files, notes, run = (files + list(opened.files), notes + list(opened.notes), run | (opened.recipe or {}))
+        if scene and isinstance(model, Clusterer):
+            data["clustering"], drawn = (
+                clustering_data(model, scene.bands),
+                [partial(pictures.of_clusters, scene, model)],
+            )
+        drawn.insert(0, partial(pictures.of_map, opened, scene, accuracy.places if accuracy else None))
+    return Report(f"Land cover of {name}", data | {"notes": list(dict.fromkeys(notes)), "run": run}, drawn, files)
