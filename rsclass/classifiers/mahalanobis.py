@@ -4,7 +4,7 @@ import numpy as np
 
 from rsclass.classifiers.statistics import ClassStatistics, whitener
 from rsclass.classifiers.supervised import Supervised
-from rsclass.kernels.spectral import Components, project
+from rsclass.kernels.spectral import Components
 
 
 class Mahalanobis(Supervised):
@@ -21,5 +21,4 @@ class Mahalanobis(Supervised):
         self.means_, self.covariance_ = stats.means, stats.pooled
 
     def _components(self) -> Components:
-        frame = whitener(self.covariance_)
-        return Components(project(self.means_.T, frame, np.zeros(len(frame))).T, frame=frame)
+        return Components(self.means_, frame=whitener(self.covariance_))

@@ -136,17 +136,35 @@ def _address(builder: Any, pointer: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(pointer, [index]), vector.as_pointer())
 
 
+def _as_reals(builder: Any, vector: Any, dtype: Any) -> Any:
+    if isinstance(dtype, types.Integer):
+        return (builder.sitofp if dtype.signed else builder.uitofp)(vector, _REALS)
+    return vector if dtype == types.float64 else builder.fpext(vector, _REALS)
+
+
 @intrinsic
 def load(_: Any, pointer: Any, index: Any) -> Any:
     """Read `WIDTH` numbers of any type, from `pointer[index]` on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = builder.load(_address(builder, *values), align=1)
-        if isinstance(pointer.dtype, types.Integer):
-            return (builder.sitofp if pointer.dtype.signed else builder.uitofp)(vector, _REALS)
-        return vector if pointer.dtype == types.float64 else builder.fpext(vector, _REALS)
+        return _as_reals(builder, builder.load(_address(builder, *values), align=1), pointer.dtype)
 
     return _LANES(pointer, types.int64), emit
+
+
+@intrinsic
+def gather(_: Any, pointer: Any, index: Any, step: Any) -> Any:
+    """Like `load`, for numbers that lie `step` apart."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.gep(values[0], [values[1]])
+        vector = ir.VectorType(address.type.pointee, WIDTH)(ir.Undefined)
+        for lane in range(WIDTH):
+            vector = builder.insert_element(vector, builder.load(address), ir.IntType(32)(lane))
+            address = builder.gep(address, [values[2]])
+        return _as_reals(builder, vector, pointer.dtype)
+
+    return _LANES(pointer, types.int64, types.int64), emit
 
 
 @intrinsic

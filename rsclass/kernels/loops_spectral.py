@@ -11,6 +11,7 @@ from rsclass.kernels.lanes import (
     Pointer,
     exp,
     fma,
+    gather,
     greater,
     if_less,
     inline,
@@ -22,7 +23,7 @@ from rsclass.kernels.lanes import (
     total,
 )
 from rsclass.kernels.native import WIDTH
-from rsclass.kernels.spectral import ANGLE, COSTS, EUCLIDEAN, LABELS, MINKOWSKI, WHITENED
+from rsclass.kernels.spectral import ANGLE, COSTS, EUCLIDEAN, LABELS, LINEAR, MINKOWSKI, WHITENED
 
 
 @inline
@@ -30,8 +31,7 @@ def _fetch(x: Pointer, at: int, step: int, count: int, work: Pointer, slot: int)
     if step == 1 and count == WIDTH:
         store(work, slot * WIDTH, load(x, at))
     elif count == WIDTH:
-        for p in range(WIDTH):
-            work[slot * WIDTH + p] = x[at + p * step]
+        store(work, slot * WIDTH, gather(x, at, step))
     else:
         store(work, slot * WIDTH, spread(0.0))
         for p in range(count):
@@ -57,14 +57,6 @@ def _put(out: Pointer, at: int, count: int, value: Lanes, work: Pointer, slot: i
 
 
 @inline
-def _any(valid: Pointer, start: int, count: int) -> bool:
-    for p in range(count):  # noqa: SIM110 (numba has no generator expressions)
-        if valid[start + p]:
-            return True
-    return False
-
-
-@inline
 def _dot(weights: Pointer, at: int, count: int, start: float, work: Pointer) -> Lanes:
     result = spread(start)
     for j in range(count):
@@ -83,12 +75,17 @@ def _euclidean(centre: Pointer, at: int, bands: int, work: Pointer) -> Lanes:
 
 @inline
 def _whitened(table: Pointer, at: int, bands: int, work: Pointer) -> Lanes:
-    """|Wx + b|² for a lower-triangular W, stored row by row with each row's b before it."""
+    """|Wx + b|² for a lower-triangular W. Rows go in pairs, which share their loads: both b, then column by column."""
     result = spread(0.0)
-    for i in range(bands):
-        z = _dot(table, at + 1, i + 1, table[at], work)
-        result = fma(z, z, result)
-        at += i + 2
+    for i in range(0, bands, 2):
+        upper, lower = spread(table[at]), spread(table[at + 1])
+        at += 2
+        for j in range(0, i + 2, 2):
+            first, second = load(work, j * WIDTH), load(work, (j + 1) * WIDTH)
+            upper, lower = fma(table[at], first, upper), fma(table[at + 1], first, lower)
+            upper, lower = fma(table[at + 2], second, upper), fma(table[at + 3], second, lower)
+            at += 4
+        result = fma(lower, lower, fma(upper, upper, result))
     return result
 
 
@@ -126,9 +123,18 @@ def _distance(metric: int, order: float, table: Pointer, at: int, bands: int, wo
     return 1.0 - product / greater(length + norm - product, 1e-300)
 
 
+@inline
+def _lowest_plane(planes: Pointer, count: int, bands: int, codes: Pointer, work: Pointer) -> tuple[Lanes, Lanes]:
+    """The least of `count` linear functions, each stored as its constant and then its weights, and its code."""
+    best, label = spread(math.inf), spread(codes[0])
+    for k in range(count):
+        cost = _dot(planes, k * (bands + 1) + 1, bands, planes[k * (bands + 1)], work)
+        best, label = lesser(cost, best), if_less(cost, best, codes[k], label)
+    return best, label
+
+
 def score(
     x: Pointer, band_step: int, pixel_step: int, bands: int, pixels: int, valid: Pointer,
-    frame: Pointer, frame_rows: int,
     metric: int, order: float, table: Pointer, size: int, constants: Pointer, first: Pointer, classes: int,
     want: int, codes: Pointer, labels: Pointer, out: Pointer, work: Pointer,
 ) -> None:  # fmt: skip
@@ -136,37 +142,37 @@ def score(
 
     Class k owns the components `first[k]` to `first[k + 1]`. `codes[classes]` labels invalid pixels.
     """
+    spare = bands + 1  # the vector after the bands stays 0, to complete an odd band's pair
     for start in range(0, pixels, WIDTH):
         count = min(WIDTH, pixels - start)
-        if not _any(valid, start, count):
+        counts = _take(valid, start, count, work, spare)
+        if not valid[start] and not total(counts):
             continue
         for j in range(bands):
             _fetch(x, j * band_step + start * pixel_step, pixel_step, count, work, j)
-        for i in range(frame_rows - 1, -1, -1):  # last row first, as it needs the bands before it
-            store(work, i * WIDTH, _dot(frame, i * bands, i + 1, 0.0, work))
         best, label = spread(math.inf), spread(codes[0])
-        for k in range(classes):
+        if metric == LINEAR:
+            best, label = _lowest_plane(table, classes, bands, codes, work)
+        for k in range(0 if metric == LINEAR else classes):
             cost, parts = spread(math.inf), first[k + 1] - first[k]
             for c in range(first[k], first[k + 1]):
                 part = _distance(metric, order, table, c * size, bands, work) + constants[c]
                 if parts == 1:
                     cost = part
                 else:
-                    store(work, (bands + c - first[k]) * WIDTH, part)
+                    store(work, (spare + c - first[k]) * WIDTH, part)
                     cost = lesser(part, cost)
             if parts > 1 and want <= COSTS:
                 density = spread(0.0)
                 for c in range(parts):
-                    density += exp(0.5 * (cost - load(work, (bands + c) * WIDTH)))
+                    density += exp(0.5 * (cost - load(work, (spare + c) * WIDTH)))
                 cost -= 2.0 * log(density)
             if want == LABELS:
-                label = if_less(cost, best, codes[k], label)
-                best = lesser(cost, best)
+                best, label = lesser(cost, best), if_less(cost, best, codes[k], label)
             else:
-                _put(out, k * pixels + start, count, cost, work, bands)
+                _put(out, k * pixels + start, count, cost, work, spare)
         if want == LABELS:
-            label = if_less(0.0, _take(valid, start, count, work, bands), label, codes[classes])
-            _put(labels, start, count, label, work, bands)
+            _put(labels, start, count, if_less(0.0, counts, label, codes[classes]), work, spare)
 
 
 def project(
@@ -186,7 +192,8 @@ def softmax(costs: Pointer, classes: int, pixels: int, valid: Pointer, out: Poin
     """Turn costs (-2 log density) into probabilities, measuring from the cheapest so that none underflows."""
     for start in range(0, pixels, WIDTH):
         count = min(WIDTH, pixels - start)
-        if not _any(valid, start, count):
+        counts = _take(valid, start, count, work, classes)
+        if not valid[start] and not total(counts):
             continue
         best, summed = spread(math.inf), spread(0.0)
         for k in range(classes):
@@ -196,40 +203,49 @@ def softmax(costs: Pointer, classes: int, pixels: int, valid: Pointer, out: Poin
             density = exp(greater(0.5 * (best - load(work, k * WIDTH)), -600.0))
             store(work, k * WIDTH, density)
             summed += density
-        counts, scale = _take(valid, start, count, work, classes), 1.0 / summed
+        scale = 1.0 / summed
         for k in range(classes):
             share = if_less(0.0, counts, load(work, k * WIDTH) * scale, 0.0)
             _put(out, k * pixels + start, count, share, work, classes)
 
 
-def cluster_sums(
+def hard_sums(
+    x: Pointer, band_step: int, pixel_step: int, bands: int, pixels: int,
+    centres: Pointer, planes: Pointer, clusters: int, rows: Pointer, lanes: Pointer, places: Pointer,
+    sums: Pointer, work: Pointer,
+) -> None:  # fmt: skip
+    """One pass of k-means. Cluster k adds its spectra and its count from `sums[rows[k]]` on.
+
+    Neighbours mostly share a cluster and would wait on one sum, so the lanes take turns at several tables.
+    `lanes` has each lane's number, and then the start of its table.
+    """
+    error = spread(0.0)
+    for start in range(0, pixels, WIDTH):
+        count = min(WIDTH, pixels - start)
+        for j in range(bands):
+            _fetch(x, j * band_step + start * pixel_step, pixel_step, count, work, j)
+        best, label = _lowest_plane(planes, clusters, bands, rows, work)
+        error += if_less(load(lanes, 0), count, best + _euclidean(centres, 0, bands, work), 0.0)
+        store(places, 0, label + load(lanes, WIDTH))
+        for p in range(count):
+            row = places[p]
+            for j in range(bands):
+                sums[row + j] += work[j * WIDTH + p]
+            sums[row + bands] += 1
+    sums[bands + 1] = max(total(error), 0.0)
+
+
+def fuzzy_sums(
     x: Pointer, band_step: int, pixel_step: int, bands: int, pixels: int,
     centres: Pointer, clusters: int, fuzzifier: float, sums: Pointer, work: Pointer,
 ) -> None:  # fmt: skip
-    """One pass of k-means (fuzzifier 1) or fuzzy k-means.
-
-    Row k of `sums` gains the weighted spectra, the weights and the weighted squared distances.
-    """
+    """One pass of fuzzy k-means. Row k of `sums`, a vector a cell, gains weighted spectra, weights and error."""
     gaps, shares = bands * WIDTH, (bands + clusters) * WIDTH
     for start in range(0, pixels, WIDTH):
         count = min(WIDTH, pixels - start)
         for j in range(bands):
             _fetch(x, j * band_step + start * pixel_step, pixel_step, count, work, j)
-        best, label = spread(math.inf), spread(0.0)
-        if fuzzifier == 1:
-            for k in range(clusters):
-                gap = _euclidean(centres, k * bands, bands, work)
-                label = if_less(gap, best, k, label)
-                best = lesser(gap, best)
-            store(work, gaps, best)
-            store(work, shares, label)
-            for p in range(count):
-                row = int(work[shares + p]) * (bands + 2)
-                for j in range(bands):
-                    sums[row + j] += work[j * WIDTH + p]
-                sums[row + bands] += 1
-                sums[row + bands + 1] += work[gaps + p]
-            continue
+        best = spread(math.inf)
         for k in range(clusters):
             gap = greater(_euclidean(centres, k * bands, bands, work), 1e-300)
             store(work, gaps + k * WIDTH, gap)
@@ -244,11 +260,12 @@ def cluster_sums(
         for k in range(clusters):
             for p in range(count, WIDTH):
                 work[shares + k * WIDTH + p] = 0.0
-            weight, row = load(work, shares + k * WIDTH) * scale, k * (bands + 2)
+            weight, at = load(work, shares + k * WIDTH) * scale, k * (bands + 2) * WIDTH
             for j in range(bands):
-                sums[row + j] += total(weight * load(work, j * WIDTH))
-            sums[row + bands] += total(weight)
-            sums[row + bands + 1] += total(weight * load(work, gaps + k * WIDTH))
+                store(sums, at, fma(weight, load(work, j * WIDTH), load(sums, at)))
+                at += WIDTH
+            store(sums, at, load(sums, at) + weight)
+            store(sums, at + WIDTH, fma(weight, load(work, gaps + k * WIDTH), load(sums, at + WIDTH)))
 
 
 def scatter_sums(

@@ -22,7 +22,7 @@ import numpy as np
 
 from rsclass.errors import log
 
-WIDTH = 32
+WIDTH = 16
 """Pixels in one vector value: enough registers' worth to hide the latency of a multiply-add."""
 
 _ENTRY = "rsclass_loop"
@@ -30,9 +30,15 @@ _lock = threading.Lock()
 _loaded: dict[tuple[str, tuple[str, ...]], tuple[Callable[..., None], object]] = {}
 
 
+class Fixed(int):
+    """An argument whose value is compiled into the loop, so that LLVM can unroll over it."""
+
+
 def _kind(argument: Any) -> str:
     if isinstance(argument, np.ndarray):
         return argument.dtype.char
+    if isinstance(argument, Fixed):
+        return str(argument)
     return "float" if isinstance(argument, float) else "int"
 
 
@@ -91,7 +97,7 @@ def _load(name: str, kinds: tuple[str, ...]) -> tuple[Callable[..., None], objec
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     scalars: dict[str, Any] = {"int": ctypes.c_int64, "float": ctypes.c_double}
-    prototype = ctypes.CFUNCTYPE(None, *(scalars.get(kind, ctypes.c_void_p) for kind in kinds))
+    prototype = ctypes.CFUNCTYPE(None, *(scalars.get("int" if k.isdigit() else k, ctypes.c_void_p) for k in kinds))
     return prototype(engine.get_function_address(_ENTRY)), engine
 
 
@@ -102,6 +108,7 @@ def _compile(name: str, kinds: tuple[str, ...]) -> Any:
     import numba
 
     scalars = {"int": numba.int64, "float": numba.float64}
+    scalars |= {kind: numba.types.IntegerLiteral(int(kind)) for kind in kinds if kind.isdigit()}
     types = [scalars.get(kind) or numba.types.CPointer(numba.from_dtype(np.dtype(kind))) for kind in kinds]
     module_name, function = name.split(".")
     loop = getattr(importlib.import_module(f"rsclass.kernels.{module_name}"), function)

@@ -1,15 +1,17 @@
 """Distances, costs and cluster sums for `(bands, pixels)` arrays of any numeric type and layout."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rsclass.errors import require
-from rsclass.kernels.native import call, workspace
+from rsclass.kernels.native import WIDTH, Fixed, call, workspace
 
-EUCLIDEAN, WHITENED, MINKOWSKI, ANGLE, TANIMOTO = range(5)
+EUCLIDEAN, WHITENED, MINKOWSKI, ANGLE, TANIMOTO, LINEAR = range(6)
 LABELS, COSTS, DISTANCES = range(3)
 
+_UNROLLED = 16
 _READABLE = {np.dtype(name) for name in ("uint8", "uint16", "int16", "float32", "float64")}
 
 
@@ -32,12 +34,28 @@ def _reals(values: Any, *shape: int) -> np.ndarray:
     return np.ascontiguousarray(values, np.float64).reshape(shape)
 
 
+def _paired_rows(whiteners: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The table that `loops_spectral._whitened` reads."""
+    count, bands = centres.shape
+    even = bands + bands % 2
+    rows = np.zeros((count, even, 1 + even))
+    rows[:, :bands, 1 : 1 + bands] = _reals(whiteners, count, bands, bands)
+    rows[:, :bands, 0] = -np.einsum("kij,kj->ki", whiteners, centres)
+    return np.hstack([rows[:, i : i + 2, : i + 3].transpose(0, 2, 1).reshape(count, -1) for i in range(0, even, 2)])
+
+
+def _planes(centres: np.ndarray, frame: np.ndarray | None = None) -> np.ndarray:
+    """Each squared distance less that to the first centre, which is linear in the pixel and half the work."""
+    steps = centres - centres[0]
+    weights = steps if frame is None else steps @ frame.T @ frame
+    return np.column_stack([(weights * (centres + centres[0])).sum(axis=1), -2 * weights])
+
+
 class Components:
     """Centres in spectral space. A class's cost is its distance plus a constant.
 
-    With `whiteners`, lower-triangular and one a centre, the distance is Mahalanobis's. A lower-triangular
-    `frame` is applied to each pixel once instead, and the centres lie in it. With `sizes`, class k owns the
-    next `sizes[k]` centres, and their densities exp(-cost / 2) add up.
+    With `whiteners`, lower-triangular and one a centre, or one `frame` for all, the distance is Mahalanobis's.
+    With `sizes`, class k owns the next `sizes[k]` centres, and their densities exp(-cost / 2) add up.
     """
 
     def __init__(
@@ -52,19 +70,24 @@ class Components:
         order: float = 2.0,
     ) -> None:
         count, self.bands = centres.shape
-        self.metric, self.order = metric, float(order)
-        self.table = _reals(centres, count, self.bands)
-        if whiteners is not None:
-            shifts = -np.einsum("kij,kj->ki", _reals(whiteners, count, self.bands, self.bands), centres)
-            rows = np.concatenate([shifts[:, :, None], whiteners], axis=2)
-            self.table = _reals(rows[:, np.tri(self.bands, self.bands + 1, 1, bool)], count, -1)
-            self.metric = WHITENED
-        self.frame = np.empty(0) if frame is None else _reals(frame, self.bands, self.bands)
+        self.metric, self.order, self.frame = metric if whiteners is None else WHITENED, float(order), frame
+        self.centres = _reals(centres, count, self.bands)
+        self.table = self._framed(self.centres.T).T if whiteners is None else _paired_rows(whiteners, self.centres)
         self.constants = np.zeros(count) if constants is None else _reals(constants, count)
         self.first = np.cumsum([0, *([1] * count if sizes is None else sizes)], dtype=np.int64)
         self.classes = len(self.first) - 1
+        self.linear = self.metric == EUCLIDEAN and constants is None and sizes is None
         whole = count and self.first[-1] == count and (np.diff(self.first) > 0).all()
         require(whole and np.isfinite(self.table).all(), "The model's parameters do not fit together.")
+
+    def _framed(self, pixels: np.ndarray) -> np.ndarray:
+        if self.frame is None:
+            return pixels
+        return project(pixels, _reals(self.frame, self.bands, self.bands), np.zeros(self.bands))
+
+    @cached_property
+    def _planes(self) -> np.ndarray:
+        return _planes(self.centres, self.frame)
 
     def nearest(
         self, pixels: np.ndarray, valid: np.ndarray | None = None, codes: np.ndarray | None = None
@@ -72,27 +95,30 @@ class Components:
         """The code of each pixel's cheapest class, the first on a tie; the last code where invalid."""
         codes = np.arange(self.classes + 1, dtype=np.int32) if codes is None else codes
         labels = np.full(pixels.shape[1], codes[-1], codes.dtype)
-        self._score(pixels, valid, LABELS, self.constants, _reals(codes, self.classes + 1), labels, np.empty(0))
+        metric, table = (LINEAR, self._planes) if self.linear else (self.metric, self.table)
+        self._score(pixels, valid, metric, table, LABELS, _reals(codes, self.classes + 1), labels, np.empty(0))
         return labels
 
     def costs(self, pixels: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         """Every class's cost, `(classes, pixels)`. Values at invalid pixels mean nothing."""
-        return self._table(pixels, valid, COSTS, self.constants)
+        return self._all(pixels, valid, COSTS)
 
     def distances(self, pixels: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         """The squared distance to each class's nearest centre, `(classes, pixels)`."""
-        return self._table(pixels, valid, DISTANCES, np.zeros_like(self.constants))
+        return self._all(pixels, valid, DISTANCES)
 
-    def _table(self, pixels: np.ndarray, valid: np.ndarray | None, want: int, constants: Any) -> np.ndarray:
+    def _all(self, pixels: np.ndarray, valid: np.ndarray | None, want: int) -> np.ndarray:
         out = np.zeros((self.classes, pixels.shape[1]))
-        self._score(pixels, valid, want, constants, np.zeros(1), np.empty(0, np.uint8), out)
+        self._score(self._framed(pixels), valid, self.metric, self.table, want, np.zeros(1), np.empty(0, "u1"), out)
         return out
 
-    def _score(self, pixels: np.ndarray, valid: np.ndarray | None, want: int, constants: Any, *rest: Any) -> None:
+    def _score(
+        self, pixels: np.ndarray, valid: np.ndarray | None, metric: int, table: np.ndarray, want: int, *rest: Any
+    ) -> None:
         call(
             "loops_spectral.score", *_spectra(pixels, self.bands), _flags(valid, pixels.shape[1]),
-            self.frame, len(self.frame), self.metric, self.order, self.table, self.table.shape[1],
-            constants, self.first, self.classes, want, *rest, workspace(self.bands + len(self.table) + 1),
+            metric, self.order, np.ascontiguousarray(table), table.shape[1], self.constants * (want != DISTANCES),
+            self.first, self.classes, want, *rest, workspace(self.bands + len(table) + 2),
         )  # fmt: skip
 
 
@@ -115,12 +141,21 @@ def softmax(costs: np.ndarray, valid: np.ndarray | None = None, dtype: Any = np.
 
 
 def cluster_sums(pixels: np.ndarray, centres: np.ndarray, fuzzifier: float = 1.0) -> np.ndarray:
-    """A row for each cluster: its weighted sum of spectra, its weight, and its share of the objective."""
+    """A row for each cluster: its weighted sum of spectra and its weight. The last column adds up to the objective."""
     clusters, bands = centres.shape
-    sums = np.zeros((clusters, bands + 2))
-    arguments = (_reals(centres, clusters, bands), clusters, float(fuzzifier), sums)
-    call("loops_spectral.cluster_sums", *_spectra(pixels, bands), *arguments, workspace(bands + 2 * clusters))
-    return sums
+    centres, width, work = _reals(centres, clusters, bands), bands + 2, workspace(bands + 2 * clusters)
+    pixels, *steps, _, count = _spectra(pixels, bands)
+    spectra = (pixels, *steps, bands, count)
+    if bands <= _UNROLLED:
+        spectra = (pixels, *(map(Fixed, steps) if steps == [1, bands] else steps), Fixed(bands), count)
+    if fuzzifier == 1:
+        sums, rows = np.zeros((4, clusters, width)), np.arange(clusters, dtype=float) * width
+        lanes, places = np.append(np.arange(WIDTH), np.arange(WIDTH) % 4 * float(sums[0].size)), np.empty(WIDTH, "i4")
+        call("loops_spectral.hard_sums", *spectra, centres, _planes(centres), clusters, rows, lanes, places, sums, work)
+        return sums.sum(axis=0)
+    lanes = workspace(clusters * width)[: clusters * width * WIDTH]
+    call("loops_spectral.fuzzy_sums", *spectra, centres, clusters, float(fuzzifier), lanes, work)
+    return lanes.reshape(clusters, width, WIDTH).sum(axis=2)
 
 
 def scatter_sums(pixels: np.ndarray, assign_by: np.ndarray, centres: np.ndarray) -> np.ndarray:

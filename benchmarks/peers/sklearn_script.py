@@ -1,0 +1,85 @@
+"""The main peer: rasterio windows and scikit-learn in threads, as a careful analyst would write it.
+
+Usage: sklearn_script.py maxlik|mahalanobis|mindist|kmeans|floor SCENE ROIS OUTPUT
+"floor" only reads the scene and writes a map of its footprint.
+"""
+
+import json
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import rasterio
+from rasterio.features import geometry_window, rasterize
+from rasterio.warp import transform_geom
+from rasterio.windows import Window
+
+
+def training_pixels(source, rois):
+    with open(rois, encoding="utf-8") as file:
+        features = json.load(file)["features"]
+    shapes = transform_geom("EPSG:4326", source.crs, [feature["geometry"] for feature in features])
+    window = geometry_window(source, shapes)
+    burn = zip(shapes, (feature["properties"]["class_id"] for feature in features))
+    labels = rasterize(burn, (window.height, window.width), transform=source.window_transform(window))
+    return source.read(window=window)[:, labels > 0].T.astype(np.float32), labels[labels > 0]
+
+
+def supervised(method, X, y):
+    if method == "mindist":
+        from sklearn.neighbors import NearestCentroid
+
+        return NearestCentroid().fit(X, y)
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+
+    classes = len(np.unique(y))
+    kind = QuadraticDiscriminantAnalysis if method == "maxlik" else LinearDiscriminantAnalysis
+    return kind(priors=np.full(classes, 1 / classes)).fit(X, y)
+
+
+def main(method, scene, rois, output):
+    local, lock = threading.local(), threading.Lock()
+
+    def read(window):
+        if not hasattr(local, "source"):
+            local.source = rasterio.open(scene)
+        values = local.source.read(window=window)
+        return values, values.all(axis=0)
+
+    def draw(window):
+        values, valid = read(window)
+        picks = np.random.default_rng(window.row_off).integers(valid.size, size=valid.size * 300_000 // pixels)
+        return values.reshape(len(values), -1)[:, picks[valid.ravel()[picks]]].T
+
+    def work(window):
+        values, valid = read(window)
+        labels = valid.astype(np.uint8)
+        for start in range(0, len(valid), 16) if model else ():  # blocks that stay in the cache
+            rows = slice(start, start + 16)
+            if valid[rows].any():
+                X = values[:, rows].reshape(len(values), -1).compress(valid[rows].ravel(), axis=1).T
+                labels[rows][valid[rows]] = model.predict(X.astype(np.float32)) + (method == "kmeans")
+        with lock:
+            out.write(labels, 1, window=window)
+
+    with rasterio.Env(GDAL_CACHEMAX=32 << 20), rasterio.open(scene) as source, ThreadPoolExecutor(os.cpu_count()) as pool:
+        windows = [Window(0, row, source.width, min(256, source.height - row)) for row in range(0, source.height, 256)]
+        pixels, model = source.width * source.height, None
+        if method == "kmeans":
+            from sklearn.cluster import KMeans
+
+            model = KMeans(8, random_state=0).fit(np.vstack(list(pool.map(draw, windows))).astype(np.float32))
+        elif method != "floor":
+            model = supervised(method, *training_pixels(source, rois))
+        layout = {"count": 1, "dtype": "uint8", "tiled": True, "blockxsize": 256, "blockysize": 256}
+        with rasterio.open(output, "w", **source.profile | layout | {"compress": "deflate", "zlevel": 1}) as out:
+            list(pool.map(work, windows))
+
+
+if __name__ == "__main__":
+    os.environ["OMP_NUM_THREADS"] = "1"
+    main(*sys.argv[1:])
