@@ -36,7 +36,9 @@ def timed(command, repeats=3, patience=4.0):
     """The best wall time and the largest peak memory. A command slower than `patience` seconds runs once."""
     runs = []
     for _ in range(repeats):
-        done = subprocess.run([sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)], capture_output=True, text=True
+        )
         if done.returncode:
             raise RuntimeError(f"{shlex.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
         seconds, peak = map(float, done.stdout.split())
@@ -85,7 +87,14 @@ def grass(method, scene, mask, output):
 
 def _saga(method, scene, shapes, output):
     if method == "isodata":
-        tool = ["imagery_isocluster", "0", f"-FEATURES={scene}", f"-CLUSTER={output}", "-CLUSTER_INI=8", "-CLUSTER_MAX=16"]
+        tool = [
+            "imagery_isocluster",
+            "0",
+            f"-FEATURES={scene}",
+            f"-CLUSTER={output}",
+            "-CLUSTER_INI=8",
+            "-CLUSTER_MAX=16",
+        ]
     else:
         tool = ["imagery_classification", "0", f"-GRIDS={scene}", f"-CLASSES={output}", f"-TRAINING={shapes}"]
         tool += ["-TRAINING_CLASS=class_id", f"-METHOD={ {'mindist': 1, 'mahalanobis': 2, 'maxlik': 3}[method] }"]
@@ -105,7 +114,14 @@ def peers(method, scene, output):
     """The command of each installed peer that offers the method."""
     (shapes, mask), found = projected_rois(scene), {}
     if method in ("maxlik", "mahalanobis", "mindist", "kmeans", "floor"):
-        found["scikit-learn script"] = [sys.executable, HERE / "peers/sklearn_script.py", method, scene, TRAINING, output]
+        found["scikit-learn script"] = [
+            sys.executable,
+            HERE / "peers/sklearn_script.py",
+            method,
+            scene,
+            TRAINING,
+            output,
+        ]
     if method in ("maxlik", "mahalanobis") and find_spec("spectral"):
         found["Spectral Python"] = [sys.executable, HERE / "peers/spectral_script.py", method, scene, mask, output]
     if method in ("maxlik", "context") and shutil.which("grass"):

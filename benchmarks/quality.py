@@ -45,7 +45,12 @@ def _scenes(data):
     if tensorly := find_spec("tensorly"):
         folder = Path(tensorly.origin).parent / "datasets/data"
         scene = _write(data / "pines.tif", np.load(folder / "Indian_pines_corrected.npy").transpose(2, 0, 1))
-        yield "Indian Pines", scene, _write(data / "pines_truth.tif", np.load(folder / "Indian_pines_gt.npy")[None]), None
+        yield (
+            "Indian Pines",
+            scene,
+            _write(data / "pines_truth.tif", np.load(folder / "Indian_pines_gt.npy")[None]),
+            None,
+        )
 
 
 def _smap(training, data):
@@ -100,11 +105,20 @@ def table(data):
         if window:  # a wall-to-wall map has no separate regions, so hold out blocks of 100 pixels
             folds = (2 * (samples.rows // 100) + samples.cols // 100) % 5
         results.append({method: _score(make, samples, folds, data) for method, make in methods.items()})
-        yield {"Scene": name} | {m: f"{100 * s[0]:.1f} / {100 * s[1]:.1f}" if s else "fails" for m, s in results[-1].items()}
-    for title, chosen in (("all scenes", results), ("scenes that every method maps", [r for r in results if all(r.values())])):
+        yield {"Scene": name} | {
+            m: f"{100 * s[0]:.1f} / {100 * s[1]:.1f}" if s else "fails" for m, s in results[-1].items()
+        }
+    for title, chosen in (
+        ("all scenes", results),
+        ("scenes that every method maps", [r for r in results if all(r.values())]),
+    ):
         means = {m: np.mean([r[m] for r in chosen], axis=0) for m in methods if all(r[m] for r in chosen)}
-        yield {"Scene": f"Mean of {title}"} | {m: "{:.1f} / {:.1f}".format(*100 * means[m]) if m in means else "" for m in methods}
+        yield {"Scene": f"Mean of {title}"} | {
+            m: "{:.1f} / {:.1f}".format(*100 * means[m]) if m in means else "" for m in methods
+        }
         errors = {m: (1 - mean[0]) / (1 - means[BASE][0]) - 1 for m, mean in means.items()}
-        yield {"Scene": "Its errors, against maximum likelihood"} | {m: f"{errors[m]:+.0%}" if m in errors else "" for m in methods}
+        yield {"Scene": "Its errors, against maximum likelihood"} | {
+            m: f"{errors[m]:+.0%}" if m in errors else "" for m in methods
+        }
         if all(all(r.values()) for r in results):
             break

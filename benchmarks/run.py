@@ -33,7 +33,10 @@ def main():
         parser.error(f"there is no table {', '.join(strange)}")
     arguments.data.mkdir(parents=True, exist_ok=True)
     compileall.compile_dir(Path(rsclass.__file__).parent, quiet=1)  # as an installed package is
-    print(f"rsclass {rsclass.__version__}, Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}")
+    print(
+        f"rsclass {rsclass.__version__}, Python {platform.python_version()}, {os.cpu_count()} cores, "
+        f"{platform.machine()}"
+    )
     tables = TABLES | {"files": partial(speed.files, only_script=arguments.quick)}
     for name in arguments.tables or tables:
         print(f"\n## {name}\n")

@@ -97,7 +97,8 @@ def variety(data):
     base = [*RSCLASS, "classify", plain, "-o", out, "--overwrite", "--rois"]
     from_array = (
         f"import rsclass as r, rioxarray as x; a = x.open_rasterio({str(plain)!r}, chunks={{'y': 512}}, lock=False); "
-        f"r.classify(a, r.MaximumLikelihood().fit(r.read_samples(a, {str(TRAINING)!r}))).write({str(out)!r}, overwrite=True)"
+        f"r.classify(a, r.MaximumLikelihood().fit(r.read_samples(a, {str(TRAINING)!r}))).write({str(out)!r}, "
+        "overwrite=True)"
     )
     cases = {
         "uint8, 6 bands, 5 classes, strips": ours("maxlik", plain, out),
@@ -110,12 +111,26 @@ def variety(data):
         "Band files": ours("maxlik", folder, out),
         "`.tar.gz`": ours("maxlik", archive, out),
         "DataArray from rioxarray": [sys.executable, "-c", from_array],
-        **{f"`-m mindist --metric {m}`": [*base, TRAINING, "-m", "mindist", "--metric", m] for m in ("angle", "minkowski:3")},
+        **{
+            f"`-m mindist --metric {m}`": [*base, TRAINING, "-m", "mindist", "--metric", m]
+            for m in ("angle", "minkowski:3")
+        },
         "`--reduce pca:3`": [*base, TRAINING, "--reduce", "pca:3"],
         "`--reject-alpha 0.05`": [*base, TRAINING, "--reject-alpha", "0.05"],
         **{f"`-m {method}`": [*base, TRAINING, "-m", method] for method in ("mixture", "knn", "random-forest")},
         **{
-            f"Fuzzy k-means, fuzzifier {m}": [*RSCLASS, "cluster", plain, "-m", "fuzzy-kmeans", "--fuzzifier", m, "-o", out, "--overwrite"]
+            f"Fuzzy k-means, fuzzifier {m}": [
+                *RSCLASS,
+                "cluster",
+                plain,
+                "-m",
+                "fuzzy-kmeans",
+                "--fuzzifier",
+                m,
+                "-o",
+                out,
+                "--overwrite",
+            ]
             for m in (2, 1.5)
         },
     }
@@ -128,7 +143,10 @@ def scale(data):
     large = tuple(np.round(np.array(FULL) * 10**0.5).astype(int).tolist())
     for layout_name, layout in (("Uncompressed strips", {}), ("Deflate tiles", DEFLATE)):
         suffix = "_deflate" * bool(layout)
-        scenes = make_scene(data / f"full{suffix}.tif", **layout), make_scene(data / f"large{suffix}.tif", large, **layout)
+        scenes = (
+            make_scene(data / f"full{suffix}.tif", **layout),
+            make_scene(data / f"large{suffix}.tif", large, **layout),
+        )
         one, ten = (timed(ours("maxlik", scene, data / "out.tif"), 2, patience=20) for scene in scenes)
         yield {
             "Layout": layout_name,

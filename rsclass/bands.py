@@ -96,7 +96,7 @@ def identify(descriptions: Sequence[str | None], dtype: str, sensor: str | None 
         if not all(roles):
             sensor = sensor or guess_sensor(numbers, texts, dtype)
         ids = [
-            BandId(number or role or text or str(n), role or numbered(number or "", sensor).role, not text)
+            BandId(number or role or text or str(n), role or numbered(number or "", sensor).role)
             for n, (text, number, role) in enumerate(zip(texts, numbers, roles), 1)
         ]
         known = [band.role for band in ids if band.role and band.role != "thermal"]

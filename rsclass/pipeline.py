@@ -112,7 +112,7 @@ def _client(address: str | None) -> Iterator[Any]:
     """A client for the scheduler at `address`, or else the caller's active one, if any."""
     if address is None:
         active = None
-        if "distributed" in sys.modules:
+        if sys.modules.get("distributed"):
             with contextlib.suppress(ValueError):
                 active = sys.modules["distributed"].default_client()
         yield active
@@ -122,7 +122,7 @@ def _client(address: str | None) -> Iterator[Any]:
         client = distributed.Client(address, timeout=CLUSTER_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No dask scheduler answers at {address}. Check the address, and that it runs.") from error
-    with client:
+    with client, client.as_current():
         yield client
 
 

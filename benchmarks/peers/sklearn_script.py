@@ -66,7 +66,11 @@ def main(method, scene, rois, output):
         with lock:
             out.write(labels, 1, window=window)
 
-    with rasterio.Env(GDAL_CACHEMAX=32 << 20), rasterio.open(scene) as source, ThreadPoolExecutor(os.cpu_count()) as pool:
+    with (
+        rasterio.Env(GDAL_CACHEMAX=32 << 20),
+        rasterio.open(scene) as source,
+        ThreadPoolExecutor(os.cpu_count()) as pool,
+    ):
         windows = [Window(0, row, source.width, min(256, source.height - row)) for row in range(0, source.height, 256)]
         pixels, model = source.width * source.height, None
         if method == "kmeans":

@@ -8,7 +8,7 @@ import numpy as np
 
 from rsclass import limits
 from rsclass.classifiers import hierarchy, starts
-from rsclass.classifiers.base import Model, blocks, in_threads
+from rsclass.classifiers.base import Model, in_threads
 from rsclass.classifiers.reduction import Reduction, fit_reduction
 from rsclass.errors import require, unknown
 from rsclass.kernels.spectral import Components, cluster_sums, softmax
@@ -22,9 +22,8 @@ TRIAL_PIXELS = 20_000
 
 
 def sweep_over(pixels: np.ndarray) -> Sweep:
-    parts = [pixels[:, block] for block in blocks(*pixels.shape[::-1])]
-    if len(parts) < 4:  # too little work to pay for threads
-        return lambda step: np.sum([step(part) for part in parts], axis=0)
+    """Sweep an array in threads. The parts depend on its size alone, so sums round alike on any machine."""
+    parts = np.array_split(pixels, min(64, 2 * (pixels.size // 2**21) or 1), axis=1)
     return lambda step: np.sum(in_threads(step, parts), axis=0)
 
 
@@ -76,10 +75,12 @@ class Clusterer(Model):
             raise unknown("start", self.init, starts.NAMES)
         if name == "kmeans++":
             return starts.kmeans_plus_plus(pixels, self.n_clusters, np.random.default_rng([self.seed, attempt]))
-        return (starts.max_min if name == "maxmin" else starts.along_diagonal)(pixels, self.n_clusters)
+        if name == "maxmin":
+            return starts.max_min(pixels, self.n_clusters)
+        return starts.along_diagonal(self._whole_scene(starts.moments), self.n_clusters)
 
-    def fit_quietly(self, X: Any, y: Any = None, everything: Sweep | None = None) -> Self:
-        """Fit to the rows of `X`; or, with `everything`, start from those and fit to all that it covers."""
+    def fit_quietly(self, X: Any, y: Any = None, scene: Sweep | None = None, stream: bool = False) -> Self:
+        """Fit to the rows of `X`, a sample of what `scene` covers; with `stream`, start there and fit to it all."""
         raw = self._begin(X)
         require(
             1 <= self.n_clusters <= limits.CLASSES, f"Ask for 1 to {limits.CLASSES} clusters, not {self.n_clusters}."
@@ -87,8 +88,12 @@ class Clusterer(Model):
         require(self.max_iter >= 0, "The number of iterations cannot be negative.")
         self.reduction_ = fit_reduction(self.reduce, raw)
         pixels = self.features(raw)
-        sweep = partial(_sweep_features, everything, self.reduction_) if everything else sweep_over(pixels)
-        centres = self._cluster(pixels, sweep)
+        self._whole_scene = partial(_sweep_features, scene, self.reduction_) if scene else sweep_over(pixels)
+        sweep = self._whole_scene if stream else sweep_over(pixels)
+        try:
+            centres = self._cluster(pixels, sweep)
+        finally:
+            del self._whole_scene
         sums = sweep(partial(cluster_sums, centres=centres))
         self.inertia_ = float(sums[:, -1].sum())
         self.variance_ = self.inertia_ / float(sums[:, -2].sum()) / len(pixels) or 1e-300

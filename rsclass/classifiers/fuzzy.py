@@ -55,8 +55,8 @@ class FuzzyKMeans(KMeans):
 
     @property
     def clear_odds(self) -> float:
-        """Those of a centre that is twice as far away as the nearest."""
-        return 2 ** min(2 / (self.fuzzifier - 1), 80)
+        """Those of a centre that is half as far again as the nearest."""
+        return 1.5 ** min(2 / (self.fuzzifier - 1), 80)
 
     def _leaf_costs(self, squared: np.ndarray) -> np.ndarray:
         costs = np.log(squared.clip(1e-300, out=squared), out=squared)

@@ -47,7 +47,7 @@ class Isodata(Clusterer):
         require(0 < self.split_factor <= 1, "The split factor must be above 0 and at most 1.")
         settings = (self.min_size, self.max_std or 0, self.min_distance or 0, self.max_merges)
         require(all(value >= 0 for value in settings), "ISODATA's thresholds cannot be negative.")
-        pilot = Pilot(pixels, self.n_clusters, self.seed)
+        pilot = Pilot(pixels, self.n_clusters, self.min_size if self.min_size < 1 else 0, self.seed)
         self.max_std_ = pilot.max_std if self.max_std is None else self.max_std
         self.min_distance_ = pilot.min_distance if self.min_distance is None else self.min_distance
         drawn = isinstance(self.init, str) and self.init.endswith("++")

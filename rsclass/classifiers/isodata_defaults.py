@@ -24,6 +24,12 @@ def _gaps(means: np.ndarray) -> np.ndarray:
     return gaps
 
 
+def _groups(pixels: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each pixel's nearest centre, numbered without gaps."""
+    nearest = Components(centres).nearest(pixels)
+    return (np.cumsum(np.bincount(nearest) > 0) - 1)[nearest]
+
+
 def _well_separated(stats: ClassStatistics) -> bool:
     lines = stats.means[:, None] - stats.means
     deviations = np.sqrt(((lines @ stats.covariances) * lines).sum(axis=2).clip(0))  # times the line's length
@@ -33,31 +39,33 @@ def _well_separated(stats: ClassStatistics) -> bool:
 class Pilot:
     """The clusters that the thresholds should leave alone.
 
-    They are the data's well-separated groups, if it has between K/2 and 2K of them, and otherwise the K
+    They are the data's well-separated groups, if it has more than K/2 and at most 2K of them, and otherwise the K
     clusters of k-means. Nothing is computed until it is asked for.
     """
 
-    def __init__(self, pixels: np.ndarray, wanted: int, seed: int) -> None:
+    def __init__(self, pixels: np.ndarray, wanted: int, least_share: float, seed: int) -> None:
+        self.everything, self.least_share = pixels, least_share
         self.pixels, self.wanted, self.seed = thinned(pixels, TRIAL_PIXELS, seed), wanted, seed
 
     def _kmeans(self, count: int) -> np.ndarray:
-        """Each pixel's cluster, of `count` or as many as there are distinct spectra."""
+        """The centres of clusters: `count` or as many as there are distinct spectra, less any that risk a discard."""
         for attempt in range(min(count, self.pixels.shape[1]), 1, -1):
             with contextlib.suppress(InputError):
                 model = KMeans(attempt, n_init=4, tol=1e-2, seed=self.seed).fit_quietly(self.pixels.T)
-                return np.unique(Components(model.cluster_centers_).nearest(self.pixels), return_inverse=True)[1]
-        return np.zeros(self.pixels.shape[1], int)
+                kept = model.sizes_ >= min(1.5 * self.least_share * model.sizes_.sum(), model.sizes_.max())
+                return model.cluster_centers_[kept]
+        return self.pixels[:, :1].T
 
     @cached_property
     def _plain(self) -> ClassStatistics:
-        return ClassStatistics.of(self.pixels, self._kmeans(self.wanted))
+        return ClassStatistics.of(self.everything, _groups(self.everything, self._kmeans(self.wanted)))
 
     @cached_property
     def _natural(self) -> ClassStatistics | None:
-        fine = self._kmeans(min(2 * self.wanted, limits.CLASSES))
+        fine = _groups(self.pixels, self._kmeans(min(2 * self.wanted, limits.CLASSES)))
         parts = ClassStatistics.of(self.pixels, fine)
         for groups in hierarchy.cuts(hierarchy.ward(parts.means, parts.counts)):
-            if groups.max() + 1 < max(2, self.wanted / 2):
+            if groups.max() + 1 <= max(1, self.wanted / 2):
                 break
             if _well_separated(stats := ClassStatistics.of(self.pixels, groups[fine])):
                 return stats

@@ -49,7 +49,13 @@ def max_min(pixels: np.ndarray, count: int) -> np.ndarray:
     return farthest(pixels, pixels[:, :1].T.astype(float), count)
 
 
-def along_diagonal(pixels: np.ndarray, count: int) -> np.ndarray:
-    """ENVI's start: evenly spaced from mean - sd to mean + sd."""
+def moments(pixels: np.ndarray) -> np.ndarray:
+    """Each band's count, sum and sum of squares, which add up over tiles."""
+    return np.array([(band.size, band.sum(dtype=float), np.square(band, dtype=float).sum()) for band in pixels]).T
+
+
+def along_diagonal(sums: np.ndarray, count: int) -> np.ndarray:
+    """ENVI's start, from `moments`: evenly spaced from mean - sd to mean + sd."""
+    mean, square = sums[1:] / sums[0]
     steps = np.linspace(-1, 1, count) if count > 1 else np.zeros(1)
-    return pixels.mean(axis=1, dtype=float) + steps[:, None] * [band.std(dtype=float) for band in pixels]
+    return mean + steps[:, None] * np.sqrt((square - mean**2).clip(0))

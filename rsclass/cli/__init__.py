@@ -5,6 +5,11 @@ import os
 import signal
 import sys
 
+from rsclass.cli import scene_commands, map_commands  # isort: skip (their order is that of --help)
+from rsclass.cli.program import program
+
+__all__ = ["main", "map_commands", "program", "scene_commands"]
+
 
 def _import_pyogrio_alone() -> None:
     """pyogrio imports pandas and more whenever they are installed, which takes as long as a small job."""
@@ -27,9 +32,7 @@ def main() -> None:
     vectors = (".shp", ".gpkg", ".geojson", ".kml")
     if "--help" not in sys.argv and any(word.lower().endswith(vectors) for word in sys.argv):
         _import_pyogrio_alone()
-    from rsclass.cli.commands import app
-
     try:
-        app(prog_name="rsclass")
+        program(prog_name="rsclass")
     finally:
         gc.freeze()  # spares the last collection at exit

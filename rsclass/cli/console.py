@@ -1,21 +1,16 @@
-"""What every command shares: option groups, notices, progress, errors and printing."""
+"""What every command shares: notices, progress, errors and printing."""
 
 from __future__ import annotations
 
 import contextlib
-import dataclasses
-import functools
-import inspect
 import logging
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-import typer
-
 import rsclass
-from rsclass.cli.options import Group, ReportGroup, RunGroup, SceneGroup
+from rsclass.cli.options import ReportGroup, RunGroup, SceneGroup
 from rsclass.errors import RsclassError, listing, log
 
 if TYPE_CHECKING:
@@ -122,7 +117,7 @@ class Console:
 
 
 @contextlib.contextmanager
-def _session(run: RunGroup, reports: ReportGroup) -> Iterator[Console]:
+def session(run: RunGroup, reports: ReportGroup) -> Iterator[Console]:
     handler, level, bar = _Stderr(), log.level, _Bar()
     log.addHandler(handler)
     log.setLevel(logging.ERROR if run.quiet else logging.INFO)
@@ -131,42 +126,7 @@ def _session(run: RunGroup, reports: ReportGroup) -> Iterator[Console]:
             yield Console(run, reports, bar if sys.stderr.isatty() and not run.quiet else None)
     except RsclassError as error:
         log.error("%s", error)
-        raise typer.Exit(1) from None
+        raise SystemExit(1) from None
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
-
-
-def command(
-    app: typer.Typer, panel: str, example: str, reports: bool = True, name: str | None = None
-) -> Callable[[Any], Any]:
-    """Register a function whose first parameter is the `Console`, spreading its groups into options."""
-
-    def register(function: Callable[..., None]) -> Callable[..., None]:
-        own = list(inspect.signature(function).parameters.values())[1:]
-        groups: dict[str, Any] = {
-            p.name: p.annotation for p in own if inspect.isclass(p.annotation) and issubclass(p.annotation, Group)
-        }
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own if p.name not in groups]
-        groups |= {"_reports": ReportGroup} if reports else {}
-        groups |= {"_run": RunGroup}
-        fields = [field for group in groups.values() for field in dataclasses.fields(group)]
-        parameters += [
-            inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=f.default, annotation=f.type)
-            for f in fields
-        ]
-
-        @functools.wraps(function)
-        def run(**values: Any) -> None:
-            built = {
-                key: group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
-                for key, group in groups.items()
-            }
-            with _session(built.pop("_run"), built.pop("_reports", ReportGroup())) as console:
-                function(console, **values, **built)
-
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in parameters}
-        return app.command(name, rich_help_panel=panel, epilog=f"Example: rsclass {example}", no_args_is_help=True)(run)
-
-    return register

@@ -2,18 +2,18 @@
 
 from typing import Annotated, Any
 
-import typer
+import rich_click as click
 
 import rsclass
 from rsclass.cli import options as o
-from rsclass.cli.console import Console, command
+from rsclass.cli.console import Console
+from rsclass.cli.program import command
 from rsclass.errors import counted, log
 
-app = typer.Typer()
 MEASURE, FINISH, DESIGN = "Measure a map", "Finish a map", "Design"
 
 
-@command(app, MEASURE, "sample map.tif --n 300 -o points.gpkg")
+@command(MEASURE, "sample map.tif --n 300 -o points.gpkg")
 def sample(
     console: Console,
     map: o.Map,
@@ -43,7 +43,7 @@ def sample(
     try:
         expected = [float(word) for word in expected_accuracy.split(",")]
     except ValueError:
-        raise typer.BadParameter("--expected-accuracy takes shares, such as 0.8 or 0.7,0.9.") from None
+        raise click.UsageError("--expected-accuracy takes shares, such as 0.8 or 0.7,0.9.") from None
     points = rsclass.sample(
         map, n, design=design.lower(), allocation=allocation.lower(), min_per_class=min_per_class, target_se=target_se,
         expected_accuracy=expected, seed=seed, **reading.given, **console.run,
@@ -53,7 +53,7 @@ def sample(
     console.show(points)
 
 
-@command(app, MEASURE, "assess map.tif --reference training_rois/olinda_validation.geojson")
+@command(MEASURE, "assess map.tif --reference training_rois/olinda_validation.geojson")
 def assess(
     console: Console,
     map: o.Map,
@@ -61,7 +61,7 @@ def assess(
     labels: o.RoiGroup,
     second: Annotated[
         str | None,
-        typer.Argument(metavar="[SECOND]", help="Another map, to compare by McNemar's test.", show_default=False),
+        o.argument("[SECOND]", "Another map, to compare by McNemar's test."),
     ] = None,
     design: Annotated[
         str | None,
@@ -85,7 +85,7 @@ def assess(
     console.show(rsclass.assess(map, reference, **options, **labels.given, **console.run))
 
 
-@command(app, FINISH, "filter map.tif --majority 3 --sieve 10 -o clean.tif", reports=False, name="filter")
+@command(FINISH, "filter map.tif --majority 3 --sieve 10 -o clean.tif", reports=False, name="filter")
 def filter_map(
     console: Console,
     map: o.Map,
@@ -111,7 +111,7 @@ def filter_map(
     log.info("Wrote %s", output)
 
 
-@command(app, FINISH, "vectorize map.tif -o polygons.gpkg", reports=False)
+@command(FINISH, "vectorize map.tif -o polygons.gpkg", reports=False)
 def vectorize(console: Console, map: o.Map, output: o.Output, reading: o.MapGroup) -> None:
     """Write a map's regions as polygons with class, name and area."""
     console.check_outputs((output, (".gpkg", ".geojson")), inputs=[map])

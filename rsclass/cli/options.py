@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import typer
+
+def option(panel: str, help: str, *names: str, **more: Any) -> dict[str, Any]:
+    """An option's description. Its type and default, and its name unless given, come from the parameter."""
+    return {"names": names, "panel": panel, "help": help, **more}
 
 
-def option(panel: str, help: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel=panel, show_default=False, **more)
+def argument(metavar: str, help: str) -> dict[str, Any]:
+    return {"metavar": metavar, "help": help, "panel": "Input"}
 
 
 SCENE, ROIS, METHOD, DECISION, OUTPUT, RUNNING = "Scene", "ROIs", "Method", "Decision", "Output", "Running"
@@ -15,11 +18,9 @@ TIFF = (".tif", ".tiff", ".gtif")
 
 Scenes = Annotated[
     list[str],
-    typer.Argument(
-        metavar="SCENE", help="An image; a Landsat folder, MTL file or archive; or band files.", show_default=False
-    ),
+    argument("SCENE", "An image; a Landsat folder, MTL file or archive; or band files."),
 ]
-Map = Annotated[str, typer.Argument(metavar="MAP", help="A raster of class ids.", show_default=False)]
+Map = Annotated[str, argument("MAP", "A raster of class ids.")]
 _ROIS = option(ROIS, "Polygons, points, ENVI ROIs or a mask. Repeat for more files.", "--rois", metavar="FILE")
 Rois = Annotated[list[str], _ROIS]
 MaybeRois = Annotated[list[str] | None, _ROIS]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
@@ -52,6 +53,7 @@ def _decode(value: Any) -> Any:
         return [_decode(item) for item in value]
     match value:
         case {"array": items, "dtype": dtype}:
+            require(re.fullmatch(r"str|bool|u?int\d+|float\d+", dtype), "an array has no known type")
             return np.array(items, dtype)
         case {"pairs": pairs}:
             return {_decode(key): _decode(item) for key, item in pairs}

@@ -11,7 +11,7 @@ import numpy as np
 from rsclass import limits
 from rsclass.accuracy.matching import Matching, match
 from rsclass.accuracy.mcnemar import mcnemar
-from rsclass.errors import InputError, announce, require
+from rsclass.errors import announce, require
 from rsclass.grid import Window
 from rsclass.jobs import pictures
 from rsclass.jobs.design import DESIGNS, estimate, recorded_design
@@ -101,6 +101,13 @@ def _with_class_zero(source: Any, class_map: ClassMap, labels: Labels, options: 
     return class_map
 
 
+def _nothing_to_test(labels: Labels, cause: str) -> str:
+    return (
+        f"No pixel of {labels.name} can be used: all {cause}. Give a separate reference on valid pixels; "
+        "without one, 'classify' cross-validates."
+    )
+
+
 def read_reference(class_map: ClassMap, reference: Any, **options: Any) -> Labels:
     """Read a reference for `assess` ahead of time, so that a fault in it shows before a long run.
 
@@ -110,6 +117,10 @@ def read_reference(class_map: ClassMap, reference: Any, **options: Any) -> Label
         return reference
     labels = read_labels(reference, class_map.grid, class_map.runner, target="map", **options)
     match(class_map.legend, labels.legend, labels.ids_given)
+    if footprint := class_map.footprint:
+        tiles = labels.touching(class_map.tiles())
+        trained = (footprint.covers(class_map.grid, tile, labels.hits(tile, True).positions) for tile in tiles)
+        require(not all(covered.all() for covered in trained), _nothing_to_test(labels, "trained the model"))
     return labels
 
 
@@ -144,12 +155,8 @@ def assess(
     job = partial(_tally_tile, maps, labels, matchings, bool(recorded or design))
     first.runner.stream(job, labels.touching(first.tiles(40 if labels.masks else 8)), tally.add, "Assessing")
     excluded = dict(zip(("nodata", "training", "overlap"), tally.excluded.tolist()))
-    if not tally.matrices[0].any():
-        cause = "trained the model" if excluded["training"] else "lie on nodata, or are claimed by two classes"
-        raise InputError(
-            f"No pixel of {labels.name} can be used: all {cause}. Give a separate reference on valid pixels; "
-            "without one, 'classify' cross-validates."
-        )
+    cause = "lie on nodata or are claimed by two classes" + ", or trained the model" * bool(excluded["training"])
+    require(tally.matrices[0].any(), _nothing_to_test(labels, cause))
     excluded |= {"off_map": int(labels.off_grid.sum()), "unlabelled": len(labels.unlabelled)}
     notes = [*labels.notes, *(note for matching in matchings for note in matching.notes)]
     results = []

@@ -147,7 +147,7 @@ def cluster(
         )
     )
     pixels = draw_pixels(opened, count, fitted.seed)
-    fitted.fit_quietly(pixels, everything=partial(_sweep_scene, opened) if everything else None)
+    fitted.fit_quietly(pixels, scene=partial(_sweep_scene, opened), stream=everything)
     if samples is not None:
         fitted = name_clusters(fitted, samples)
     announce(fitted.notes_)

@@ -184,6 +184,22 @@ def store(_: Any, pointer: Any, index: Any, lanes: Any) -> Any:
     return types.void(pointer, types.int64, _LANES), emit
 
 
+@intrinsic
+def add_across(_: Any, sums: Any, index: Any, vectors: Any, lane: Any) -> Any:
+    """Add one lane of four stored vectors to the four numbers from `sums[index]` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        four = ir.VectorType(ir.DoubleType(), 4)
+        first, column = builder.gep(values[2], [values[3]]), four(ir.Undefined)
+        for n in range(4):
+            number = builder.load(builder.gep(first, [ir.IntType(64)(n * WIDTH)]))
+            column = builder.insert_element(column, number, ir.IntType(32)(n))
+        target = builder.bitcast(builder.gep(values[0], [values[1]]), four.as_pointer())
+        builder.store(builder.fadd(builder.load(target, align=1), column), target, align=1)
+
+    return types.void(sums, types.int64, vectors, types.int64), emit
+
+
 @inline
 def lesser(a: Lanes, b: Lanes) -> Lanes:
     return if_less(a, b, a, b)
@@ -220,7 +236,7 @@ def exp(x: Lanes) -> Lanes:
 def log(x: Lanes) -> Lanes:
     """The natural logarithm, to 1e-13; below 1e-300 it stays at that value's."""
     x = greater(x, 1e-300)
-    power = (_from_exponent(x) | 2.0**52) - (2.0**52 + 1022.5)
+    power = (_from_exponent(x) | 2.0**52) - 2.0**52 - 1022.5
     fraction = (x & _FRACTION_BITS) | 1.0
     ratio = (fraction - math.sqrt(2)) / (fraction + math.sqrt(2))
     series = spread(_LOG_SERIES[0])

@@ -9,6 +9,7 @@ import math
 from rsclass.kernels.lanes import (
     Lanes,
     Pointer,
+    add_across,
     exp,
     fma,
     gather,
@@ -220,6 +221,7 @@ def hard_sums(
     `lanes` has each lane's number, and then the start of its table.
     """
     error = spread(0.0)
+    store(work, bands * WIDTH, spread(1.0))  # a band of ones, whose sum is the count
     for start in range(0, pixels, WIDTH):
         count = min(WIDTH, pixels - start)
         for j in range(bands):
@@ -229,9 +231,8 @@ def hard_sums(
         store(places, 0, label + load(lanes, WIDTH))
         for p in range(count):
             row = places[p]
-            for j in range(bands):
-                sums[row + j] += work[j * WIDTH + p]
-            sums[row + bands] += 1
+            for j in range(0, bands + 1, 4):
+                add_across(sums, row + j, work, j * WIDTH + p)
     sums[bands + 1] = max(total(error), 0.0)
 
 

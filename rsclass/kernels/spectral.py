@@ -143,16 +143,18 @@ def softmax(costs: np.ndarray, valid: np.ndarray | None = None, dtype: Any = np.
 def cluster_sums(pixels: np.ndarray, centres: np.ndarray, fuzzifier: float = 1.0) -> np.ndarray:
     """A row for each cluster: its weighted sum of spectra and its weight. The last column adds up to the objective."""
     clusters, bands = centres.shape
-    centres, width, work = _reals(centres, clusters, bands), bands + 2, workspace(bands + 2 * clusters)
+    centres, width, work = _reals(centres, clusters, bands), bands + 2, workspace(bands + 2 * clusters + 4)
     pixels, *steps, _, count = _spectra(pixels, bands)
     spectra = (pixels, *steps, bands, count)
     if bands <= _UNROLLED:
         spectra = (pixels, *(map(Fixed, steps) if steps == [1, bands] else steps), Fixed(bands), count)
     if fuzzifier == 1:
-        sums, rows = np.zeros((4, clusters, width)), np.arange(clusters, dtype=float) * width
+        padded = -(-width // 4) * 4
+        sums = workspace(clusters * padded)[: 4 * clusters * padded].reshape(4, clusters, padded)
+        rows = np.arange(0.0, clusters * padded, padded)
         lanes, places = np.append(np.arange(WIDTH), np.arange(WIDTH) % 4 * float(sums[0].size)), np.empty(WIDTH, "i4")
         call("loops_spectral.hard_sums", *spectra, centres, _planes(centres), clusters, rows, lanes, places, sums, work)
-        return sums.sum(axis=0)
+        return sums.sum(axis=0)[:, :width]
     lanes = workspace(clusters * width)[: clusters * width * WIDTH]
     call("loops_spectral.fuzzy_sums", *spectra, centres, clusters, float(fuzzifier), lanes, work)
     return lanes.reshape(clusters, width, WIDTH).sum(axis=2)

@@ -1,22 +1,16 @@
-"""The program, and its commands that read a scene."""
+"""The commands that read a scene."""
 
 import os
 from typing import Annotated, Any
 
-import typer
+import rich_click as click
 
 import rsclass
-from rsclass.cli import map_commands
 from rsclass.cli import options as o
-from rsclass.cli.console import Console, command
+from rsclass.cli.console import Console
+from rsclass.cli.program import command
 from rsclass.errors import log
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["--help", "-h"]},
-)
 LOOK, CLASSIFY = "Look at a scene and its ROIs", "Make a map"
 Probabilities = Annotated[
     str | None,
@@ -25,21 +19,6 @@ Probabilities = Annotated[
 Confidence = Annotated[
     str | None, o.option(o.OUTPUT, "Also write the winner's posterior, margin and typicality.", metavar="FILE")
 ]
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"rsclass {rsclass.__version__}")
-        raise typer.Exit
-
-
-@app.callback(epilog="Example: rsclass classify LT05.tar --rois rois.gpkg -o map.tif --report report.html")
-def _program(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Classify land cover in satellite scenes, and measure how well."""
 
 
 def _model(group: o.Group, family: str, seed: int, encoding: str | None = None) -> Any:
@@ -52,7 +31,7 @@ def _model(group: o.Group, family: str, seed: int, encoding: str | None = None) 
     for name in settings.keys() - kind.setting_names():
         users = " or ".join(method for method, other in methods.items() if name in other.setting_names())
         flag = {"n_neighbors": "neighbors", "n_init": "starts"}.get(name, name.replace("_", "-"))
-        raise typer.BadParameter(f"--{flag} belongs to -m {users}, not to {kind.method}.")
+        raise click.UsageError(f"--{flag} belongs to -m {users}, not to {kind.method}.")
     if "." in settings.get("init", ""):
         settings["init"] = read_centres(settings["init"], encoding)
         settings.setdefault("n_clusters", len(settings["init"]))
@@ -68,16 +47,14 @@ def _samples(console: Console, scene: Any, rois: list[str], labels: o.RoiGroup, 
     return samples
 
 
-@command(app, LOOK, "info scenes/olinda.tif")
+@command(LOOK, "info scenes/olinda.tif")
 def info(console: Console, scene: o.Scenes, place: o.SceneGroup) -> None:
     """Describe a scene: its size, bands, units and clouds."""
     console.check_outputs(inputs=scene)
     console.show(rsclass.info(scene, **place.given, **console.run))
 
 
-@command(
-    app, LOOK, "preview scenes/olinda.tif -o preview.png --rois training_rois/olinda_training.geojson", reports=False
-)
+@command(LOOK, "preview scenes/olinda.tif -o preview.png --rois training_rois/olinda_training.geojson", reports=False)
 def preview(
     console: Console,
     scene: o.Scenes,
@@ -100,7 +77,7 @@ def preview(
     log.info("Wrote %s", output)
 
 
-@command(app, LOOK, "stack scenes/LT05 -o stack.tif --window 0,0,64,64", reports=False)
+@command(LOOK, "stack scenes/LT05 -o stack.tif --window 0,0,64,64", reports=False)
 def stack(console: Console, scene: o.Scenes, output: o.Output, place: o.SceneGroup, cog: o.Cog = False) -> None:
     """Write the chosen bands as one GeoTIFF with band names."""
     console.check_outputs((output, o.TIFF), inputs=scene)
@@ -110,7 +87,7 @@ def stack(console: Console, scene: o.Scenes, output: o.Output, place: o.SceneGro
     log.info("Wrote %s", output)
 
 
-@command(app, LOOK, "check scenes/olinda.tif --rois training_rois/olinda_training.geojson")
+@command(LOOK, "check scenes/olinda.tif --rois training_rois/olinda_training.geojson")
 def check(console: Console, scene: o.Scenes, rois: o.Rois, place: o.SceneGroup, labels: o.RoiGroup) -> None:
     """Find mislabelled ROIs, and classes that are hard to tell apart."""
     console.check_outputs(inputs=[*scene, *rois])
@@ -119,7 +96,7 @@ def check(console: Console, scene: o.Scenes, rois: o.Rois, place: o.SceneGroup, 
     console.show(rsclass.check(opened, rois, **labels.given, roi_crs=place.roi_crs))
 
 
-@command(app, CLASSIFY, "train scenes/olinda.tif --rois training_rois/olinda_training.geojson -o model.json")
+@command(CLASSIFY, "train scenes/olinda.tif --rois training_rois/olinda_training.geojson -o model.json")
 def train(
     console: Console,
     scene: o.Scenes,
@@ -169,7 +146,7 @@ def _finish(
     console.show(rsclass.summarize(written, accuracy, samples))
 
 
-@command(app, CLASSIFY, "classify scenes/olinda.tif --rois training_rois/olinda_training.geojson -o map.tif")
+@command(CLASSIFY, "classify scenes/olinda.tif --rois training_rois/olinda_training.geojson -o map.tif")
 def classify(
     console: Console,
     scene: o.Scenes,
@@ -202,15 +179,13 @@ def classify(
 ) -> None:
     """Classify a scene from ROIs or a saved model, and report its accuracy."""
     if bool(rois) == bool(model):
-        raise typer.BadParameter("Give either --rois, to train, or --model.")
+        raise click.UsageError("Give either --rois, to train, or --model.")
     if model and method.given:
-        raise typer.BadParameter("A saved model has its method and settings. Leave those options out, or train again.")
+        raise click.UsageError("A saved model has its method and settings. Leave those options out, or train again.")
     deciding = {**rule.given, "encoding": labels.encoding}
     if output.endswith(("/", os.sep)) or os.path.isdir(output):
         if not model or reference or probabilities or confidence:
-            raise typer.BadParameter(
-                "A folder as -o takes --model, and no --reference, --probabilities or --confidence."
-            )
+            raise click.UsageError("A folder as -o takes --model, and no --reference, --probabilities or --confidence.")
         console.check_outputs(inputs=[*scene, model])
         report = rsclass.classify_many(
             scene,
@@ -231,7 +206,7 @@ def classify(
             )
         return
     if resume:
-        raise typer.BadParameter("--resume goes with a folder as -o, such as maps/.")
+        raise click.UsageError("--resume goes with a folder as -o, such as maps/.")
     console.check_outputs(
         *((path, o.TIFF) for path in (output, probabilities, confidence)),
         inputs=[*scene, *(rois or ()), *(reference or ()), model],
@@ -254,7 +229,7 @@ def classify(
     )
 
 
-@command(app, CLASSIFY, "cluster scenes/olinda.tif -m isodata -k 8 -o clusters.tif")
+@command(CLASSIFY, "cluster scenes/olinda.tif -m isodata -k 8 -o clusters.tif")
 def cluster(
     console: Console,
     scene: o.Scenes,
@@ -273,7 +248,7 @@ def cluster(
 ) -> None:
     """Find spectral clusters; with --rois, name each after its majority class."""
     if reference and not rois:
-        raise typer.BadParameter("--reference needs --rois, to name the clusters first.")
+        raise click.UsageError("--reference needs --rois, to name the clusters first.")
     inputs = [*scene, *(rois or ()), *(reference or ()), method.init]
     console.check_outputs(*((path, o.TIFF) for path in (output, memberships, confidence)), inputs=inputs)
     model, opened = _model(method, "CLUSTERING", seed, labels.encoding), console.open_scene(scene, place)
@@ -292,7 +267,7 @@ def cluster(
     )
 
 
-@command(app, CLASSIFY, "compare scenes/olinda.tif --rois training_rois/olinda_training.geojson")
+@command(CLASSIFY, "compare scenes/olinda.tif --rois training_rois/olinda_training.geojson")
 def compare(
     console: Console,
     scene: o.Scenes,
@@ -323,6 +298,3 @@ def compare(
             samples.scene, samples, names, n_clusters=clusters, context=context, reduce=reduce, folds=folds, seed=seed
         )
     )
-
-
-app.add_typer(map_commands.app)

@@ -1,0 +1,196 @@
+"""Outputs appear whole or not at all, and say what they hold."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+from helpers import OLINDA, PROGRAM, ROOT, TRAINING, VALIDATION, read, stripe_rois, write_raster
+from numpy.testing import assert_array_equal
+
+import rsclass
+from rsclass.grid import Grid
+from rsclass.io import geotiff
+from rsclass.io.legends import _names
+
+CLASSIFY = ["classify", OLINDA, "--rois", TRAINING]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+
+
+def test_the_map_is_a_tiled_geotiff_with_its_legend(olinda_map):
+    olinda_map.write("map.tif")
+    with rasterio.open("map.tif") as made, rasterio.open(OLINDA) as scene:
+        assert (made.crs, made.transform, made.nodata, made.dtypes) == (scene.crs, scene.transform, 0, ("uint8",))
+        assert (made.profile["tiled"], made.compression.name, made.colormap(1)[1]) == (
+            True,
+            "deflate",
+            (43, 108, 176, 255),
+        )
+        assert _names(made, None) == {**dict(enumerate(olinda_map.legend.names, 1)), 255: "Unclassified"}
+
+
+@pytest.mark.skipif(not shutil.which("gdalinfo"), reason="needs GDAL's programs")
+def test_gdalinfo_shows_names_and_colours(olinda_map):
+    olinda_map.write("map.tif", cog=True)
+    info = json.loads(subprocess.check_output(["gdalinfo", "-json", "map.tif"]))
+    assert info["bands"][0]["categories"][1:6] == olinda_map.legend.names
+    assert info["bands"][0]["colorTable"]["entries"][1] == [43, 108, 176, 255]
+
+
+def test_cog_overviews_invent_no_class():
+    values = np.random.default_rng(0).choice(np.array([1, 9], "u1"), (1100, 1100))
+    rsclass.open_map(write_raster("in.tif", values)).write("cog.tif", cog=True)
+    with rasterio.open("cog.tif") as made, rasterio.open("cog.tif", overview_level=0) as overview:
+        assert made.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
+        assert_array_equal(made.read(1), values)
+        assert set(overview.read().ravel()) == {1, 9}
+    assert sorted(os.listdir()) == ["cog.tif", "cog.tif.aux.xml", "in.tif"]
+
+
+@pytest.mark.parametrize(("side", "magic"), [(300, b"II*\0"), (24_000, b"II+\0")])
+def test_outputs_that_could_pass_4_gb_are_bigtiff(side, magic):
+    grid = Grid(side, side)
+    with geotiff.tile_writer(Path("p.tif"), grid, grid.window, geotiff.Layout(np.float32, np.nan, ["a", "b"])):
+        pass
+    assert Path("p.tif").read_bytes()[:4] == magic
+
+
+def test_existing_outputs_and_inputs_are_safe(cli, stripes):
+    scene, rois = write_raster("scene.tif", stripes[0]), stripe_rois("rois.geojson")
+    command = ["classify", scene, "--rois", rois]
+    cli(*command, "-o", "map.tif", "--report", "report.json")
+    assert "--overwrite" in cli.fails(*command, "-o", "map.tif")
+    assert "--overwrite" in cli.fails(*command, "-o", "new.tif", "--report", "report.json")
+    os.link(scene, "alias.tif")
+    for output in (
+        ["-o", scene],
+        ["-o", "alias.tif"],
+        ["-o", "new.tif", "--confidence", f"../{Path.cwd().name}/scene.tif"],
+    ):
+        assert "one of the inputs" in cli.fails(*command, *output, "--overwrite")
+    assert "both named" in cli.fails(*command, "-o", "new.tif", "--probabilities", "new.tif")
+    assert "one of the inputs" in cli.fails("filter", "map.tif", "--sieve", 3, "-o", "map.tif", "--overwrite")
+    assert "one of the inputs" in cli.fails(
+        "info", scene, "--clip", shutil.copy(rois, "a.json"), "--report", "a.json", "--overwrite"
+    )
+    Path("map.tif.ovr").write_text("of the earlier map")
+    cli(*command, "-o", "map.tif", "--overwrite")
+    assert not Path("map.tif.ovr").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["classify", "nowhere.tif", "--rois", TRAINING, "-o", "m.tif"], "nowhere.tif does not exist"),
+        (["classify", OLINDA, "--rois", "nowhere.shp", "-o", "m.tif"], "nowhere.shp does not exist"),
+        (["classify", TRAINING, "--rois", TRAINING, "-o", "m.tif"], "as a raster"),
+        (["classify", OLINDA, "--model", TRAINING, "-o", "m.tif"], "not an rsclass model"),
+        ([*CLASSIFY, "-o", "no/folder/m.tif"], "does not exist"),
+        ([*CLASSIFY, "-o", "m.png"], "must end in .tif"),
+        ([*CLASSIFY, "-o", "x" * 300 + ".tif"], "Cannot write"),
+        ([*CLASSIFY, "-o", "m.tif", "--report", "r.pdf"], "must end in .html"),
+        ([*CLASSIFY, "-o", "m.tif", "--reference", "nowhere.gpkg"], "does not exist"),
+        ([*CLASSIFY, "-o", "m.tif", "--reference", TRAINING], "trained the model"),
+        ([*CLASSIFY, "-o", "m.tif", "-m", "maxlike"], "Did you mean 'maxlik'?"),
+        ([*CLASSIFY, "-o", "m.tif", "-m", "kmeans"], "belongs to 'cluster'"),
+        (["cluster", OLINDA, "-o", "m.tif", "-m", "fuzzy-kmeans", "--fuzzifier", 1], "above 1"),
+        (["cluster", OLINDA, "-o", "m.tif", "-k", 999], "1 to 256"),
+    ],
+)
+def test_faults_are_named_and_leave_nothing(cli, words, cause):
+    assert cause in cli.fails(*words)
+
+
+def test_a_scene_with_no_valid_pixel(cli, model):
+    rsclass.save_model(model, "model.json")
+    empty = write_raster("empty.tif", np.zeros((6, 9, 9), "u1"))
+    for words in (["classify", "--model", "model.json"], ["cluster"], ["preview"]):
+        assert "no valid pixel" in cli.fails(*words, empty, "-o", "out.tif")
+
+
+@posix
+@pytest.mark.parametrize("limit", [100, 4000, 17_000])
+@pytest.mark.parametrize(
+    "words",
+    [[*CLASSIFY, "-o", "out.tif"], [*CLASSIFY, "-o", "out.tif", "--cog"], ["vectorize", "map.tif", "-o", "out.gpkg"]],
+    ids=["map", "cog", "polygons"],
+)
+def test_a_full_disk_keeps_the_earlier_output(cli, olinda_map, words, limit):
+    olinda_map.write("map.tif")
+    cli(*words)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    limited = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit})); import rsclass.__main__"
+    done = subprocess.run([sys.executable, "-B", "-c", limited, *words, "--overwrite"], capture_output=True, text=True)
+    assert (done.returncode, "Error: Cannot write out." in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_an_interrupted_run_keeps_the_earlier_map(samples, name):
+    rsclass.save_model(rsclass.NearestNeighbors().fit(samples), "model.json")
+    write_raster("scene.tif", np.tile(read(OLINDA), (1, 8, 8)))
+    Path("map.tif").write_text("earlier")
+    words = ["classify", "scene.tif", "--model", "model.json", "-o", "map.tif", "--overwrite", "--tile-size", "64"]
+    process = subprocess.Popen(
+        [*PROGRAM, *words],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not any(Path().glob(".rsclass-*")) and process.poll() is None:
+        time.sleep(0.01)
+    time.sleep(0.2)
+    process.send_signal(getattr(signal, name))
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode not in (0, None)
+    assert Path("map.tif").read_text() == "earlier"
+    assert name == "SIGKILL" or sorted(os.listdir()) == ["map.tif", "model.json", "scene.tif"]
+
+
+def test_many_scenes(cli, model, samples, olinda_map):
+    rsclass.save_model(model, "model.json")
+    for name in ("a.tif", "c.tif"):
+        shutil.copy(OLINDA, name)
+    Path("b.tif").write_text("broken")
+    command = ["classify", "a.tif", "b.tif", "c.tif", "--model", "model.json", "-o", "maps/", "--json"]
+
+    def statuses(*more, status):
+        return [scene["status"] for scene in json.loads(cli(*command, *more, status=status).stdout)["scenes"]]
+
+    assert statuses(status=1) == ["written", "failed", "written"]
+    assert_array_equal(read("maps/c_classes.tif"), olinda_map.to_numpy())
+    shutil.copy(OLINDA, "b.tif")
+    assert statuses("--resume", "--workers", 1, status=0) == ["skipped", "written", "skipped"]
+    assert statuses("--resume", "--context", status=1) == ["failed"] * 3
+    rsclass.save_model(rsclass.Mahalanobis().fit(samples), "model.json", overwrite=True)
+    assert statuses("--resume", "--overwrite", status=0) == ["written"] * 3
+    assert "Several scenes" in cli.fails("classify", "a.tif", "x/a.tif", "--model", "model.json", "-o", "maps/")
+
+
+@pytest.mark.parametrize("folder", sorted((ROOT / "tests/data/stored").glob("*")), ids=lambda path: path.name)
+def test_files_of_released_versions_still_open(folder):
+    expected = json.loads((folder / "expected.json").read_text())
+    for name, counts in expected["counts"].items():
+        assert rsclass.classify(OLINDA, folder / name).counts.tolist() == counts
+    class_map = rsclass.open_map(folder / "map.tif")
+    assert class_map.legend == rsclass.load_model(folder / "maxlik.json").legend_
+    assert_array_equal(class_map.to_numpy(), rsclass.classify(OLINDA, folder / "maxlik.json").to_numpy())
+    assert rsclass.assess(class_map, [TRAINING, VALIDATION])["accuracy"]["excluded"]["training"] == 3257
+    for name in ("sample.csv", "sample.geojson"):
+        assert rsclass.assess(class_map, folder / name).estimates["overall"]["value"] == pytest.approx(
+            expected["overall"]
+        )
+
+
+def test_files_of_later_versions_are_refused(cli, model):
+    rsclass.save_model(model, "model.json")
+    Path("model.json").write_text(Path("model.json").read_text().replace('"format_version": 1', '"format_version": 99'))
+    assert "Upgrade rsclass" in cli.fails("classify", OLINDA, "--model", "model.json", "-o", "m.tif")
