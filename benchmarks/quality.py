@@ -54,14 +54,14 @@ def _scenes(data):
 
 
 def _smap(training, data):
-    """GRASS's map, or None where it cannot make one."""
+    """GRASS's map, or None where it makes none in a minute."""
     grid, stack, output = training.scene.grid, data / "stack.tif", data / "smap.tif"
     rsclass.stack(training.scene, stack, overwrite=True)
     mask = np.zeros((1, *grid.shape), np.uint8)
     mask[0, training.rows, training.cols] = training.y
     mask = _write(data / "fold.tif", mask, {"crs": grid.crs, "transform": grid.transform})
     try:
-        subprocess.run(grass("context", stack, mask, output), check=True, capture_output=True, timeout=120)
+        subprocess.run(["timeout", "60", *grass("context", stack, mask, output)], check=True, capture_output=True)
     except subprocess.SubprocessError:
         return None
     with rasterio.open(output) as result:
@@ -106,7 +106,7 @@ def table(data):
             folds = (2 * (samples.rows // 100) + samples.cols // 100) % 5
         results.append({method: _score(make, samples, folds, data) for method, make in methods.items()})
         yield {"Scene": name} | {
-            m: f"{100 * s[0]:.1f} / {100 * s[1]:.1f}" if s else "fails" for m, s in results[-1].items()
+            m: f"{100 * s[0]:.1f} / {100 * s[1]:.1f}" if s else "no map" for m, s in results[-1].items()
         }
     for title, chosen in (
         ("all scenes", results),

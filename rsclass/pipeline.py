@@ -98,6 +98,14 @@ def _apply(job: Callable[[Any], Any], tiles: Sequence[Any], index: int) -> Any:
     return job(tiles[index])
 
 
+def _on_worker(work: Callable[[int], Any], index: int) -> Any:
+    try:
+        return work(index)
+    except RsclassError as error:
+        bare = type(error)(*error.args)
+    raise bare  # without its cause, as GDAL's errors do not pickle
+
+
 def _on_threads(workers: int, work: Callable[[int], Any], count: int, receive: Callable[[int, Any], None]) -> None:
     import dask.threaded
 
@@ -141,7 +149,7 @@ def _on_cluster(client: Any, work: Callable[[int], Any], count: int, receive: Ca
                 client.wait_for_workers(1, timeout=CLUSTER_PATIENCE)
                 room = 4 * max(1, sum(client.nthreads().values()))
             for i in itertools.islice(waiting, max(0, room - len(pending))):
-                pending[client.submit(operator.call, shared, i, key=(f"tile-{name}", i))] = i
+                pending[client.submit(_on_worker, shared, i, key=(f"tile-{name}", i))] = i
             if not pending:
                 return
             try:

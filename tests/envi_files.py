@@ -64,4 +64,4 @@ def xml_rois(pixels=False):
             )
             body = f"<GeometryDef><CoordSysStr>{system}</CoordSysStr>{shapes}</GeometryDef>"
         text += f'<Region name="{name}" color="{COLORS[k]}">{body}</Region>\n'
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n<RegionsOfInterest version="1.1">\n{text}</RegionsOfInterest>'.encode()
+    return f'<?xml version="1.0"?>\n<RegionsOfInterest version="1.1">\n{text}</RegionsOfInterest>'.encode()

@@ -59,10 +59,14 @@ def outcome(function):
 
 
 ROIS = {
-    "r.txt": ascii_rois(), "r.roi": binary_rois(), "p.roi": binary_rois(True), "r.xml": xml_rois(), "p.xml": xml_rois(True),
+    "r.txt": ascii_rois(),
+    "r.roi": binary_rois(),
+    "p.roi": binary_rois(True),
+    "r.xml": xml_rois(),
+    "p.xml": xml_rois(True),
     "r.csv": b"x,y,class,class_id,crs\n500100,4999900,a,1,32633\n500700,4999800,b,2,32633\n",
     "w.csv": b'wkt;label\n"POLYGON ((500100 4999900, 500400 4999900, 500400 4999100, 500100 4999900))";a\n',
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", ROIS)

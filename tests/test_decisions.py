@@ -89,7 +89,7 @@ def test_min_posterior_and_max_distance(model, samples, posteriors):
 def test_probabilities_and_confidence_files(cli, model, posteriors):
     cli("classify", OLINDA, "--rois", TRAINING, "-o", "m.tif", "--probabilities", "p.tif", "--confidence", "c.tif")
     assert_array_equal(read("m.tif").ravel(), labels(model))
-    assert_allclose(read("p.tif").reshape(5, -1).T, posteriors, atol=1e-7)
+    assert_allclose(read("p.tif").reshape(5, -1).T, posteriors, atol=1.2e-7)
     ranked = np.sort(posteriors, axis=1)
     squared = np.column_stack(
         [
@@ -98,7 +98,7 @@ def test_probabilities_and_confidence_files(cli, model, posteriors):
         ]
     )
     typical = chi2.sf(squared[np.arange(len(PIXELS)), posteriors.argmax(axis=1)], 6)
-    assert_allclose(read("c.tif").reshape(3, -1), [ranked[:, -1], ranked[:, -1] - ranked[:, -2], typical], 1e-4, 1e-7)
+    assert_allclose(read("c.tif").reshape(3, -1), [ranked[:, -1], ranked[:, -1] - ranked[:, -2], typical], 1e-4, 1.2e-7)
 
 
 def test_context_equals_its_formula(model, posteriors):

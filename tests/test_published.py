@@ -50,9 +50,14 @@ def test_iris_fuzzy_kmeans():
 def test_tou_and_gonzalez_isodata():
     given, expected = published("isodata_tou_gonzalez")
     model = rsclass.Isodata(
-        given["K"], init=given["initial_centres"], min_size=given["theta_N"], max_std=given["theta_S"],
-        min_distance=given["theta_C"], max_merges=given["L"], max_iter=given["I"],
-    ).fit(given["points"])  # fmt: skip
+        given["K"],
+        init=given["initial_centres"],
+        min_size=given["theta_N"],
+        max_std=given["theta_S"],
+        min_distance=given["theta_C"],
+        max_merges=given["L"],
+        max_iter=given["I"],
+    ).fit(given["points"])
     assert_allclose(model.cluster_centers_[::-1], expected["trace"][-1]["centres"])
     assert_array_equal(1 - model.predict(given["points"]), expected["final_labels"])
     assert [step["split"] for step in model.history_] == [1, 0, 0, 0]
@@ -132,10 +137,15 @@ def test_kappa_standard_errors():
     given, expected = published("kappa_standard_errors")
     fleiss, vassar, stata = (rsclass.ErrorMatrix(given[name]) for name in ("fleiss", "vassar", "stata"))
     found = {
-        "fleiss_kappa": fleiss.kappa, "fleiss_se_book": fleiss.kappa_variance**0.5, "fleiss_se_null": fleiss.kappa_null_se,
-        "vassar_kappa": vassar.kappa, "vassar_se": vassar.kappa_variance**0.5,
-        "stata_kappa": stata.kappa, "stata_se_null": stata.kappa_null_se, "stata_z": stata.kappa_z,
-    }  # fmt: skip
+        "fleiss_kappa": fleiss.kappa,
+        "fleiss_se_book": fleiss.kappa_variance**0.5,
+        "fleiss_se_null": fleiss.kappa_null_se,
+        "vassar_kappa": vassar.kappa,
+        "vassar_se": vassar.kappa_variance**0.5,
+        "stata_kappa": stata.kappa,
+        "stata_se_null": stata.kappa_null_se,
+        "stata_z": stata.kappa_z,
+    }
     assert found == pytest.approx({key: expected[key] for key in found})
 
 
@@ -217,9 +227,14 @@ def test_mcnemar():
     _, expected = published("mcnemar")
     a, b, r = mcnemar(11, 1), mcnemar(25, 15), mcnemar(150, 86)
     found = {
-        "A_p_exact": a["p"], "B_chi2_corrected": b["chi2_corrected"], "B_p": b["p_chi2_corrected"], "r_chi2": r["chi2"],
-        "r_p": r["p_chi2"], "r_chi2_corrected": r["chi2_corrected"], "r_p_corrected": r["p_chi2_corrected"],
-    }  # fmt: skip
+        "A_p_exact": a["p"],
+        "B_chi2_corrected": b["chi2_corrected"],
+        "B_p": b["p_chi2_corrected"],
+        "r_chi2": r["chi2"],
+        "r_p": r["p_chi2"],
+        "r_chi2_corrected": r["chi2_corrected"],
+        "r_p_corrected": r["p_chi2_corrected"],
+    }
     assert found == pytest.approx(expected)
 
 

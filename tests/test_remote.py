@@ -8,6 +8,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import dask
 import numpy as np
 import pytest
 import rasterio.shutil
@@ -71,7 +72,8 @@ def test_an_active_client_is_used_and_only_labels_travel(cluster, model, olinda_
 
 
 def test_a_killed_worker_changes_nothing(model, olinda_map):
-    with start_cluster(2) as own, Client(own, set_as_default=False) as client:
+    quick = dask.config.set({"distributed.comm.timeouts.connect": "3s"})  # for calls to the dead worker
+    with quick, start_cluster(2) as own, Client(own, set_as_default=False) as client:
         victim = next(iter(client.run(os.getpid).values()))
 
         def progress(label, done, total):

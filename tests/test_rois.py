@@ -178,10 +178,14 @@ def test_missing_crs(cli, scene, caplog):
 
 def test_awkward_shapes(scene):
     shapes = {
-        "first": box(0, 0, 10, 10), "second": box(5, 0, 10, 10), "tiny": box(20.1, 20.1, 0.2, 0.2), "point": point(30, 30),
-        "bow tie": on_ground(shapely.Polygon([(40, 0), (50, 10.5), (50, 0), (40, 10.5)])), "edge": box(55, 45, 99, 99),
+        "first": box(0, 0, 10, 10),
+        "second": box(5, 0, 10, 10),
+        "tiny": box(20.1, 20.1, 0.2, 0.2),
+        "point": point(30, 30),
+        "bow tie": on_ground(shapely.Polygon([(40, 0), (50, 10.5), (50, 0), (40, 10.5)])),
+        "edge": box(55, 45, 99, 99),
         "corner": shapely.Point(TRANSFORM @ (7, 20)),
-    }  # fmt: skip
+    }
     extra = [box(0, 0, 3, 3), point(-5, 3), box(30, 40, 2, 2)]
     samples = rsclass.read_samples(
         scene, write_shapes("r.gpkg", [*shapes.values(), *extra], label=[*shapes, "first", "point", None])

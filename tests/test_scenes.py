@@ -178,9 +178,11 @@ def arrays():
     named = array.assign_coords(band=["blue", "green", "red", "nir08", "swir16", "swir22"])
     t = array.rio.transform()
     corners = xarray.DataArray(
-        array.values[None], {"band": named.band.values, "y": t.f + t.e * np.arange(352), "x": t.c + t.a * np.arange(349)},
-        ("time", "band", "y", "x"), attrs={"crs": "epsg:31985", "transform": t},
-    )  # fmt: skip
+        array.values[None],
+        {"band": named.band.values, "y": t.f + t.e * np.arange(352), "x": t.c + t.a * np.arange(349)},
+        ("time", "band", "y", "x"),
+        attrs={"crs": "epsg:31985", "transform": t},
+    )
     return {
         "rioxarray": array,
         "dask": rioxarray.open_rasterio(OLINDA, chunks={"y": 100, "x": 77}, masked=True),

@@ -62,7 +62,7 @@ class KMeans(Clusterer):
         n_clusters: int = 8,
         *,
         init: Any = "kmeans++",
-        n_init: int = 16,
+        n_init: int = 12,
         max_iter: int = 300,
         tol: float = 1e-3,
         seed: int = 0,

@@ -94,7 +94,14 @@ def describe_image(path: str) -> Product:
             descriptions = (None,) * count
         flags = [{flag.name for flag in band} for band in dataset.mask_flag_enums]
         bands = tuple(
-            Band(id, RasterFile(path), n, dtype, () if nodata is None else (nodata,), alpha or mask <= {"per_dataset"})
+            Band(
+                id,
+                RasterFile(path, dataset.driver),
+                n,
+                dtype,
+                () if nodata is None else (nodata,),
+                alpha or mask <= {"per_dataset"},
+            )
             for n, (id, dtype, nodata, mask) in enumerate(
                 zip(
                     identify(descriptions, dataset.dtypes[0], known.get("sensor")),

@@ -72,10 +72,10 @@ def shown_name(path: str) -> str:
 
 
 @contextlib.contextmanager
-def open_dataset(path: str, **settings: Any) -> Iterator[Any]:
-    with rasterio.Env(**(_REMOTE if "://" in path else _LOCAL), **settings):
+def open_dataset(path: str, **options: Any) -> Iterator[Any]:
+    with rasterio.Env(**(_REMOTE if "://" in path else _LOCAL)):
         try:
-            dataset = rasterio.open(path)
+            dataset = rasterio.open(path, **options)
         except (*GDAL_ERRORS, UnicodeError) as error:
             reason = without_secrets(error).replace(f"'{path}' ", "").rstrip(".")
             raise InputError(f"Cannot open {shown_name(path)} as a raster: {reason}.") from error
@@ -112,10 +112,13 @@ def check_readable(dataset: Any) -> None:
 @dataclass(frozen=True)
 class RasterFile:
     path: str
+    driver: str
 
     @contextlib.contextmanager
     def open(self) -> Iterator[Handle]:
-        with open_dataset(self.path) as dataset:
+        # Parsing the CRS is most of the cost of opening a GeoTIFF, and reading has no use for it.
+        options = {"driver": "GTiff", "georef_sources": "NONE"} if self.driver == "GTiff" else {}
+        with open_dataset(self.path, **options) as dataset:
             yield _FileHandle(dataset, self)
 
 

@@ -5,14 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapely
 
 DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON", ".json": "GeoJSON"}
 
 
-def write_layer(
-    path: Path, layer: str, geometries: np.ndarray, columns: dict[str, np.ndarray], crs: Any, kind: str
-) -> None:
+def write_layer(path: Path, layer: str, wkb: np.ndarray, columns: dict[str, np.ndarray], crs: Any, kind: str) -> None:
     """Create the layer, or add to it if `path` exists. GeoJSON gets longitude and latitude, as its standard asks."""
     import pyogrio.raw
     from pyogrio.errors import DataLayerError, DataSourceError
@@ -24,7 +21,7 @@ def write_layer(
             warnings.simplefilter("ignore")
             pyogrio.raw.write(
                 str(path),
-                shapely.to_wkb(geometries),
+                wkb,
                 list(columns.values()),
                 list(columns),
                 layer=layer,

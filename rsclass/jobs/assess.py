@@ -70,15 +70,18 @@ def _tally_tile(
             trained |= class_map.footprint.covers(grid, tile, hits.positions)
     kept = valid & ~trained
     tally.excluded[:] = (np.count_nonzero(~valid), np.count_nonzero(valid & trained), len(np.unique(hits.disputed)))
-    positions, rois, indexes = hits.positions[kept], hits.rois[kept], [index[kept] for index in indexes]
+    positions, rois, *indexes = (v if kept.all() else v[kept] for v in (hits.positions, hits.rois, *indexes))
     truth, right = labels.classes.take(rois), []
+    every = 13 if len(positions) > 50_000 and len(maps) == 1 and not keep_units else 1  # enough for a picture
     for matching, index, matrix in zip(matchings, indexes, tally.matrices):
-        rows, columns = matching.of_map.take(index), matching.of_reference.take(truth)
-        matrix += np.bincount(rows * len(matrix) + columns, minlength=matrix.size).reshape(matrix.shape)
-        right.append(rows == columns)
+        shape = len(matching.of_map), len(matching.of_reference)
+        pairs = index.astype(np.int32) * shape[1] + truth
+        counts = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
+        np.add.at(matrix, np.ix_(matching.of_map, matching.of_reference), counts)
+        right.append((matching.of_map[:, None] == matching.of_reference).take(pairs[::every]))
     if len(maps) == 2:
         tally.pairs += np.bincount(2 * right[0] + right[1], minlength=4)
-    rows, cols = np.divmod(positions.astype(np.int32), np.int32(tile.width))
+    rows, cols = np.divmod(positions[::every], tile.width)
     tally.places.add(rows + tile.row, cols + tile.col, right[0])
     if keep_units:
         tally.units.append(np.array([rois, rows + tile.row, cols + tile.col, truth, *indexes], np.int32))

@@ -53,7 +53,7 @@ class ReferenceSample(Report):
 
                 from rsclass.io.vector_out import write_layer
 
-                write_layer(draft, Path(path).stem, shapely.points(x, y), columns, grid.crs, "Point")
+                write_layer(draft, Path(path).stem, shapely.to_wkb(shapely.points(x, y)), columns, grid.crs, "Point")
                 return
             place: dict[str, Any] = {"x": x, "y": y}
             if grid.crs and (grid.crs.is_projected or grid.crs.is_geographic):

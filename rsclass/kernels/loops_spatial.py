@@ -59,8 +59,13 @@ def _unite(parents: Pointer, a: int, b: int) -> None:
     parents[max(a, b)] = min(a, b)
 
 
-def regions(values: Pointer, height: int, width: int, diagonal: int, out: Pointer) -> None:
-    """Number the connected regions of equal value from 0, in raster order."""
+def regions(
+    values: Pointer, height: int, width: int, diagonal: int, out: Pointer, firsts: Pointer, sizes: Pointer
+) -> None:
+    """Number the connected regions of equal value from 0, in raster order, with their first pixels and sizes.
+
+    The last of `sizes`, which has one more than there are pixels, gets the number of regions.
+    """
     for row in range(height):
         for col in range(width):
             p = row * width + col
@@ -81,10 +86,12 @@ def regions(values: Pointer, height: int, width: int, diagonal: int, out: Pointe
     count = 0
     for p in range(height * width):  # a parent precedes its child, so it has its number by now
         if out[p] == p:
-            out[p] = count
+            out[p], firsts[count], sizes[count] = count, p, 1
             count += 1
         else:
             out[p] = out[out[p]]
+            sizes[out[p]] += 1
+    sizes[height * width] = count
 
 
 def cycles(following: Pointer, count: int, order: Pointer, cycle: Pointer) -> None:

@@ -25,11 +25,11 @@ def tally(values: np.ndarray) -> np.ndarray:
     return counts.sum(axis=0)
 
 
-def regions(values: np.ndarray, diagonal: bool) -> np.ndarray:
-    """Number the connected regions of equal value in a 2-D array, from 0."""
-    out = np.empty(values.shape, np.int32)
-    call("loops_spatial.regions", np.ascontiguousarray(values), *values.shape, int(diagonal), out)
-    return out
+def regions(values: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the connected regions of equal value in a 2-D array from 0, and give each one's value and size."""
+    out, (firsts, sizes) = np.empty(values.shape, np.int32), np.empty((2, values.size + 1), np.int32)
+    call("loops_spatial.regions", np.ascontiguousarray(values), *values.shape, int(diagonal), out, firsts, sizes)
+    return out, values.take(firsts[: sizes[-1]]), sizes[: sizes[-1]]
 
 
 def value_counts(values: np.ndarray) -> dict[float, int]:
@@ -43,6 +43,6 @@ def value_counts(values: np.ndarray) -> dict[float, int]:
 
 def cycles(following: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A permutation's items in the order of its cycles, and the number of each one's cycle."""
-    order, cycle = np.empty((2, len(following)), np.int64)
-    call("loops_spatial.cycles", following.astype(np.int64), len(following), order, cycle)
+    order, cycle = np.empty((2, len(following)), np.int32)
+    call("loops_spatial.cycles", following.astype(np.int32), len(following), order, cycle)
     return order, cycle

@@ -43,8 +43,8 @@ class _Sieve(_Filter):
         codes, margin = self.legend.codes, 16
         while True:  # widen the margin until nothing in the window depends on what lies beyond it
             outer = window.grown(margin).overlap(self.grid.window.grown(1))
-            index, unsure = sieve(self.legend.index(self._around(outer, 0)), self.size, len(codes) - 1, self.diagonal)
-            if not unsure[window.inside(outer)].any():
+            index = sieve(self.legend.index(self._around(outer, 0)), self.size, len(codes) - 1, self.diagonal)
+            if index[window.inside(outer)].max() < len(codes):
                 return codes.take(index[window.inside(outer)])
             margin *= 2
 

@@ -90,6 +90,9 @@ class PredictedMap(ClassMap):
 
     def _layers_to_write(self, layers: tuple[str, ...], tile: Window) -> list[np.ndarray]:
         results = self.compute(tile, layers)
+        for layer in results[1:]:  # steps of 1.2e-7: the digits of tinier values would double the file
+            layer += 1
+            layer -= 1
         return [*results, self.count(results[0])]
 
     def _take_counts(self, counts: list[np.ndarray]) -> None:

@@ -32,7 +32,7 @@ def trace(values: np.ndarray, top: int, nodata: int, cell_areas: Any) -> Strip:
 
     `values` has the row above it first, and a column of nodata at each side. `cell_areas` fits `values[1:]`.
     """
-    region, width = regions(values, False), values.shape[1]
+    (region, kinds, sizes), width = regions(values, False), values.shape[1]
     a, b, c, d = values[:-1, :-1], values[:-1, 1:], values[1:, :-1], values[1:, 1:]
     turning = np.zeros(values[1:].shape, bool)
     turning[:, :-1] = ((a != b) | (c != d)) & ((a != c) | (b != d))
@@ -49,9 +49,7 @@ def trace(values: np.ndarray, top: int, nodata: int, cell_areas: Any) -> Strip:
             found.append(
                 np.array([region.take(places[owner][chosen]), rows + top, cols, np.full(len(rows), flags)], np.int32)
             )
-    totals = np.zeros((3, region.max() + 1))
-    totals[0, region.ravel()] = flat
-    totals[1] = np.bincount(region[1:].ravel(), minlength=totals.shape[1])
+    totals = np.array([kinds, sizes - np.bincount(region[0], minlength=len(sizes)), sizes], float)
     totals[2] = (
         np.bincount(region[1:].ravel(), cell_areas.ravel(), totals.shape[1])
         if np.ndim(cell_areas)
@@ -68,21 +66,32 @@ def _sorted_by(region: np.ndarray, major: np.ndarray, minor: np.ndarray, arm: np
     return np.lexsort((place, region))
 
 
-def _polygons(corners: np.ndarray, transform: Any) -> np.ndarray:
-    region, rows, cols, flags = corners[:, _sorted_by(corners[0], corners[1], corners[2], corners[3] & _RIGHT)]
+def _following(corners: np.ndarray) -> np.ndarray:
+    """Sort corners in place, and find the one that follows each along its ring."""
+    corners[:] = corners.take(_sorted_by(corners[0], corners[1], corners[2], corners[3] & _RIGHT), axis=1)
+    region, rows, cols, flags = corners
     # Where a region touches itself at a corner, turn around the other two pixels, so that no ring touches itself.
     twice = np.flatnonzero((np.diff(region) == 0) & (np.diff(rows) == 0) & (np.diff(cols) == 0))
     flags[[twice, twice + 1]] ^= _DOWN
-    upright, along = _sorted_by(region, cols, rows, flags & _DOWN), np.arange(len(rows)) ^ 1
+    upright = _sorted_by(region, cols, rows, flags & _DOWN).astype(np.int32)
+    along = np.arange(len(rows), dtype=np.int32) ^ 1
     partner = np.empty_like(upright)
     partner[upright] = upright[along]
-    order, ring = cycles(np.where(flags & _LEAVES_LEVEL, along, partner))
-    x, y = transform @ (cols[order], rows[order])
-    owners = region[order[np.flatnonzero(np.diff(ring, prepend=-1))]]
-    # A region's first ring starts at its upper left corner, so it is the shell.
-    return shapely.polygons(
-        shapely.linearrings(x, y, indices=ring), indices=np.cumsum(np.diff(owners, prepend=owners[0]) != 0)
-    )
+    return np.where(flags & _LEAVES_LEVEL, along, partner)
+
+
+def _rings(corners: np.ndarray, transform: Any) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
+    """Coordinates, where each ring starts in them, and where each polygon starts in the rings.
+
+    A region's first ring starts at its upper left corner, so it is the shell.
+    """
+    order, ring = cycles(_following(corners))
+    starts = np.flatnonzero(np.diff(ring, prepend=-1))
+    shells = np.flatnonzero(np.diff(corners[0, order[starts]], prepend=-1))
+    order = np.insert(order, [*starts[1:], len(order)], order[starts])  # close each ring
+    points = np.empty((len(order), 2))
+    points[:, 0], points[:, 1] = transform @ (corners[2, order], corners[1, order])
+    return points, (np.append(starts + np.arange(len(starts)), len(order)), np.append(shells, len(starts)))
 
 
 class Joiner:
@@ -93,7 +102,7 @@ class Joiner:
         self.corners, self.totals, self.last = (np.empty((4, 0), np.int32), np.empty((3, 0)), np.empty(0, np.int32))
 
     def add(self, strip: Strip) -> tuple[np.ndarray, np.ndarray]:
-        """The polygons of the regions that end in this strip, and their totals."""
+        """The polygons of the regions that end in this strip, as WKB, and their totals."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
@@ -117,4 +126,8 @@ class Joiner:
         if kept.all():
             return np.empty(0, object), totals[:, :0]
         corners = corners.compress(~kept, axis=1)
-        return _polygons(corners, self.transform), totals[:, ~going_on & (totals[0] != self.nodata)]
+        rings = _rings(corners, self.transform)
+        del corners, kept
+        polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, *rings)
+        del rings
+        return shapely.to_wkb(polygons), totals[:, ~going_on & (totals[0] != self.nodata)]

@@ -21,16 +21,13 @@ def _borders(region: np.ndarray, small: np.ndarray, diagonal: bool) -> tuple[np.
     return np.concatenate([a for a, _ in pairs]), np.concatenate([b for _, b in pairs])
 
 
-def sieve(index: np.ndarray, size: int, nodata: int, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:
+def sieve(index: np.ndarray, size: int, nodata: int, diagonal: bool) -> np.ndarray:
     """Give each region under `size` pixels the class that it shares most border with, among large regions.
 
-    Regions that touch only small ones follow in later rounds, and islands in nodata stay. `index` holds small
-    whole numbers. The second result marks the pixels that depend on what lies beyond the array.
+    Regions that touch only small ones follow in later rounds, and islands in nodata stay. `index` holds whole
+    numbers up to `nodata`. Pixels that depend on what lies beyond the array get `nodata + 1`.
     """
-    region = regions(index, diagonal)
-    sizes = np.bincount(region.ravel())
-    value = np.empty(len(sizes), np.int64)
-    value[region.ravel()] = index.ravel()
+    region, value, sizes = regions(index, diagonal)
     state = np.where(sizes < size, _SMALL, _SETTLED).astype(np.uint8)
     edge = np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]])
     state[edge[state[edge] == _SMALL]] = _UNKNOWN
@@ -52,4 +49,4 @@ def sieve(index: np.ndarray, size: int, nodata: int, diagonal: bool) -> tuple[np
         if waiting.all():
             break
         small, neighbour = small[waiting], neighbour[waiting]
-    return value.astype(index.dtype).take(region), (state == _UNKNOWN).take(region)
+    return np.where(state == _UNKNOWN, nodata + 1, value).take(region)
