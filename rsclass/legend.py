@@ -67,8 +67,8 @@ _DISTINCT = [
 
 
 def name_key(name: str) -> str:
-    """What two names must share to be one class: everything but case and outer spaces."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    """What two names must share to be one class: everything but case, spacing and Unicode's variant forms."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def rgb(color: str) -> tuple[int, int, int]:

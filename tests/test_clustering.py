@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import skfuzzy
@@ -95,9 +97,19 @@ def test_starts():
     )
 
 
-def test_given_centres_from_a_spreadsheet(cli):
-    with open("centres.csv", "w") as file:
-        file.write("Starts\n\nb1;b2;b3;b4;b5;b7\n90;80;60;14;13;12,5\n60;44;32;75;60;30\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Starts\n\nb1;b2;b3;b4;b5;b7\n90;80;60;14;13;12,5\n60;44;32;75;60;30\n",
+        "1,2,3,4,5,7\n90,80,60,14,13,12.5\n60,44,32,75,60,30",
+        "name,swir2,B5,4,Red,green,blue\nsea,12.5,13,14,60,80,90\nwood,30,60,75,32,44,60",
+        "90\t80\t60\t14\t13\t12.5\n60\t44\t32\t75\t60\t30",
+    ],
+)
+def test_given_centres_from_a_spreadsheet(cli, text):
+    Path("centres.csv").write_text(text.replace("44", "n/a").replace("80", "?"))
+    assert "'?' is not a number" in cli.fails("cluster", OLINDA, "--init", "centres.csv", "-o", "c.tif")
+    Path("centres.csv").write_text(text)
     found = cli.json("cluster", OLINDA, "--init", "centres.csv", "--max-iter", 0, "-o", "c.tif")["clustering"]
     assert [c["center"] for c in found["clusters"]] == [[90, 80, 60, 14, 13, 12.5], [60, 44, 32, 75, 60, 30]]
 
@@ -148,6 +160,14 @@ def test_clusters_named_from_rois_can_be_assessed(cli, samples):
     values[check.rows, check.cols] = check.y
     write_raster(by_id, values, crs=check.scene.grid.crs, transform=check.scene.grid.transform)
     assert rsclass.assess("c.tif", by_id).overall == pytest.approx(expected)
+
+
+def test_held_out_rois_never_name_a_cluster(cli, stripes):
+    from helpers import box, stripe_boxes, write_shapes
+
+    rois = write_shapes("r.gpkg", [*stripe_boxes()[:4], box(44, 4, 5, 5)], label=list("aabbb"))
+    found = cli.json("cluster", write_raster("s.tif", stripes[0]), "-k", 3, "--rois", rois, "-o", "c.tif")["accuracy"]
+    assert found["unclassified"] == 25  # the third stripe has no other ROI
 
 
 def test_unnamed_clusters_cannot_be_assessed(cli):

@@ -111,7 +111,11 @@ IDS, REDS = [43, 43, 0, 0, 311, 311], [255, 255, 9, 9, 0, 0]
             "C_name": list("abcdef"),
             "color": [f"#{r:02X}0102" for r in REDS],
         },
-        {"id": np.array(IDS, float), "Class": ["bare", " BARE ", *CLASSES[2:]], "Colour": [f"{r} 1 2" for r in REDS]},
+        {
+            "id": np.array(IDS, float),
+            "Class": ["bare", " ＢＡＲＥ\xa0", *CLASSES[2:]],
+            "Colour": [f"{r} 1 2" for r in REDS],
+        },
     ],
 )
 def test_ids_names_and_colours_reach_the_map(cli, scene, stripes, fields):
@@ -146,6 +150,20 @@ def test_unclear_and_mistyped_fields(cli, scene):
     assert painted(rsclass.read_samples(scene, rois, class_field="Y1990")) == EXPECTED
     assert painted(rsclass.read_samples(scene, stripe_rois("b.gpkg", id=range(6), anything=CLASSES))) == EXPECTED
     assert "--class-field" in cli.fails("train", scene, "--rois", stripe_rois("c.gpkg", id=range(6)), "-o", "m.json")
+
+
+def test_the_reference_may_have_another_field_than_the_rois(cli, scene):
+    rois, reference = (
+        stripe_rois(y1990=CLASSES, y2020=list("aabbbc")),
+        write_shapes("p.gpkg", [point(1, 1)], label=["bare"]),
+    )
+    assert (
+        cli.json("classify", scene, "--rois", rois, "--class-field", "y1990", "--reference", reference, "-o", "m.tif")[
+            "accuracy"
+        ]["n"]
+        == 1
+    )
+    assert "no field 'y1990'" in cli.fails("assess", "m.tif", "--reference", reference, "--class-field", "y1990")
 
 
 def test_one_id_with_two_names(cli, scene):
@@ -196,7 +214,7 @@ def test_awkward_shapes(scene):
     assert (painted(samples)[20, 20], painted(samples)[20, 7]) == ("tiny", "corner")
     for text in (
         "50 pixels where ROIs of two classes overlap",
-        "1 ROI off the scene (point 9)",
+        "1 ROI off the scene: point 9 (point)",
         "1 feature with no class",
     ):
         assert any(text in note for note in samples.notes)
@@ -253,6 +271,8 @@ def test_csv_as_spreadsheets_save_it(scene, header, row):
         ("a,b,class\n1,2,x", "no header"),
         ("x,y,class\n500100,n/a,x", "Line 2 of r.csv: 'n/a' is not a number"),
         ('x,y,class\n"500,100",4999900,x', "may be a decimal one"),
+        ("x;y;class\n500.100;4999900,5;x", "may be a decimal one"),
+        ('wkt,class\n"POINT (inf 4999900)",x', "not numbers"),
         ("x,y,class\n500100,5,4999900,5,x", "more cells than the header"),
         ('wkt,class\n\n"POLYGON ((1 2",x', "Line 3 of r.csv has no readable WKT"),
     ],

@@ -44,6 +44,11 @@ def blocks(count: int, values_each: int) -> list[slice]:
 def as_pixels(X: Any) -> np.ndarray:
     """Check a `(pixels, bands)` array, and view it as `(bands, pixels)`."""
     require(not np.ma.is_masked(X), "The array has masked values. Leave those pixels out first.")
+    require(
+        not (hasattr(X, "grid") or isinstance(X, str | os.PathLike)),
+        "This takes an array of pixels. "
+        "For a scene, use rsclass.read_samples(), rsclass.classify() or rsclass.cluster().",
+    )
     array = np.asarray(X)
     require(
         array.ndim == 2 and array.dtype.kind in "biuf" and array.shape[1],
@@ -125,7 +130,10 @@ class Model:
         return hasattr(self, "classes_")
 
     def require_fitted(self) -> None:
-        require(self.fitted, f"This {type(self).__name__} is not fitted. Call fit() first.")
+        require(
+            self.fitted,
+            f"This {type(self).__name__} is not fitted. Call fit() first, or cluster a scene with rsclass.cluster().",
+        )
 
     def prepare(self) -> None:
         """Import what the method needs, so that a missing extra shows before any work is done."""

@@ -128,8 +128,13 @@ class Clusterer(Model):
         self.groups_, self.cluster_centers_ = np.argsort(order)[self.groups_], centres[order]
         self.sizes_ = np.bincount(self.groups_, sizes).astype(np.int64)
 
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find clusters in a `(pixels, bands)` array, and keep each row's in `labels_`."""
+        self.labels_ = super().fit(X).predict(X)
+        return self
+
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
-        return self.fit(X).predict(X)
+        return self.fit(X).labels_
 
     def _components(self) -> Components:
         return Components(self.leaf_centers_)

@@ -21,10 +21,9 @@ Confidence = Annotated[
 ]
 
 
-def _model(group: o.Group, family: str, seed: int, encoding: str | None = None) -> Any:
+def _model(group: o.Group, family: str, seed: int) -> Any:
     """The unfitted model that the options describe."""
     from rsclass import classifiers
-    from rsclass.io.tables import read_centres
 
     methods, settings = getattr(classifiers, family), group.given
     kind = classifiers.find_method(settings.pop("method", next(iter(methods))), methods)
@@ -32,9 +31,6 @@ def _model(group: o.Group, family: str, seed: int, encoding: str | None = None) 
         users = " or ".join(method for method, other in methods.items() if name in other.setting_names())
         flag = {"n_neighbors": "neighbors", "n_init": "starts"}.get(name, name.replace("_", "-"))
         raise click.UsageError(f"--{flag} belongs to -m {users}, not to {kind.method}.")
-    if "." in settings.get("init", ""):
-        settings["init"] = read_centres(settings["init"], encoding)
-        settings.setdefault("n_clusters", len(settings["init"]))
     model = kind(**settings, **({"seed": seed} if "seed" in kind.setting_names() else {}))
     model.prepare()
     return model
@@ -129,11 +125,13 @@ def _finish(
     class_map: Any,
     samples: Any,
     reference: list[str] | None,
+    fields: o.RoiGroup,
+    place: o.SceneGroup,
     files: dict[str, Any],
-    options: dict[str, Any],
-    folding: dict[str, Any],
+    **folding: Any,
 ) -> None:
     """Write a map, measure it on the reference or else by cross-validation, and report."""
+    options = {**fields.given, "roi_crs": place.roi_crs, "field_optional": samples is not None}
     labels = reference and rsclass.read_reference(class_map, reference, **options)
     console.protect([*class_map.files, *(labels.files if labels else ())])
     written = class_map.write(**files, overwrite=console.overwrite)
@@ -218,15 +216,7 @@ def classify(
     class_map = rsclass.classify(opened, fitted, **deciding)
     console.say_bands(class_map.scene)
     files = {"path": output, "probabilities": probabilities, "confidence": confidence, "cog": cog}
-    _finish(
-        console,
-        class_map,
-        samples,
-        reference,
-        files,
-        {**labels.given, "roi_crs": place.roi_crs},
-        {**deciding, "seed": seed},
-    )
+    _finish(console, class_map, samples, reference, labels, place, files, **deciding, seed=seed)
 
 
 @command(CLASSIFY, "cluster scenes/olinda.tif -m isodata -k 8 -o clusters.tif")
@@ -251,20 +241,12 @@ def cluster(
         raise click.UsageError("--reference needs --rois, to name the clusters first.")
     inputs = [*scene, *(rois or ()), *(reference or ()), method.init]
     console.check_outputs(*((path, o.TIFF) for path in (output, memberships, confidence)), inputs=inputs)
-    model, opened = _model(method, "CLUSTERING", seed, labels.encoding), console.open_scene(scene, place)
+    model, opened = _model(method, "CLUSTERING", seed), console.open_scene(scene, place)
     console.say_bands(opened)
     samples = _samples(console, opened, rois, labels, place) if rois else None
-    class_map = rsclass.cluster(opened, model, sample=sample, rois=samples, context=context)
+    class_map = rsclass.cluster(opened, model, sample=sample, rois=samples, context=context, encoding=labels.encoding)
     files = {"path": output, "probabilities": memberships, "confidence": confidence, "cog": cog}
-    _finish(
-        console,
-        class_map,
-        samples,
-        reference,
-        files,
-        {**labels.given, "roi_crs": place.roi_crs},
-        {"context": context, "seed": seed},
-    )
+    _finish(console, class_map, samples, reference, labels, place, files, context=context, seed=seed)
 
 
 @command(CLASSIFY, "compare scenes/olinda.tif --rois training_rois/olinda_training.geojson")

@@ -13,7 +13,7 @@ def parse_xml(data: bytes | str, source: object) -> ElementTree.Element:
     try:
         return ElementTree.fromstring(data.strip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"{source} is not readable XML ({error}). Export it again, or give --encoding.") from error
+        raise InputError(f"{source} is not readable XML ({error}). Export it again.") from error
 
 
 def add(parent: ElementTree.Element, tag: str, text: object = None, **attributes: str) -> ElementTree.Element:

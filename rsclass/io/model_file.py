@@ -21,7 +21,7 @@ from rsclass.io.files import PathLike, read_bytes, write_file
 from rsclass.legend import Legend
 
 FORMAT, FORMAT_VERSION = "rsclass-model", 1
-_APART = ("legend_", "bands_", "units_", "sensor_", "footprint_", "reduction_", "files_")
+_APART = ("legend_", "bands_", "units_", "sensor_", "footprint_", "reduction_", "files_", "labels_")
 
 
 def _sklearn_classes() -> dict[str, Any]:

@@ -8,16 +8,19 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rsclass import limits
+from rsclass.bands import BandId, band_number
 from rsclass.errors import InputError, listing, require
 from rsclass.io.files import PathLike, read_text
 
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 30
+_NUMBER = re.compile(r"[-+\u2212]?[0-9]*([,.]?)[0-9]+([eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.])\d{3})(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
 
 
@@ -30,16 +33,23 @@ class Table:
     rows: list[list[str]]
     lines: list[int]
 
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """The marks that the file's numbers clearly use before decimals."""
+        cells = (cell for row in self.rows[:1000] for cell in row if not _GROUPED.fullmatch(cell))
+        marks = {found[1] for cell in cells if (found := _NUMBER.fullmatch(cell))} - {""}
+        return marks or ({"."} if self.separator == "," else set())
+
     def number(self, row: int, column: int) -> float:
         """A cell as a number, with a decimal point or comma, and with thousands grouped where that is clear."""
         cell = self.rows[row][column] if column < len(self.rows[row]) else ""
         text = re.sub(r"[\s'’]", "", cell).replace("\u2212", "-")
         if (grouped := _GROUPED.fullmatch(text)) and len(re.findall("[,.]", text)) > 1:
             text = text.replace(grouped[1], "")
-        elif grouped and grouped[1] == self.separator == "," and not text.startswith("0"):
+        elif grouped and self._decimal_marks and grouped[1] not in self._decimal_marks and not text.startswith("0"):
             raise InputError(
-                f"Line {self.lines[row]} of {self.source}: the comma in '{cell}' may be a decimal one or group "
-                "thousands. Save the numbers without grouping, and with a decimal point."
+                f"Line {self.lines[row]} of {self.source}: the mark in '{cell}' may be a decimal one or group "
+                "thousands. Save the numbers without grouping, and with one kind of decimal mark."
             )
         try:
             if "_" not in text and math.isfinite(value := float(text.replace(",", "."))):
@@ -79,23 +89,33 @@ def read_table(path: PathLike, encoding: str | None, starts: Callable[[list[str]
     raise InputError(f"{path} has no {expected}.")
 
 
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+\u2212]?(\d[\d,. ]*|[,.]\d+)([eE][-+]?\d+)?", cell))
-
-
 def _filled(row: list[str]) -> list[str]:
     while row and not row[-1]:
         row = row[:-1]
     return row
 
 
-def read_centres(path: PathLike, encoding: str | None = None) -> np.ndarray:
-    """Starting centres: a row of numbers for each, below an optional header."""
+def read_centres(path: PathLike, bands: Sequence[BandId], encoding: str | None = None) -> np.ndarray:
+    """Starting centres, a row each. A header names the bands; without one, the columns are the bands in order."""
+
+    def named(row: list[str]) -> list[int] | None:
+        words = [{cell.casefold(), (band_number(cell) or cell).casefold()} for cell in row]
+        found = [[i for i, word in enumerate(words) if word & {b.name.casefold(), b.role, str(b)}] for b in bands]
+        return [columns[0] for columns in found] if all(len(columns) == 1 for columns in found) else None
+
+    def starts(row: list[str]) -> bool:
+        return bool(named(row) or (len(_filled(row)) == len(bands) and any(map(_NUMBER.fullmatch, row))))
+
     table = read_table(
-        path, encoding, lambda row: _filled(row) and all(map(_is_number, _filled(row))), "row of numbers"
+        path, encoding, starts, f"header that names bands {listing(bands)}, nor a row of {len(bands)} numbers"
     )
-    width = max(len(_filled(row)) for row in table.rows)
-    return np.array([[table.number(row, column) for column in range(width)] for row in range(len(table.rows))])
+    header = named(table.rows[0])
+    for row, line in zip(table.rows, table.lines):
+        require(
+            header or len(_filled(row)) == len(bands), f"Line {line} of {path} needs {len(bands)} numbers, one a band."
+        )
+    rows = range(bool(header), len(table.rows))
+    return np.array([[table.number(row, column) for column in header or range(len(bands))] for row in rows])
 
 
 def read_loss(

@@ -114,7 +114,7 @@ def _nothing_to_test(labels: Labels, cause: str) -> str:
 def read_reference(class_map: ClassMap, reference: Any, **options: Any) -> Labels:
     """Read a reference for `assess` ahead of time, so that a fault in it shows before a long run.
 
-    The options are `class_field`, `encoding` and `roi_crs`.
+    The options are `class_field`, `encoding` and `roi_crs`; with `field_optional`, the reference may lack that field.
     """
     if isinstance(reference, Labels):
         return reference

@@ -111,11 +111,8 @@ def _lost_pixels(samples: Samples) -> Iterator[Finding]:
     labels = samples.labels
     yield from (Finding(0, "empty class", text) for text in empty_classes(samples))
 
-    def name(roi: int) -> str:
-        return f"{labels.title(roi)} ({labels.legend.names[labels.classes[roi]]})"
-
     if (off := np.flatnonzero(labels.off_grid)).size:
-        yield Finding(2, "off scene", f"Off the scene: {listing(map(name, off.tolist()), 8)}.")
+        yield Finding(2, "off scene", f"Off the scene: {listing(map(labels.title_and_class, off.tolist()), 8)}.")
     for cause, words in {
         "cloud": "Under cloud",
         "overlap": "Overlapping another class",
@@ -123,7 +120,7 @@ def _lost_pixels(samples: Samples) -> Iterator[Finding]:
     }.items():
         lost = samples.lost[cause]
         if (worst := np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)]).size:
-            parts = (f"{name(roi)} with {counted(int(lost[roi]), 'pixel')}" for roi in worst)
+            parts = (f"{labels.title_and_class(roi)} with {counted(int(lost[roi]), 'pixel')}" for roi in worst)
             yield Finding(2, cause, f"{words}: {listing(parts, 8)}.")
 
 

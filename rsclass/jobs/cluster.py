@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import os
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
-from rsclass.classifiers import CLUSTERING, Clusterer, as_model
+from rsclass.classifiers import CLUSTERING, Clusterer, Isodata, as_model
 from rsclass.classifiers.clustering import Step
 from rsclass.errors import InputError, announce, listing, require
 from rsclass.grid import Window
+from rsclass.io.tables import read_centres
 from rsclass.jobs.classify import ClassifyOptions, DecisionOptions, classify
 from rsclass.legend import LandClass, Legend, parse_color, rgb
 from rsclass.maps.predicted import PredictedMap, no_valid_pixel
@@ -90,14 +92,13 @@ def name_clusters(model: Clusterer, samples: Samples) -> Clusterer:
         count, classes
     )
     entries, winners = [], list[LandClass]()
-    for cluster, row in zip(model.legend_, votes):
-        if row.any():
-            winner = samples.legend.classes[row.argmax()]
-            cluster = replace(
-                cluster, name=winner.name, color=_shade(winner.color, winners.count(winner)), parent=winner.id
-            )
-            winners.append(winner)
-        entries.append(replace(cluster, color="") if cluster.parent is None else cluster)
+    for number, row in enumerate(votes, 1):
+        if not row.any():
+            entries.append(LandClass(number, f"Cluster {number}"))
+            continue
+        winner = samples.legend.classes[row.argmax()]
+        entries.append(LandClass(number, winner.name, _shade(winner.color, winners.count(winner)), winner.id))
+        winners.append(winner)
     named = model.snapshot()
     named.legend_, named.footprint_, named.files_ = (
         Legend.of(entries, samples.legend.named),
@@ -125,7 +126,8 @@ def cluster(
 ) -> PredictedMap:
     """Fit a clustering method to a scene, and return its lazy map; `.model` is the fitted copy.
 
-    `model` is a method's name or an unfitted model. `sample` is how many pixels to fit on, or "all" to stream
+    `model` is a method's name or an unfitted model, whose `init` may name a CSV file of centres.
+    `sample` is how many pixels to fit on, or "all" to stream
     every one. `rois` name each cluster after its majority class. The other options are those of `classify`.
     """
     fitted, rest = as_model(model, CLUSTERING), dict[str, Any](options)
@@ -146,6 +148,9 @@ def cluster(
             opened, rois, class_field=class_field, encoding=rule.get("encoding"), roi_crs=rest.get("roi_crs")
         )
     )
+    if isinstance(fitted.init, os.PathLike) or (isinstance(fitted.init, str) and "." in fitted.init):
+        fitted.init = read_centres(fitted.init, opened.bands, rule.get("encoding"))
+        fitted.n_clusters = fitted.n_clusters if isinstance(fitted, Isodata) else len(fitted.init)
     pixels = draw_pixels(opened, count, fitted.seed)
     fitted.fit_quietly(pixels, scene=partial(_sweep_scene, opened), stream=everything)
     if samples is not None:

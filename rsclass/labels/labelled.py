@@ -60,9 +60,14 @@ class Labels:
 
     def title(self, roi: int) -> str:
         """As in "polygon 14", counting a file's features from 1."""
-        several = self.sources[0] != self.sources[-1]
+        source = self.sources[roi]
+        # A file or layer that is named after the class says nothing that the class will not.
+        several = self.sources[0] != self.sources[-1] and self.legend.names[self.classes[roi]] not in source
         number = "ROI" if self.kinds[roi] == "patch" else f"{self.kinds[roi]} {self.numbers[roi]}"
-        return number + (f" of {self.sources[roi]}" if several else "")
+        return number + (f" of {source}" if several else "")
+
+    def title_and_class(self, roi: int) -> str:
+        return f"{self.title(roi)} ({self.legend.names[self.classes[roi]]})"
 
     def touching(self, tiles: list[Window]) -> list[Window]:
         return tiles if self.masks else [tile for tile in tiles if len(self.runs.within(tile))]
@@ -124,11 +129,12 @@ def read_labels(
     encoding: str | None = None,
     roi_crs: Any = None,
     target: str = "scene",
+    field_optional: bool = False,
 ) -> Labels:
     """Read one source of ROIs, or a list of them, onto a grid."""
     given = list(rois) if isinstance(rois, list | tuple) else [rois]
     require(given, "No ROIs were given.")
-    options = RoiOptions(class_field, encoding, roi_crs, several=len(given) > 1)
+    options = RoiOptions(class_field, encoding, roi_crs, several=len(given) > 1, field_optional=field_optional)
     sources: list[Source] = []
     layers, masks, tables, files, notes = [], [], [], list[str](), list[str]()
     kinds, numbers, designs, unlabelled = list[str](), list[int](), list[str | None](), list[str | None]()
@@ -183,6 +189,9 @@ def read_labels(
         any(label.id is not None for _, entries, _ in sources for label in entries), files, list(dict.fromkeys(notes)),
     )  # fmt: skip
     if off_grid.any():
-        titles = listing(map(labels.title, np.flatnonzero(off_grid).tolist()), 5)
-        labels.notes.append(f"Left out of {name}: {counted(int(off_grid.sum()), 'ROI')} off the {target} ({titles}).")
+        or_empty = " or without a readable shape" * any(shapely.is_missing(layer.geometries).any() for layer in layers)
+        titles = listing(map(labels.title_and_class, np.flatnonzero(off_grid).tolist()), 5)
+        labels.notes.append(
+            f"Left out of {name}: {counted(int(off_grid.sum()), 'ROI')} off the {target}{or_empty}: {titles}."
+        )
     return labels

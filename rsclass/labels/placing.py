@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from rsclass.errors import InputError
+from rsclass.errors import InputError, require
 from rsclass.grid import Grid, crs_name, describe_extent
 from rsclass.io.rois.features import Features, parse_crs
 
@@ -14,10 +14,14 @@ _FAR = 1e9
 
 
 def _moved(geometries: np.ndarray, move: Any) -> np.ndarray:
-    def both(xy: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(np.column_stack(move(*xy.T)), nan=_FAR).clip(-_FAR, _FAR)
-
-    return shapely.transform(geometries, both)
+    """Move shapes. One with a vertex that has no place on the grid's CRS is dropped, and so counts as off it."""
+    xy, owners = shapely.get_coordinates(geometries, return_index=True)
+    xy = np.column_stack(move(*xy.T))
+    lost = ~(abs(xy) < _FAR).all(axis=1)
+    xy[lost] = 0
+    moved = shapely.set_coordinates(geometries.copy(), xy)
+    moved[owners[lost]] = None
+    return moved
 
 
 def on_grid(geometries: np.ndarray, grid: Grid) -> np.ndarray:
@@ -33,8 +37,7 @@ def _drawn_in_pixels(features: Features, grid: Grid) -> tuple[np.ndarray, list[s
         # An image of the same size may still be another cut, which the map coordinates reveal.
         mapped, notes = place(features.otherwise, grid)
         if shifted is None or (
-            on_grid(mapped, grid).any()
-            and abs(shapely.get_coordinates(mapped) - shapely.get_coordinates(shifted)).max() > 2
+            on_grid(mapped, grid).any() and (abs(shapely.bounds(mapped) - shapely.bounds(shifted)) > 2).any()
         ):
             return mapped, [
                 f"{features.source} was drawn on another image, and is placed by its map coordinates.",
@@ -55,6 +58,10 @@ def place(features: Features, grid: Grid, roi_crs: Any = None) -> tuple[np.ndarr
     geometries, crs, source = features.geometries, features.crs, features.source
     if not len(shapely.get_coordinates(geometries)):
         return geometries, []
+    require(
+        np.isfinite(shapely.get_coordinates(geometries)).all(),
+        f"{source} has coordinates that are not numbers. Repair it.",
+    )
     left, bottom, right, top = shapely.total_bounds(geometries)
     if crs and crs.is_geographic and max(-bottom, top, -left / 4, right / 4) > 90:
         crs = None  # GeoJSON claims longitude and latitude whatever it holds

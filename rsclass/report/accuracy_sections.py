@@ -27,7 +27,10 @@ def _matrix(
     def cell(value: float, total: float, sign: int = 0) -> Cell:
         share = value / total if total else None
         heat = sign * share**0.5 if share and sign else None
-        return number(share if by_column else value, form)._replace(heat=heat)
+        made = number(share if by_column else value, form)._replace(heat=heat)
+        if by_column and share is not None:  # the title has the unit, and 20 classes must fit a page
+            return made._replace(text=f"{100 * share:.2f}" if share else "0")
+        return made if value else made._replace(text="0")
 
     rows = [
         [class_name(entry), *(cell(row[j], totals[j], 1 if i == j else -1) for j in shown), cell(sum(row), sum(totals))]

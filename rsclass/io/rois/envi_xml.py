@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from rsclass.errors import InputError, require
-from rsclass.io.files import read_bytes, read_text
+from rsclass.io.files import read_bytes
 from rsclass.io.markup import parse_xml
 from rsclass.io.rois.features import Features, Label, RoiOptions, as_objects, parse_crs
 from rsclass.legend import parse_color
@@ -68,7 +68,7 @@ def _pixels(definition: Element, label: Label, source: str, where: str) -> Featu
 
 
 def read_envi_xml(path: Path, options: RoiOptions) -> Iterator[Features]:
-    root = parse_xml(read_text(path, options.encoding) if options.encoding else read_bytes(path), path)
+    root = parse_xml(read_bytes(path), path)
     if root.tag != "RegionsOfInterest":
         raise InputError(f"{path} is XML, but not an ENVI ROI file: it starts with <{root.tag[:40]}>.")
     _refuse_others(root, {"Region"}, path.name)

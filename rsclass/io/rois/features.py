@@ -28,6 +28,8 @@ class RoiOptions:
     roi_crs: Any = None
     labelled: bool = True
     """False for an area of interest, whose shapes need no class."""
+    field_optional: bool = False
+    """Whether a file that lacks `class_field` may use its own evident field."""
     several: bool = False
     """Whether other files or layers come with this one, so that its name may be its class."""
 
@@ -57,7 +59,9 @@ class Features:
 def parse_crs(text: Any, source: object) -> CRS:
     try:
         with rasterio.Env():
-            return CRS.from_user_input(int(text) if str(text).strip().isdigit() else text)
+            crs = CRS.from_user_input(int(text) if str(text).strip().isdigit() else text)
+            crs.to_wkt()  # a damaged definition may parse, and fail only here
+            return crs
     except (CRSError, ValueError, OverflowError) as error:
         raise InputError(f"{source}: '{str(text)[:60]}' is not a CRS. Give one such as EPSG:32633.") from error
 

@@ -44,7 +44,7 @@ def key(name: str) -> str:
 
 def cell_text(value: Any) -> str | None:
     """A cell as text, with 3.0 as "3"; None if it is empty."""
-    text = "" if value is None else str(value).strip()
+    text = "" if value is None else str(value).replace("\0", "").strip()
     if whole := re.fullmatch(r"([-+]?\d+)[.,]0{1,2}", text):
         return whole[1]
     return None if _EMPTY.fullmatch(text) else text
@@ -148,7 +148,7 @@ def label_features(
         chosen = match
     elif key(chosen) == "layer":
         chosen = None
-    elif "design" in map(key, fields.all):  # points from `sample`, used beside ROIs that need --class-field
+    elif options.field_optional:
         chosen = fields.evident(options.several)
     else:
         raise unknown("field", chosen, [*fields.all, "layer"], source)
