@@ -97,7 +97,7 @@ def _saga(method, scene, shapes, output):
         ]
     else:
         tool = ["imagery_classification", "0", f"-GRIDS={scene}", f"-CLASSES={output}", f"-TRAINING={shapes}"]
-        tool += ["-TRAINING_CLASS=class_id", f"-METHOD={ {'mindist': 1, 'mahalanobis': 2, 'maxlik': 3}[method] }"]
+        tool += ["-TRAINING_CLASS=class_id", f"-METHOD={ {'mindist': 2, 'maxlik': 4}[method] }"]
     return ["saga_cmd", "-f=q", *tool]
 
 

@@ -47,11 +47,11 @@ def _row(job, program, seconds, megabytes=None, ratio=None, target=None, agrees=
 
 
 def files(data, only_script=False):
-    mine, theirs = data / "ours.tif", data / "theirs.tif"
+    mine, theirs, faults = data / "ours.tif", data / "theirs.tif", []
     for job, method, name, target, least in JOBS:
         scene = make_scene(data / f"{name}.tif", **SCENES[name])
         commands = peers(method, scene, theirs)
-        if only_script or name == "full_deflate":  # the others are slower still on the plain file
+        if only_script or name == "full_deflate":  # the others, far slower, are timed on the plain file
             commands = {peer: command for peer, command in commands.items() if "script" in peer}
         if method == "floor":
             yield _row(job, "rasterio", *timed(commands["scikit-learn script"]))
@@ -63,9 +63,10 @@ def files(data, only_script=False):
             theirs.unlink(missing_ok=True)
             timing = timed(command, patience=10)
             agrees = agreement(mine, theirs, by_overlap=method in ("kmeans", "isodata") or peer == "SAGA")
-            if agrees < least and peer != "Orfeo ToolBox":  # its Bayes rule samples, and is known to differ
-                raise AssertionError(f"{job}: {peer} agrees on only {agrees:.2%} of the pixels")
+            faults += [f"{job}: {peer} agrees on only {agrees:.2%} of the pixels"] * (agrees < least)
             yield _row("", peer, *timing, timing.seconds / base.seconds, target, agrees)
+    if faults:
+        raise AssertionError("; ".join(faults))
 
 
 def _best(function, repeats=3):
