@@ -54,14 +54,14 @@ def _scenes(data):
 
 
 def _smap(training, data):
-    """GRASS's map, or None where it makes none in a minute."""
+    """GRASS's map, or None where it makes none in two minutes."""
     grid, stack, output = training.scene.grid, data / "stack.tif", data / "smap.tif"
     rsclass.stack(training.scene, stack, overwrite=True)
     mask = np.zeros((1, *grid.shape), np.uint8)
     mask[0, training.rows, training.cols] = training.y
     mask = _write(data / "fold.tif", mask, {"crs": grid.crs, "transform": grid.transform})
     try:
-        subprocess.run(["timeout", "60", *grass("context", stack, mask, output)], check=True, capture_output=True)
+        subprocess.run(["timeout", "120", *grass("context", stack, mask, output)], check=True, capture_output=True)
     except subprocess.SubprocessError:
         return None
     with rasterio.open(output) as result:

@@ -63,8 +63,9 @@ def files(data, only_script=False):
             theirs.unlink(missing_ok=True)
             timing = timed(command, patience=10)
             agrees = agreement(mine, theirs, by_overlap=method in ("kmeans", "isodata") or peer == "SAGA")
+            wanted = target if name != "small" or "script" in peer else None
             faults += [f"{job}: {peer} agrees on only {agrees:.2%} of the pixels"] * (agrees < least)
-            yield _row("", peer, *timing, timing.seconds / base.seconds, target, agrees)
+            yield _row("", peer, *timing, timing.seconds / base.seconds, wanted, agrees)
     if faults:
         raise AssertionError("; ".join(faults))
 

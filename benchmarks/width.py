@@ -1,5 +1,6 @@
 """Every command and its API twin, small and large; what users vary; and a scene ten times the size."""
 
+import logging
 import sys
 import tarfile
 
@@ -52,6 +53,7 @@ def _cell(command, warm_up):
 
 
 def commands(data):
+    logging.getLogger("rsclass").setLevel(logging.ERROR)
     inputs = {}
     for title, name, size in (("300 × 300", "s300", (300, 300)), ("Full", "full", FULL)):
         scene = make_scene(data / f"{name}.tif", size, footprint=size == FULL)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rsclass.errors import InputError, require, unknown
 
 DEFAULT_ROLES = ("blue", "green", "red", "nir", "swir1", "swir2")
+OTHER_RESOLUTION = ("pan", "thermal", "thermal2")
 _TM = {"1": "blue", "2": "green", "3": "red", "4": "nir", "5": "swir1", "6": "thermal", "7": "swir2", "8": "pan"}
 ROLES: dict[str, dict[str, str]] = {
     "MSS": {"1": "green", "2": "red", "3": "nir", "4": "nir2"},
@@ -112,11 +113,11 @@ def identify(descriptions: Sequence[str | None], dtype: str, sensor: str | None 
 
 
 def default_choice(bands: Sequence[BandId]) -> list[int]:
-    """TM 1,2,3,4,5,7 or their equivalents where all are there; otherwise every band."""
+    """TM 1,2,3,4,5,7 or their equivalents where all are there; otherwise all but thermal and panchromatic."""
     roles = [band.role for band in bands]
     if set(DEFAULT_ROLES) <= set(roles):
         return [roles.index(role) for role in DEFAULT_ROLES]
-    return list(range(len(bands)))
+    return [i for i, role in enumerate(roles) if role not in OTHER_RESOLUTION] or list(range(len(bands)))
 
 
 def choose(bands: Sequence[BandId], wanted: str | Sequence[str | int], source: str, repeats: bool = False) -> list[int]:

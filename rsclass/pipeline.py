@@ -8,7 +8,7 @@ import operator
 import sys
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -89,7 +89,9 @@ class Runner:
         work = partial(_apply, job, tiles)
         with _client(self.scheduler) as client:
             if client:
-                _on_cluster(client, work, len(tiles), receive)
+                with contextlib.closing(_on_cluster(client, work, len(tiles))) as results:
+                    for index, result in results:
+                        receive(index, result)
             else:
                 _on_threads(self.workers or CORES, work, len(tiles), receive)
 
@@ -134,7 +136,7 @@ def _client(address: str | None) -> Iterator[Any]:
         yield client
 
 
-def _on_cluster(client: Any, work: Callable[[int], Any], count: int, receive: Callable[[int, Any], None]) -> None:
+def _on_cluster(client: Any, work: Callable[[int], Any], count: int) -> Generator[tuple[int, Any]]:
     """Keep a few tiles a thread in flight, so that results cannot pile up ahead of the writer."""
     from distributed import KilledWorker, wait
     from distributed.client import FutureCancelledError
@@ -157,13 +159,11 @@ def _on_cluster(client: Any, work: Callable[[int], Any], count: int, receive: Ca
             except TimeoutError:
                 finished, room = [], 0
             for future in finished:
-                receive(pending.pop(future), future.result())
+                yield pending.pop(future), future.result()
     except InputError as error:
         raise InputError(
             f"A dask worker failed: {error} Every worker must see the files under the same paths."
         ) from error
-    except RsclassError:
-        raise
     except TimeoutError as error:
         raise InputError(f"The dask scheduler has had no worker for {CLUSTER_PATIENCE} s. Start one.") from error
     except (KilledWorker, FutureCancelledError, OSError) as error:

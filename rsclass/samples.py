@@ -60,11 +60,11 @@ class Samples:
     def footprint(self) -> Footprint:
         return Footprint.of(self.scene.grid, self.rows, self.cols, self.X)
 
-    def roi_title(self, roi: int) -> str:
-        if roi < len(self.labels.classes):
-            return self.labels.title(roi)
-        first = int(np.argmax(self.roi == roi))
-        return f"the patch at column {self.cols[first]}, row {self.rows[first]}"
+    def roi_title(self, pixel: int) -> str:
+        """What to call the ROI that has this pixel."""
+        if self.roi[pixel] < len(self.labels.classes):
+            return self.labels.title(self.roi[pixel])
+        return f"the patch at column {self.cols[pixel]}, row {self.rows[pixel]}"
 
     def subset(self, chosen: np.ndarray) -> Samples:
         """The pixels where `chosen` is true, with a legend of the classes that remain."""

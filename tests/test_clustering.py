@@ -183,6 +183,19 @@ def test_sample_is_filled_from_a_mostly_empty_scene():
     assert drawn.min() > 0
 
 
+def test_a_large_scene_is_sampled_well_from_half_its_squares(monkeypatch):
+    from rsclass.jobs import cluster
+
+    monkeypatch.setattr(cluster, "_LARGE_SCENE", 0)
+    scene = write_raster("s.tif", np.tile(read(OLINDA), (1, 6, 6)), tiled=True)
+    a, b = (rsclass.cluster(scene, sample=40_000, tile_size=size).model for size in (None, 208))
+    assert_array_equal(a.cluster_centers_, b.cluster_centers_)
+    assert squared_error(a, PIXELS) < 1.005 * rsclass.KMeans().fit(PIXELS).inertia_
+    corner = np.zeros((1, 600, 600), "u1")
+    corner[0, :50, 300:350] = 7  # in a skipped square
+    assert len(draw_pixels(rsclass.open_scene(write_raster("c.tif", corner)), 1000).X) >= 500
+
+
 def test_sample_all_covers_every_pixel():
     scene = write_raster("s.tif", np.tile(read(OLINDA), (1, 2, 1)))
     model = rsclass.cluster(scene, rsclass.KMeans(4, tol=0), sample="all").model

@@ -174,6 +174,21 @@ def test_a_stack_classifies_exactly_as_its_product(cli, name, options):
     )
 
 
+def test_an_espa_order_is_not_scaled_by_its_level_1_mtl():
+    Path("p").mkdir()
+    mtl = Path(shutil.copy(next(LT05.glob("*MTL.txt")), "p"))
+    for name, row in {**{f"sr_band{n}": [1500, -9999, 900] for n in "123457"}, "pixel_qa": [66, 1, 224]}.items():
+        write_raster(str(mtl).replace("MTL.txt", f"{name}.tif"), np.array([row], "i2"))
+    values, valid = rsclass.open_scene("p", reflectance=True).read()
+    assert valid.tolist() == [[True, False, False]]
+    assert_allclose(values[:, 0, 0], 0.15, 1e-6)
+
+
+def test_a_missing_qa_band_is_named(cli, stripes):
+    next((folder := product(OLI, stripes[0] / 400)).glob("*QA_PIXEL.TIF")).unlink()
+    assert "clouds are not masked" in cli("stack", folder, "-o", "s.tif").stderr
+
+
 def test_products_from_before_2012():
     Path("p").mkdir()
     files = {

@@ -294,6 +294,9 @@ def test_masks(cli, scene, stripes, caplog):
         assert "resampled" not in caplog.text
         assert_array_equal(rsclass.read_samples(scene, mask).y, truth.ravel())
     assert "finer.tif lies on another grid, and is resampled by nearest neighbour" in caplog.text
+    assert (
+        "class 3, which lies only outside" in rsclass.read_samples(scene, "float.tif", window=(0, 0, 30, 48)).notes[0]
+    )
     assert "fractions such as 1.5" in cli.fails("check", scene, "--rois", write_raster("blurred.tif", truth + 0.5))
     assert "elevation model" in cli.fails(
         "check", scene, "--rois", write_raster("dem.tif", np.arange(2880, dtype="i2").reshape(48, 60))

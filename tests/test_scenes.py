@@ -253,6 +253,7 @@ def test_a_model_needs_its_own_bands_and_units(cli, stripes):
     assert_array_equal(read("map.tif"), stripes[1])
     for other in (values / 255, values.astype("u2") * 100, values.astype("u2") * 9):
         assert "other units" in cli.fails("classify", write_raster("f.tif", other), *apply)
+    cli("classify", "f.tif", *apply, "--same-units")
     cli("train", write_raster("g.tif", values[:4]), "--rois", "rois.gpkg", "-o", "model.json", "--overwrite")
     assert "only by position" in cli.fails("classify", write_raster("h.tif", values[:5]), *apply)
 

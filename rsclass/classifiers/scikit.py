@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rsclass.classifiers.clustering import thinned
 from rsclass.classifiers.supervised import legend_of_labels
 from rsclass.classifiers.voting import Voting
 from rsclass.errors import InputError, import_extra
@@ -93,9 +94,17 @@ class RandomForest(_Preset):
 
 
 class SupportVectorMachine(_Preset):
-    """scikit-learn's RBF support vector machine (C = 10), on standardised bands."""
+    """scikit-learn's RBF support vector machine (C = 10), on standardised bands.
+
+    Its time grows with the square of the pixels, so it is fitted on up to 4,000 of each class.
+    """
 
     method = "svm"
+
+    def _learn(self, features: np.ndarray, index: np.ndarray) -> None:
+        members = (np.flatnonzero(index == k)[None] for k in range(len(self.legend_)))
+        kept = np.sort(np.concatenate([thinned(own, 4000, self.seed)[0] for own in members]))
+        super()._learn(features[:, kept], index[kept])
 
     def _template(self) -> Any:
         return _standardised(sklearn_module("svm").SVC(C=10))

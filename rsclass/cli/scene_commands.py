@@ -167,6 +167,9 @@ def classify(
     model: Annotated[
         str | None, o.option(o.METHOD, "A model from 'train', in place of --rois.", metavar="FILE")
     ] = None,
+    same_units: Annotated[
+        bool, o.option(o.METHOD, "Accept a scene that looks far darker or brighter than --model.", "--same-units")
+    ] = False,
     seed: o.Seed = 0,
     probabilities: Probabilities = None,
     confidence: Confidence = None,
@@ -192,6 +195,7 @@ def classify(
             resume=resume,
             overwrite=console.overwrite,
             cog=cog,
+            same_units=same_units,
             **deciding,
             **place.given,
             **console.run,
@@ -213,7 +217,7 @@ def classify(
     opened, samples = console.open_scene(scene, place), None
     if rois:
         fitted.fit(samples := _samples(console, opened, rois, labels, place))
-    class_map = rsclass.classify(opened, fitted, **deciding)
+    class_map = rsclass.classify(opened, fitted, same_units=same_units or bool(rois), **deciding)
     console.say_bands(class_map.scene)
     files = {"path": output, "probabilities": probabilities, "confidence": confidence, "cog": cog}
     _finish(console, class_map, samples, reference, labels, place, files, **deciding, seed=seed)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rsclass import bands as naming
 from rsclass.bands import BandId
-from rsclass.errors import InputError, listing, require
+from rsclass.errors import InputError, announce, listing, require
 from rsclass.io.mtl import Metadata, sensor_name
 from rsclass.io.product import Product, Quality, describe_image, require_few_bands
 
@@ -17,7 +17,8 @@ _BAND = re.compile(r"(?<!_GM_)(?:b|band|tm)[ _]?(\d{1,3}a?(?:_vcid_[12])?)(?:_\d
 _QUALITY = re.compile(r"(QA_PIXEL|BQA|PIXEL_QA)$", re.I)
 _PRODUCT = re.compile(r"L([CMOTE])0?(\d)(?=[_\d])|L([457])\d{6,7}_", re.I)
 _FULL_ID = re.compile(r"L[A-Z]0\d_\w{4}_\d{6}_\d{8}|L[A-Z]\d{14}", re.I)
-_OFF_GRID = ("pan", "thermal", "thermal2")
+_EARLY_ID = re.compile(r"L[A-Z]\d{14}", re.I)
+_LEVEL_2 = re.compile(r"_sr_b(and)?\d", re.I)
 
 # Bit patterns for cloud with its fringe, cirrus and shadow, by QA layout.
 _CLOUD = {
@@ -54,7 +55,9 @@ def _assemble(source: str, files: Files, names: dict[BandId, str]) -> Product:
     """Join single-band files. Panchromatic and thermal bands on a grid of their own are passed over."""
     require_few_bands(len(names), source)
     parts = {id: describe_image(files[name]) for id, name in names.items()}
-    first = next((part for id, part in parts.items() if id.role not in _OFF_GRID), next(iter(parts.values())))
+    first = next(
+        (part for id, part in parts.items() if id.role not in naming.OTHER_RESOLUTION), next(iter(parts.values()))
+    )
     bands = []
     for id, part in parts.items():
         require(
@@ -63,7 +66,7 @@ def _assemble(source: str, files: Files, names: dict[BandId, str]) -> Product:
         )
         if first.grid.place(part.grid) == first.grid.window:
             bands.append(replace(part.bands[0], id=id))
-        elif id.role not in _OFF_GRID:
+        elif id.role not in naming.OTHER_RESOLUTION:
             raise InputError(
                 f"{part.name} and {first.name} lie on different grids. Resample one to the other, or leave it out."
             )
@@ -75,9 +78,8 @@ def _with_quality(product: Product, files: Files, name: str | None, collection: 
         return product
     kind = _QUALITY.search(Path(name).stem)
     layout = {"QA_PIXEL": "collection 2", "PIXEL_QA": "collection 1, level 2"}.get(kind[1].upper() if kind else "")
-    layout = layout or {1: "collection 1", 2: "collection 2"}.get(collection)
-    if layout is None and product.sensor != "OLI":
-        layout = "collection 1"  # earlier products of other sensors had no QA band
+    early = "OLI before collections" if product.sensor == "OLI" else "collection 1"  # others then had no QA band
+    layout = layout or {0: early, 1: "collection 1"}.get(collection, "collection 2")
     image = describe_image(files[name])
     require(
         product.grid.place(image.grid) == product.grid.window,
@@ -87,7 +89,6 @@ def _with_quality(product: Product, files: Files, name: str | None, collection: 
         image.bands[0].dtype[0] in "ui",
         f"{name} is not of an integer type, so its bits cannot be read. Use the original, or remove it.",
     )
-    layout = layout or "OLI before collections"
     quality = Quality(image.bands[0].source, (1,), _CLOUD[layout])
     return replace(
         product,
@@ -110,6 +111,9 @@ def _with_metadata(source: str, files: Files, mtl: str, alone: bool) -> Product:
     if not found and alone:  # renamed files, but never those that carry another product's name
         own = {match[0].upper() for name in listed.values() if (match := _FULL_ID.match(name))}
         spare = [n for n in _rasters(files) if not (match := _FULL_ID.match(n)) or match[0].upper() in own]
+        if meta.level == 1 and any(map(_LEVEL_2.search, spare)):  # an ESPA order comes with its input's MTL
+            corrected = [name for name in spare if _LEVEL_2.search(name) or _QUALITY.search(Path(name).stem)]
+            return _without_metadata(source, {name: files[name] for name in corrected}, False)
         found, quality = _by_number(spare, source), _only_quality(spare)
     require(
         found,
@@ -128,6 +132,7 @@ def _with_metadata(source: str, files: Files, mtl: str, alone: bool) -> Product:
         else:
             band = replace(band, toa=meta.toa_scaling(band.id.name))
         bands.append(band)
+    units = naming.SURFACE if meta.level == 2 else naming.DIGITAL_NUMBERS
     usual = [naming.numbered(number, meta.sensor) for number in naming.ROLES[meta.sensor]]
     product = replace(
         product,
@@ -138,11 +143,7 @@ def _with_metadata(source: str, files: Files, mtl: str, alone: bool) -> Product:
             files[mtl],
         ),
         sensor=meta.sensor,
-        units=naming.STORED
-        if not _is_integer(bands[0].dtype)
-        else naming.SURFACE
-        if meta.level == 2
-        else naming.DIGITAL_NUMBERS,
+        units=units if _is_integer(bands[0].dtype) else naming.STORED,
         absent=tuple(usual[i] for i in naming.default_choice(usual) if usual[i].name not in found),
         details={
             "satellite": f"Landsat {meta.satellite}",
@@ -151,6 +152,8 @@ def _with_metadata(source: str, files: Files, mtl: str, alone: bool) -> Product:
             "collection": meta.collection or None,
         },
     )
+    if meta.quality_file and not quality:
+        announce([f"The QA band {meta.quality_file} is missing from {source}, so clouds are not masked."])
     return _with_quality(product, files, quality, meta.collection)
 
 
@@ -193,7 +196,7 @@ def _without_metadata(source: str, files: Files, listed: bool) -> Product:
     product = replace(product, sensor=guessed)
     if sensor and _is_integer(dtype):
         product = _by_convention(product, first)
-    return _with_quality(product, files, quality, int(collection[1]) if collection else 0)
+    return _with_quality(product, files, quality, int(collection[1]) if collection else int(not _EARLY_ID.match(first)))
 
 
 def _by_convention(product: Product, first: str) -> Product:

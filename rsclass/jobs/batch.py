@@ -68,7 +68,7 @@ def classify_many(
         if k not in RunOptions.__annotations__ and v is not None and v is not False
     }
     signature = hashlib.sha256(json.dumps([fingerprint(fitted), cog, settings]).encode()).hexdigest()[:16]
-    results = []
+    results, inputs = [], {os.path.realpath(scene) for scene in scenes}
     for scene, name in zip(scenes, names):
         path, outcome = Path(folder) / name, {"status": "skipped"}
         try:
@@ -77,7 +77,7 @@ def classify_many(
                     overwrite or not (resume and path.exists()),
                     f"{path} was made with another model or options. Add --overwrite to replace it.",
                 )
-                check_outputs([path], overwrite, scenes)
+                check_outputs([path], overwrite, inputs & {os.path.realpath(path)})
                 class_map = classify(scene, fitted, **options)
                 class_map.recipe = {**(class_map.recipe or {}), "batch": signature}
                 class_map.write(path, overwrite=overwrite, cog=cog)

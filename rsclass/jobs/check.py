@@ -83,11 +83,11 @@ def _judge_rois(samples: Samples) -> tuple[list[dict[str, Any]], list[Finding]]:
     for i, row in suspects.items():
         votes[i] = row
     table = []
-    for roi, k, size, row in zip(rois, own, sizes, votes):
+    for pixel, k, size, row in zip(first, own, sizes, votes):
         others = np.where(np.arange(len(row)) == k, 0, row)
         table.append(
             {
-                "roi": samples.roi_title(roi),
+                "roi": samples.roi_title(pixel),
                 "class": names[k],
                 "pixels": size,
                 "correct": row[k] / row.sum() if row.any() else None,

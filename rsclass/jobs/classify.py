@@ -35,6 +35,7 @@ class DecisionOptions(TypedDict, total=False):
 
 class ClassifyOptions(SceneOptions, DecisionOptions, total=False):
     encoding: str | None
+    same_units: bool
 
 
 def take_decision(options: Any, legend: Legend) -> Decision:
@@ -96,7 +97,8 @@ def _typical_brightness(scene: Scene) -> float | None:
     return float(np.median(brightness)) if len(brightness) else None
 
 
-def _check_units(scene: Scene, model: Model) -> None:
+def _check_declared_units(scene: Scene, model: Model) -> bool:
+    """Refuse units that are known to differ, and say whether they are known to agree."""
     ours, theirs, reflectance = model.units_, scene.product.units, (naming.TOA, naming.SURFACE)
     if naming.DIGITAL_NUMBERS in (ours, theirs) and (ours in reflectance or theirs in reflectance):
         remedy = (
@@ -108,17 +110,19 @@ def _check_units(scene: Scene, model: Model) -> None:
             [f"The model was trained on {ours}, and {scene.name} is {theirs}; the atmosphere will shift the classes."]
             * (ours != theirs)
         )
-        return
+        return True
     sensors = {"TM" if sensor == "ETM+" else sensor for sensor in (model.sensor_, scene.product.sensor)}
     require(
         not (ours == theirs == naming.DIGITAL_NUMBERS and len(sensors) > 1),
         f"The model was trained on {model.sensor_} DN, which mean something else in {scene.product.sensor}. "
         "Train and classify with --reflectance.",
     )
-    if ours == theirs == naming.DIGITAL_NUMBERS or not hasattr(model, "brightness_"):
-        return
+    return ours == theirs == naming.DIGITAL_NUMBERS
+
+
+def _check_scale(scene: Scene, model: Model) -> None:
+    """A file that declares no units may still plainly be in others. 8-bit data gives a sharper test."""
     (low, high), typical = model.brightness_, _typical_brightness(scene)
-    # A file that declares no units may still plainly be in others. 8-bit data gives a sharper test.
     if typical is not None and (
         not low / _BRIGHTNESS_FACTOR <= typical <= high * _BRIGHTNESS_FACTOR
         or (scene.dtype == np.uint8 and high > 255)
@@ -126,7 +130,7 @@ def _check_units(scene: Scene, model: Model) -> None:
     ):
         raise InputError(
             f"{scene.name} seems to be in other units than the model: its values are near {typical:.4g}, and the "
-            f"classes' from {low:.4g} to {high:.4g}. Train on this scene, or convert both to reflectance."
+            f"classes' from {low:.4g} to {high:.4g}. Train on this scene, or add --same-units if they are the same."
         )
 
 
@@ -160,18 +164,17 @@ def classify(scene: Any, model: Any, **options: Unpack[ClassifyOptions]) -> Pred
     reject_alpha: leave Unclassified the least typical share of each Gaussian class.
     min_posterior: leave Unclassified a pixel whose class is less probable than this.
     max_distance: leave Unclassified a pixel farther than this from its class.
+    same_units: accept a scene that declares no units and looks far darker or brighter than the model.
 
     The other options are those of `open_scene`.
     """
-    model, loss = as_fitted(model), options.get("loss")
+    model, loss, same_units = as_fitted(model), options.get("loss"), options.pop("same_units", False)
     decision = take_decision(options, model.legend_)
     decision.check(model)
     opened = _with_model_bands(open_scene(scene, **options), model)  # type: ignore[misc]
     same = model.footprint_ and _trained_here(opened, model.footprint_)
-    if not same and not (
-        opened.files and opened.files == model.files_[: len(opened.files)] and opened.product.units == model.units_
-    ):
-        _check_units(opened, model)
+    if not (_check_declared_units(opened, model) or same or same_units) and hasattr(model, "brightness_"):
+        _check_scale(opened, model)
     result = PredictedMap(opened, model.snapshot(), decision)
     result.footprint = None if same is False else model.footprint_
     result.files += (os.fspath(loss),) if isinstance(loss, str | os.PathLike) else ()

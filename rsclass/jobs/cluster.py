@@ -22,6 +22,8 @@ from rsclass.samples import Samples, read_samples
 from rsclass.scene import Scene
 
 SAMPLE_PIXELS = 200_000
+_LARGE_SCENE, _SQUARE = 2**25, 256
+"""Decompressing is most of the cost of sampling, so a larger scene gives every other square of this side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class PixelSample:
         return self.scene.files
 
 
-def _draw(scene: Scene, step: int, seed: int, tile: Window) -> tuple[np.ndarray, np.ndarray]:
+def _draw(scene: Scene, step: int, seed: int, chequered: bool, tile: Window) -> tuple[np.ndarray, np.ndarray]:
     """One pixel from each run of `step` in raster order, chosen by a hash of its place."""
     width = scene.grid.width
     runs = np.arange(tile.row * width // step, ((tile.row + tile.height) * width - 1) // step + 1, dtype=np.uint64)
@@ -46,6 +48,8 @@ def _draw(scene: Scene, step: int, seed: int, tile: Window) -> tuple[np.ndarray,
     places = (runs * np.uint64(step) + (mixed >> np.uint64(32)) % np.uint64(step)).astype(np.int64)
     rows, cols = places // width - tile.row, places % width - tile.col
     inside = (rows >= 0) & (rows < tile.height) & (cols >= 0) & (cols < tile.width)
+    if chequered:
+        inside &= ((rows + tile.row) // _SQUARE + (cols + tile.col) // _SQUARE) % 2 == 0
     values, valid = scene.read_at(tile, (rows * tile.width + cols)[inside])
     return places[inside][valid], values.compress(valid, axis=1)
 
@@ -53,13 +57,16 @@ def _draw(scene: Scene, step: int, seed: int, tile: Window) -> tuple[np.ndarray,
 def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0) -> PixelSample:
     """Up to `count` valid pixels, spread over the scene. Tiling cannot change which."""
     scene.require_usual_bands()
-    step = max(1, scene.grid.width * scene.grid.height * 2 // (3 * count))
+    pixels = scene.grid.width * scene.grid.height
+    chequered = pixels > max(_LARGE_SCENE, 100 * count)
+    step = max(1, pixels * (2 - chequered) // (3 * count))
     while True:
-        parts = scene.runner.collect(partial(_draw, scene, step, seed), scene.tiles(), "Sampling")
+        parts = scene.runner.collect(partial(_draw, scene, step, seed, chequered), scene.tiles(), "Sampling")
         places, values = (np.concatenate(part, axis=-1) for part in zip(*parts))
         if step == 1 or len(places) >= count // 2:
             break
-        step = max(1, step * (len(places) + 3) // count)  # mostly nodata: look closer
+        # Mostly nodata: look everywhere, and closer.
+        step, chequered = max(1, step * (len(places) + 3) // count), False
     require(len(places), no_valid_pixel(scene))
     order = np.argsort(places)
     if len(order) > count:
@@ -156,6 +163,6 @@ def cluster(
     if samples is not None:
         fitted = name_clusters(fitted, samples)
     announce(fitted.notes_)
-    result = classify(opened, fitted, **rule)
+    result = classify(opened, fitted, same_units=True, **rule)
     result.recipe = {**(result.recipe or {}), "sample": sample}
     return result

@@ -23,6 +23,9 @@ from rsclass.pipeline import Runner
 from rsclass.runs import Runs
 from rsclass.spatial.resample import resample
 
+_SCANNED_WHOLE = 2**27
+"""A mask with more pixels, such as a country's, is not searched for classes beyond the scene."""
+
 
 class Hits(NamedTuple):
     """Labelled pixels of a tile: flat positions and ROI numbers, and the same for pixels of two classes."""
@@ -102,8 +105,13 @@ def _open_mask(source: Any, grid: Grid, encoding: str | None, runner: Runner) ->
     if isinstance(source, ClassMap):
         return source, resampling_note(source.name, source.grid, grid)
     raster = single_band(source, runner, grid)
-    mask = StoredMap.scanned(raster, declared_by(source, raster, encoding), zero_is_class=False)
+    declared, whole = declared_by(source, raster, encoding), raster.product.grid.window
+    mask = StoredMap.scanned(raster, declared, zero_is_class=False)
     notes = [*mask.notes, *resampling_note(mask.name, mask.grid, grid)]
+    if raster.extent != whole and whole.width * whole.height <= _SCANNED_WHOLE:
+        legend = StoredMap.scanned(replace(raster, extent=whole), declared, zero_is_class=False).legend
+        if outside := [entry.name for entry in legend if entry.id not in mask.legend.ids]:
+            notes.append(f"Left out of {mask.name}: class {listing(outside)}, which lies only outside the scene.")
     return mask, notes
 
 
