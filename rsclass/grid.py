@@ -96,13 +96,17 @@ def describe_extent(bounds: Any, crs: Any) -> str:
 
 @dataclass(frozen=True)
 class Grid:
-    """Where a raster's pixels lie. `cut_from` is the whole file that it is part of, in its own pixels."""
+    """Where a raster's pixels lie. `cut_from` is the whole file that it is part of, in its own pixels.
+
+    `axes` keeps an input array's y and x coordinates, as xarray aligns only those that are equal to the last bit.
+    """
 
     width: int
     height: int
     transform: Affine = field(default_factory=Affine.identity)
     crs: CRS | None = None
     cut_from: Window | None = field(default=None, compare=False)
+    axes: tuple[np.ndarray, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def window(self) -> Window:
@@ -130,6 +134,12 @@ class Grid:
     def extent(self) -> str:
         return describe_extent(self.bounds, self.crs)
 
+    @property
+    def centres(self) -> tuple[np.ndarray, ...]:
+        """The y and x of an unrotated grid's pixel centres, rounded as rioxarray rounds them."""
+        t = self.transform @ Affine.translation(0.5, 0.5)
+        return self.axes or (t.e * np.arange(self.height) + t.f, t.a * np.arange(self.width) + t.c)
+
     def step_for(self, side: int = 1000) -> int:
         """Take every so many pixels to get a picture no larger than `side`."""
         return -(-max(self.shape) // side)
@@ -141,6 +151,7 @@ class Grid:
             height=window.height,
             transform=self.transform @ Affine.translation(window.col, window.row),
             cut_from=(self.cut_from or self.window).moved(-window.col, -window.row),
+            axes=tuple(axis[part] for axis, part in zip(self.axes, window.inside(self.window)[1:])),
         )
 
     def drawn_on(self, width: int, height: int) -> Window | None:

@@ -216,6 +216,17 @@ def test_results_round_trip_through_rioxarray(olinda_map):
     assert read("confidence.tif").shape == (3, 352, 349)
 
 
+def test_results_align_with_the_users_arrays(model):
+    array = rioxarray.open_rasterio(OLINDA)
+    part = array.isel(x=slice(31, 99), y=slice(7, 50))
+    for source, options, size in (
+        (OLINDA, {}, 352 * 349),
+        (part, {}, 43 * 68),
+        (array, {"window": (31, 7, 68, 43)}, 43 * 68),
+    ):
+        assert (rsclass.classify(source, model, **options).to_xarray() + array[0]).size == size
+
+
 def test_several_times_are_refused():
     with pytest.raises(rsclass.InputError, match="Select one time"):
         rsclass.open_scene(arrays()["rioxarray"].expand_dims(time=2))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +75,10 @@ def _grid(array: Any, y: str, x: str) -> Grid:
             else:
                 axes.append((step, values[0] - step / 2))
         transform = Affine(axes[0][0], 0, axes[0][1], 0, axes[1][0], axes[1][1])
-    return Grid(array.sizes[x], array.sizes[y], transform, CRS.from_user_input(str(crs)) if crs else None)
+    grid = Grid(array.sizes[x], array.sizes[y], transform, CRS.from_user_input(str(crs)) if crs else None)
+    given = tuple(np.asarray(array[name]) for name in (y, x))
+    centred = all(np.allclose(own, centres, 0, abs(transform.a) / 100) for own, centres in zip(given, grid.centres))
+    return replace(grid, axes=given) if centred else grid
 
 
 def _names(array: Any, dimension: str) -> list[str | None]:
@@ -144,7 +147,7 @@ def lazy_array(
         chunks.insert(0, (len(bands),))
         coords["band"] = list(bands)
     if not (t.b or t.d):
-        coords |= {"y": t.f + t.e * (np.arange(grid.height) + 0.5), "x": t.c + t.a * (np.arange(grid.width) + 0.5)}
+        coords |= dict(zip("yx", grid.centres))
     mapping = {"GeoTransform": " ".join(repr(float(value)) for value in t.to_gdal())}
     if grid.crs:
         mapping |= dict.fromkeys(("crs_wkt", "spatial_ref"), grid.crs.to_wkt())
