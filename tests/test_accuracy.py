@@ -50,7 +50,7 @@ def test_figures_equal_scikit_learn(seed, classes):
         [np.nan if c[key] is None else c[key] for c in found["accuracy"]["classes"]]
         for key in ("users", "producers", "f1")
     ]
-    assert_allclose(ours, metrics.precision_recall_fscore_support(y, p, zero_division=np.nan)[:3])
+    assert_allclose(ours, metrics.precision_recall_fscore_support(y, p, average=None, zero_division=np.nan)[:3])
 
 
 def test_a_class_that_the_reference_lacks_counts_as_error():
