@@ -17,6 +17,7 @@ from rsclass.errors import InputError, listing, require
 from rsclass.grid import Grid, Window, crs_name
 from rsclass.io.arrays import lazy_array
 from rsclass.io.product import SCENE_TAG, Band, Product
+from rsclass.io.raster import Handle, Source, opener
 from rsclass.pipeline import Runner
 
 if TYPE_CHECKING:
@@ -137,7 +138,11 @@ class Scene:
 
     def read(self, window: Window | None = None) -> tuple[np.ndarray, np.ndarray]:
         """`(bands, rows, columns)` values, and where all of them are valid."""
-        window = (window or self.grid.window).moved(self.extent.col, self.extent.row)
+        with opener() as opened:
+            return self._read(window or self.grid.window, opened)
+
+    def _read(self, window: Window, opened: Callable[[Source], Handle]) -> tuple[np.ndarray, np.ndarray]:
+        window = window.moved(self.extent.col, self.extent.row)
         bands, valid = self.stored, np.ones(window.shape, bool)
         values = np.empty((len(bands), *window.shape), np.result_type(*(band.dtype for band in bands)))
         for keep in self.keep:
@@ -146,16 +151,15 @@ class Scene:
             return np.zeros(values.shape, self.dtype), valid
         done = 0
         for (source, _), group in itertools.groupby(bands, lambda band: (band.source, band.dtype)):
-            parts = list(group)
-            with source.open() as handle:
-                handle.read([band.index for band in parts], window, values[done : done + len(parts)])
-                if parts[0].masked:
-                    valid &= handle.unmasked(parts[0].index, window)
+            parts, handle = list(group), opened(source)
+            handle.read([band.index for band in parts], window, values[done : done + len(parts)])
+            if parts[0].masked:
+                valid &= handle.unmasked(parts[0].index, window)
             done += len(parts)
         self._drop_nodata(values, valid)
         if quality := self.product.quality:
-            with quality.source.open() as handle:
-                valid &= ~_flagged(handle.read([1], window)[0], quality.fill + quality.cloud * self.mask_clouds)
+            bits = opened(quality.source).read([1], window)[0]
+            valid &= ~_flagged(bits, quality.fill + quality.cloud * self.mask_clouds)
         if self.scaled:
             raw, values = values, np.empty(values.shape, np.float32)
             for band, stored, out in zip(bands, raw, values):
@@ -184,9 +188,10 @@ class Scene:
     def read_at(self, tile: Window, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`(bands, pixels)` values and validity at flat positions in a tile, reading little else."""
         values, valid = (np.empty((len(self.chosen), len(positions)), self.dtype), np.empty(len(positions), bool))
-        for window, chosen, at in touched(tile, positions, self.product.blocks):
-            part, counts = self.read(window)
-            values[:, chosen], valid[chosen] = part.reshape(len(part), -1).take(at, axis=1), counts.take(at)
+        with opener() as opened:
+            for window, chosen, at in touched(tile, positions, self.product.blocks):
+                part, counts = self._read(window, opened)
+                values[:, chosen], valid[chosen] = part.reshape(len(part), -1).take(at, axis=1), counts.take(at)
         return values, valid
 
     def clouds(self, window: Window) -> tuple[np.ndarray, np.ndarray]:

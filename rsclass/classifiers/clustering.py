@@ -23,7 +23,7 @@ TRIAL_PIXELS = 20_000
 
 def sweep_over(pixels: np.ndarray) -> Sweep:
     """Sweep an array in threads. The parts depend on its size alone, so sums round alike on any machine."""
-    parts = np.array_split(pixels, min(64, 2 * (pixels.size // 2**21) or 1), axis=1)
+    parts = np.array_split(pixels, min(64, 2 * (pixels.size // 2**20) or 1), axis=1)
     return lambda step: np.sum(in_threads(step, parts), axis=0)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -47,6 +47,23 @@ class Handle(Protocol):
 
 class Source(Protocol):
     def open(self) -> contextlib.AbstractContextManager[Handle]: ...
+
+
+@contextlib.contextmanager
+def opener() -> Iterator[Callable[[Source], Handle]]:
+    """Give a function that opens sources, keeping the last few open until the block ends."""
+    stack, handles = contextlib.ExitStack(), dict[Source, Handle]()
+
+    def opened(source: Source) -> Handle:
+        if source not in handles:
+            if len(handles) == 16:  # hundreds of band files would pass the system's limit
+                stack.close()
+                handles.clear()
+            handles[source] = stack.enter_context(source.open())
+        return handles[source]
+
+    with stack:
+        yield opened
 
 
 def gdal_path(path: PathLike) -> str:

@@ -238,35 +238,38 @@ def hard_sums(
 
 def fuzzy_sums(
     x: Pointer, band_step: int, pixel_step: int, bands: int, pixels: int,
-    centres: Pointer, clusters: int, fuzzifier: float, sums: Pointer, work: Pointer,
+    centres: Pointer, clusters: int, fuzzifier: float, lanes: Pointer, sums: Pointer, work: Pointer,
 ) -> None:  # fmt: skip
-    """One pass of fuzzy k-means. Row k of `sums`, a vector a cell, gains weighted spectra, weights and error."""
-    gaps, shares = bands * WIDTH, (bands + clusters) * WIDTH
+    """One pass of fuzzy k-means. Row k of `sums`, a vector a cell, gains weighted spectra and weights.
+
+    The first row's last cell gets the objective. `lanes` has each lane's number.
+    """
+    shares, objective = bands * WIDTH, spread(0.0)
     for start in range(0, pixels, WIDTH):
         count = min(WIDTH, pixels - start)
         for j in range(bands):
             _fetch(x, j * band_step + start * pixel_step, pixel_step, count, work, j)
         best = spread(math.inf)
         for k in range(clusters):
-            gap = greater(_euclidean(centres, k * bands, bands, work), 1e-300)
-            store(work, gaps + k * WIDTH, gap)
+            gap = _euclidean(centres, k * bands, bands, work) + 1e-300
+            store(work, shares + k * WIDTH, gap)
             best = lesser(gap, best)
         summed = spread(0.0)
         for k in range(clusters):
-            ratio = best / load(work, gaps + k * WIDTH)
+            ratio = best / load(work, shares + k * WIDTH)
             share = ratio if fuzzifier == 2 else exp(log(ratio) * (1 / (fuzzifier - 1)))
             store(work, shares + k * WIDTH, share * ratio)
             summed += share
         scale = 1.0 / (summed * summed) if fuzzifier == 2 else exp(log(summed) * -fuzzifier)
+        scale = if_less(load(lanes, 0), count, scale, 0.0)
+        objective = fma(best * summed, scale, objective)
         for k in range(clusters):
-            for p in range(count, WIDTH):
-                work[shares + k * WIDTH + p] = 0.0
             weight, at = load(work, shares + k * WIDTH) * scale, k * (bands + 2) * WIDTH
             for j in range(bands):
                 store(sums, at, fma(weight, load(work, j * WIDTH), load(sums, at)))
                 at += WIDTH
             store(sums, at, load(sums, at) + weight)
-            store(sums, at + WIDTH, fma(weight, load(work, gaps + k * WIDTH), load(sums, at + WIDTH)))
+    store(sums, (bands + 1) * WIDTH, objective)
 
 
 def scatter_sums(

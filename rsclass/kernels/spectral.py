@@ -143,7 +143,7 @@ def softmax(costs: np.ndarray, valid: np.ndarray | None = None, dtype: Any = np.
 def cluster_sums(pixels: np.ndarray, centres: np.ndarray, fuzzifier: float = 1.0) -> np.ndarray:
     """A row for each cluster: its weighted sum of spectra and its weight. The last column adds up to the objective."""
     clusters, bands = centres.shape
-    centres, width, work = _reals(centres, clusters, bands), bands + 2, workspace(bands + 2 * clusters + 4)
+    centres, width, work = _reals(centres, clusters, bands), bands + 2, workspace(bands + clusters + 4)
     pixels, *steps, _, count = _spectra(pixels, bands)
     spectra = (pixels, *steps, bands, count)
     if bands <= _UNROLLED:
@@ -155,9 +155,9 @@ def cluster_sums(pixels: np.ndarray, centres: np.ndarray, fuzzifier: float = 1.0
         lanes, places = np.append(np.arange(WIDTH), np.arange(WIDTH) % 4 * float(sums[0].size)), np.empty(WIDTH, "i4")
         call("loops_spectral.hard_sums", *spectra, centres, _planes(centres), clusters, rows, lanes, places, sums, work)
         return sums.sum(axis=0)[:, :width]
-    lanes = workspace(clusters * width)[: clusters * width * WIDTH]
-    call("loops_spectral.fuzzy_sums", *spectra, centres, clusters, float(fuzzifier), lanes, work)
-    return lanes.reshape(clusters, width, WIDTH).sum(axis=2)
+    sums, lanes = workspace(clusters * width)[: clusters * width * WIDTH], np.arange(WIDTH, dtype=float)
+    call("loops_spectral.fuzzy_sums", *spectra, centres, clusters, float(fuzzifier), lanes, sums, work)
+    return sums.reshape(clusters, width, WIDTH).sum(axis=2)
 
 
 def scatter_sums(pixels: np.ndarray, assign_by: np.ndarray, centres: np.ndarray) -> np.ndarray:
