@@ -54,11 +54,11 @@ def _draw(scene: Scene, step: int, seed: int, chequered: bool, tile: Window) -> 
     return places[inside][valid], values.compress(valid, axis=1)
 
 
-def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0) -> PixelSample:
+def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0, everywhere: bool = False) -> PixelSample:
     """Up to `count` valid pixels, spread over the scene. Tiling cannot change which."""
     scene.require_usual_bands()
     pixels = scene.grid.width * scene.grid.height
-    chequered = pixels > max(_LARGE_SCENE, 100 * count)
+    chequered = not everywhere and pixels > max(_LARGE_SCENE, 100 * count)
     step = max(1, pixels * (2 - chequered) // (3 * count))
     while True:
         parts = scene.runner.collect(partial(_draw, scene, step, seed, chequered), scene.tiles(), "Sampling")
@@ -158,7 +158,7 @@ def cluster(
     if isinstance(fitted.init, os.PathLike) or (isinstance(fitted.init, str) and "." in fitted.init):
         fitted.init = read_centres(fitted.init, opened.bands, rule.get("encoding"))
         fitted.n_clusters = fitted.n_clusters if isinstance(fitted, Isodata) else len(fitted.init)
-    pixels = draw_pixels(opened, count, fitted.seed)
+    pixels = draw_pixels(opened, count, fitted.seed, everywhere=everything)  # a better start saves whole passes
     fitted.fit_quietly(pixels, scene=partial(_sweep_scene, opened), stream=everything)
     if samples is not None:
         fitted = name_clusters(fitted, samples)
