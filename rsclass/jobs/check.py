@@ -42,18 +42,18 @@ class _Verdicts(NamedTuple):
 
 
 def _hold_out(samples: Samples, groups: np.ndarray, folds: np.ndarray, trusted: np.ndarray) -> _Verdicts:
-    classes = len(samples.legend)
+    classes, y = len(samples.legend), samples.y
     predicted, excess = np.full(len(samples), -1), np.zeros(len(samples))
     for fold in np.unique(folds[folds >= 0]):
         held = folds == fold
         training = samples.subset(~held & trusted)
         if len(training.legend) < 2:
             continue
-        model = MaximumLikelihood().fit_quietly(training.X, np.array(training.legend.ids)[training.index])
-        held &= np.isin(samples.y, model.classes_)
+        model = MaximumLikelihood().fit_quietly(training.X, training.y)
+        held &= np.isin(y, model.classes_)
         costs = model.costs(model.features(samples.X.T.compress(held, axis=1)))
         predicted[held] = np.searchsorted(samples.legend.ids, model.classes_)[costs.argmin(axis=0)]
-        own = np.take_along_axis(costs, np.searchsorted(model.classes_, samples.y[held])[None], 0)[0]
+        own = np.take_along_axis(costs, np.searchsorted(model.classes_, y[held])[None], 0)[0]
         excess[held] = np.log1p(own - costs.min(axis=0))
     count, tested = groups.max() + 1, predicted >= 0
     votes = np.bincount(groups[tested] * classes + predicted[tested], minlength=count * classes).reshape(count, classes)

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rsclass.classifiers import CLUSTERING, Clusterer, Isodata, as_model
-from rsclass.classifiers.clustering import Step
+from rsclass.classifiers.clustering import Step, thinned
 from rsclass.errors import InputError, announce, listing, require
 from rsclass.grid import Window
 from rsclass.io.tables import read_centres
@@ -68,10 +68,7 @@ def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0, everywh
         # Mostly nodata: look everywhere, and closer.
         step, chequered = max(1, step * (len(places) + 3) // count), False
     require(len(places), no_valid_pixel(scene))
-    order = np.argsort(places)
-    if len(order) > count:
-        order = order[np.sort(np.random.default_rng(seed).choice(len(order), count, replace=False))]
-    return PixelSample(scene, values.take(order, axis=1).T)
+    return PixelSample(scene, thinned(values.take(np.argsort(places), axis=1), count, seed).T)
 
 
 def _step_on_tile(scene: Scene, step: Step, tile: Window) -> np.ndarray:
