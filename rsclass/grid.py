@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from affine import Affine
 
+from rsclass.control import Control
 from rsclass.errors import InputError
 
 if TYPE_CHECKING:
@@ -99,6 +100,7 @@ class Grid:
     """Where a raster's pixels lie. `cut_from` is the whole file that it is part of, in its own pixels.
 
     `axes` keeps an input array's y and x coordinates, as xarray aligns only those that are equal to the last bit.
+    `control` has the file's control points and RPCs, which every raster written on this grid keeps.
     """
 
     width: int
@@ -107,6 +109,7 @@ class Grid:
     crs: CRS | None = None
     cut_from: Window | None = field(default=None, compare=False)
     axes: tuple[np.ndarray, ...] = field(default=(), compare=False, repr=False)
+    control: Control = field(default_factory=Control, compare=False, repr=False)
 
     @property
     def window(self) -> Window:
@@ -152,6 +155,7 @@ class Grid:
             transform=self.transform @ Affine.translation(window.col, window.row),
             cut_from=(self.cut_from or self.window).moved(-window.col, -window.row),
             axes=tuple(axis[part] for axis, part in zip(self.axes, window.inside(self.window)[1:])),
+            control=self.control.cut_at(window.col, window.row),
         )
 
     def drawn_on(self, width: int, height: int) -> Window | None:

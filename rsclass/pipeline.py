@@ -78,22 +78,44 @@ class Runner:
     def _run(
         self, job: Callable[[Any], Any], tiles: Sequence[Any], consume: Callable[[int, Any], Any], label: str
     ) -> None:
-        lock, done = threading.Lock(), itertools.count(1)
-
-        def receive(index: int, result: Any) -> None:
-            with lock:
-                consume(index, result)
-                if self.progress:
-                    self.progress(label, next(done), len(tiles))
-
+        receiver = _Receiver(consume, self.progress, label, len(tiles))
         work = partial(_apply, job, tiles)
-        with _client(self.scheduler) as client:
+        with contextlib.closing(receiver), _client(self.scheduler) as client:
             if client:
                 with contextlib.closing(_on_cluster(client, work, len(tiles))) as results:
                     for index, result in results:
-                        receive(index, result)
+                        receiver.take(index, result)
             else:
-                _on_threads(self.workers or CORES, work, len(tiles), receive)
+                _on_threads(self.workers or CORES, work, len(tiles), receiver.take)
+
+
+@dataclass
+class _Receiver:
+    """Hands results on one at a time, and none once it is closed, when their file may be closed too."""
+
+    consume: Callable[[int, Any], Any]
+    progress: Progress | None
+    label: str
+    total: int
+    done: int = 0
+    closed: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def take(self, index: int, result: Any) -> None:
+        with self.lock:
+            if self.closed:
+                return
+            self.consume(index, result)
+            self.done += 1
+            if self.progress:
+                self.progress(self.label, self.done, self.total)
+
+    def close(self) -> None:
+        """Wait for a result that is being written, even through a second Ctrl-C."""
+        self.closed = True
+        while True:
+            with contextlib.suppress(KeyboardInterrupt), self.lock:
+                return
 
 
 def _apply(job: Callable[[Any], Any], tiles: Sequence[Any], index: int) -> Any:
@@ -112,9 +134,13 @@ def _on_threads(workers: int, work: Callable[[int], Any], count: int, receive: C
     import dask.threaded
 
     graph = {("tile", f"{i:09}"): (lambda i: receive(i, work(i)), i) for i in range(count)}
-    # Leaving the pool waits for running tasks, so that none writes to a file that an error has closed.
-    with ThreadPoolExecutor(workers) as pool:
+    pool = ThreadPoolExecutor(workers)
+    try:
         dask.threaded.get(graph, list(graph), pool=pool)
+    finally:
+        # After an interrupt, nobody should have to wait for slow tiles that are no longer wanted.
+        interrupted = not isinstance(sys.exception(), Exception | None)
+        pool.shutdown(wait=not interrupted, cancel_futures=True)
 
 
 @contextlib.contextmanager

@@ -2,10 +2,10 @@
 
 import gc
 import os
-import signal
 import sys
 
 from rsclass.cli import scene_commands, map_commands  # isort: skip (their order is that of --help)
+from rsclass.cli import process
 from rsclass.cli.program import program
 
 __all__ = ["main", "map_commands", "program", "scene_commands"]
@@ -25,14 +25,19 @@ def _import_pyogrio_alone() -> None:
 def main() -> None:
     """The `rsclass` program. What it sets here suits a process of its own, and not a caller's."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # dask supplies the threads
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     gc.set_threshold(200_000)  # imports make many objects and no garbage
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    process.prepare_streams()
     vectors = (".shp", ".gpkg", ".geojson", ".kml")
-    if "--help" not in sys.argv and any(word.lower().endswith(vectors) for word in sys.argv):
-        _import_pyogrio_alone()
     try:
+        process.stop_on_signals()
+        if "--help" not in sys.argv and any(word.lower().endswith(vectors) for word in sys.argv):
+            _import_pyogrio_alone()
         program(prog_name="rsclass")
+    except process.Stopped as stop:
+        process.leave_at_once(stop.status)
+    except OSError as error:  # what no job has words for, such as --help into a full disk
+        process.abandon(sys.stdout)
+        process.tell(f"Error: {error}")
+        sys.exit(1)
     finally:
         gc.freeze()  # spares the last collection at exit

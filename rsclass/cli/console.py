@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import logging
 import shlex
 import sys
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import rsclass
 from rsclass.cli.options import ReportGroup, RunGroup, SceneGroup
+from rsclass.cli.process import print_result, tell
 from rsclass.errors import RsclassError, listing, log
 
 if TYPE_CHECKING:
@@ -29,7 +31,7 @@ class _Stderr(logging.Handler):
         text = "".join(c if c.isprintable() else " " for c in record.getMessage())
         if text not in self.seen:
             self.seen.add(text)
-            print({logging.ERROR: "Error: ", logging.WARNING: "Note: "}.get(record.levelno, "") + text, file=sys.stderr)
+            tell({logging.ERROR: "Error: ", logging.WARNING: "Note: "}.get(record.levelno, "") + text)
 
 
 class _Bar:
@@ -71,7 +73,7 @@ class Console:
 
     def check_outputs(self, *outputs: tuple[str | None, Sequence[str]], inputs: Sequence[str | None] = ()) -> None:
         """Refuse bad names, each given with its allowed suffixes, before any work is done."""
-        from rsclass.io.files import check_outputs, require_suffix
+        from rsclass.io.outputs import check_outputs, require_suffix
         from rsclass.report.document import SUFFIXES
 
         named = [
@@ -86,7 +88,7 @@ class Console:
 
     def protect(self, files: Sequence[str]) -> None:
         """Check the outputs again, now that the inputs' own files are known."""
-        from rsclass.io.files import check_outputs
+        from rsclass.io.outputs import check_outputs
 
         check_outputs(self.outputs, self.overwrite, files)
 
@@ -113,7 +115,8 @@ class Console:
         for path in self.reports.report or ():
             rsclass.Report.write(report, path, overwrite=self.overwrite)
             log.info("Wrote %s", path)
-        print(report.to_json() if self.reports.json else report)
+        # With escapes in place of other characters, JSON is valid whatever the stream's encoding.
+        print_result(json.dumps(report.data, indent=1) if self.reports.json else str(report))
 
 
 @contextlib.contextmanager

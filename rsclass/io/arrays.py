@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +15,11 @@ from affine import Affine
 from rasterio.crs import CRS
 
 from rsclass.bands import identify
+from rsclass.control import Control, ControlPoint
 from rsclass.errors import require
 from rsclass.grid import Grid, Window
 from rsclass.io.product import SCENE_TAG, Band, Product, recorded, require_few_bands
+from rsclass.io.raster import files_behind
 
 if TYPE_CHECKING:
     import xarray
@@ -50,6 +53,26 @@ class ArraySource:
         return np.ones(window.shape, bool)
 
 
+def _control_points(geojson: str) -> tuple[ControlPoint, ...]:
+    """Read control points as rioxarray keeps them."""
+    return tuple(
+        ControlPoint(feature["properties"]["row"], feature["properties"]["col"], *feature["geometry"]["coordinates"])
+        for feature in json.loads(geojson)["features"]
+    )
+
+
+def _control_geojson(points: Sequence[ControlPoint]) -> str:
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"id": point.id or str(number), "info": "", "row": point.row, "col": point.col},
+            "geometry": {"type": "Point", "coordinates": [point.x, point.y, point.z or 0]},
+        }
+        for number, point in enumerate(points, 1)
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
 def _grid(array: Any, y: str, x: str) -> Grid:
     mapping: Any = next((c.attrs for c in array.coords.values() if {"crs_wkt", "spatial_ref"} & set(c.attrs)), {})
     mapping = mapping or getattr(array.coords.get("spatial_ref"), "attrs", {})
@@ -76,6 +99,9 @@ def _grid(array: Any, y: str, x: str) -> Grid:
                 axes.append((step, values[0] - step / 2))
         transform = Affine(axes[0][0], 0, axes[0][1], 0, axes[1][0], axes[1][1])
     grid = Grid(array.sizes[x], array.sizes[y], transform, CRS.from_user_input(str(crs)) if crs else None)
+    if "gcps" in mapping:  # the CRS is then the points', and the transform only says where a slice begins
+        control = Control(_control_points(mapping["gcps"]), grid.crs)
+        grid = replace(grid, crs=None, control=control.cut_at(round(transform.c), round(transform.f)))
     given = tuple(np.asarray(array[name]) for name in (y, x))
     centred = all(np.allclose(own, centres, 0, abs(transform.a) / 100) for own, centres in zip(given, grid.centres))
     return replace(grid, axes=given) if centred else grid
@@ -120,7 +146,8 @@ def describe_array(data: Any) -> Product:
     bands = tuple(Band(id, *part) for id, part in zip(identify(names, parts[0][2], known.get("sensor")), parts))
     chunks = parts[0][0].variable.chunks
     blocks = (max(chunks[1]), max(chunks[2])) if chunks else (1, grid.width)
-    files = tuple(filter(None, [data.encoding.get("source")]))
+    sources = {part.encoding.get("source") for part in (data, *arrays)} - {None}
+    files = tuple(file for source in sorted(sources) for file in files_behind(str(source)))
     return Product("the array", grid, bands, blocks, files, **known)
 
 
@@ -149,8 +176,12 @@ def lazy_array(
     if not (t.b or t.d):
         coords |= dict(zip("yx", grid.centres))
     mapping = {"GeoTransform": " ".join(repr(float(value)) for value in t.to_gdal())}
-    if grid.crs:
-        mapping |= dict.fromkeys(("crs_wkt", "spatial_ref"), grid.crs.to_wkt())
+    crs = grid.crs
+    if grid.control.points and not grid.georeferenced:
+        crs = grid.control.crs
+        mapping["gcps"] = _control_geojson(grid.control.cut_at(-round(t.c), -round(t.f)).points)
+    if crs:
+        mapping |= dict.fromkeys(("crs_wkt", "spatial_ref"), crs.to_wkt())
     coords["spatial_ref"] = xarray.DataArray(0, attrs=mapping)
     meta = np.empty((0,) * len(chunks), dtype)
     data = dask.array.map_blocks(

@@ -13,9 +13,12 @@ from xml.etree import ElementTree
 import numpy as np
 import rasterio
 import rasterio.shutil
+from rasterio.control import GroundControlPoint
+from rasterio.crs import CRS
 from rasterio.windows import Window as GdalWindow
 
 from rsclass.grid import Grid, Window
+from rsclass.io.files import PathLike
 from rsclass.io.markup import add
 from rsclass.io.raster import GDAL_ERRORS
 from rsclass.legend import Legend, rgb
@@ -24,6 +27,7 @@ SUFFIXES = (".tif", ".tiff", ".gtif")
 LEGEND_TAG, DOMAIN = "RSCLASS_LEGEND", "rsclass"
 MAP_FORMAT = 1
 _CACHE_BYTES = 32 * 2**20
+_OVERVIEW_SUFFIXES = (".aux", ".ovr", ".rrd", ".msk")
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,15 @@ def legend_tag(legend: Legend) -> str:
 
 
 def _write_sidecar(path: Path, legend: Legend) -> None:
-    """Category names and an attribute table, which QGIS and ArcGIS read and rasterio cannot write."""
-    root = ElementTree.Element("PAMDataset")
-    band = add(root, "PAMRasterBand", band="1")
+    """Category names and an attribute table, which QGIS and ArcGIS read and rasterio cannot write.
+
+    They join what GDAL has put there, such as a CRS that GeoTIFF's own keys cannot express.
+    """
+    sidecar = Path(f"{path}.aux.xml")
+    root = ElementTree.parse(sidecar).getroot() if sidecar.exists() else ElementTree.Element("PAMDataset")
+    band = root.find("PAMRasterBand")
+    if band is None:
+        band = add(root, "PAMRasterBand", band="1")
     entries = sorted(legend.with_unclassified(), key=lambda entry: entry.id)
     if legend.codes.dtype.kind == "u":
         names, categories = {entry.id: entry.name for entry in entries}, add(band, "CategoryNames")
@@ -62,12 +72,17 @@ def _write_sidecar(path: Path, legend: Legend) -> None:
         row = add(table, "Row", index=str(index))
         for cell in (entry.id, entry.name, *rgb(entry.color)):
             add(row, "F", cell)
-    Path(f"{path}.aux.xml").write_bytes(ElementTree.tostring(root, "utf-8"))
+    sidecar.write_bytes(ElementTree.tostring(root, "utf-8"))
 
 
 def _verify(path: Path) -> None:
     """GDAL only logs a failure to flush, so look that every block reached the disk."""
     size = os.path.getsize(path)
+    if os.path.exists(sidecar := f"{path}.aux.xml"):
+        try:
+            ElementTree.parse(sidecar)
+        except ElementTree.ParseError:
+            raise OSError("part of its .aux.xml file did not reach the disk") from None
     with rasterio.open(path) as dataset:
         height, width = dataset.block_shapes[0]
         for band in dataset.indexes:
@@ -80,6 +95,36 @@ def _verify(path: Path) -> None:
                     raise OSError("part of it did not reach the disk")
 
 
+def remove_stale_overviews(path: PathLike) -> None:
+    """Remove the overviews and masks that GDAL would pair with a file just written, such as `map.aux`.
+
+    Only GDAL can tell whether a file of such a name belongs to this raster or to another.
+    """
+    name = os.path.expanduser(path)
+    for spelling in {name, os.path.realpath(name)}:
+        with rasterio.open(spelling) as dataset:
+            beside = dataset.files[1:]
+        for file in beside:
+            if file.lower().endswith(_OVERVIEW_SUFFIXES):
+                Path(file).unlink(missing_ok=True)
+
+
+def _georeferencing(grid: Grid) -> dict[str, Any]:
+    """The arguments of `rasterio.open` that place a raster on this grid."""
+    control = grid.control
+    arguments: dict[str, Any] = {}
+    if control.polynomials:
+        arguments["rpcs"] = dict(control.polynomials)
+    if grid.georeferenced:
+        return arguments | {"transform": grid.transform, "crs": grid.crs}
+    if control.points:
+        points = [GroundControlPoint(**vars(point)) for point in control.points]
+        return arguments | {"gcps": points, "crs": control.crs or CRS()}
+    if not control.polynomials and not grid.transform.is_identity:
+        return {"transform": grid.transform}  # a part of an image that has no place on the ground
+    return arguments
+
+
 @contextlib.contextmanager
 def tile_writer(
     path: Path, grid: Grid, tile: Window, layout: Layout, cog: bool = False
@@ -88,9 +133,9 @@ def tile_writer(
     plain = path.with_suffix(".plain.tif") if cog else path
     count, floats = len(layout.descriptions), np.dtype(layout.dtype).kind == "f"
     block = [256 if side == whole else math.gcd(side, 256) for side, whole in zip(tile.shape, grid.shape)]
-    place = {"transform": grid.transform, "crs": grid.crs} if grid.transform != Grid(0, 0).transform or grid.crs else {}
+    place = _georeferencing(grid)
     try:
-        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
+        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, GDAL_PAM_ENABLED=True):
             with rasterio.open(
                 plain, "w", "GTiff", grid.width, grid.height, count, dtype=layout.dtype, nodata=layout.nodata, **place,
                 tiled=True, blockysize=block[0], blockxsize=block[1], interleave="band", bigtiff="if_safer",

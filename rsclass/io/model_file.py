@@ -17,7 +17,8 @@ from rsclass.classifiers.reduction import Reduction
 from rsclass.classifiers.scikit import sklearn_module
 from rsclass.errors import InputError, MissingExtraError, announce, import_extra, require
 from rsclass.footprint import Footprint
-from rsclass.io.files import PathLike, read_bytes, write_file
+from rsclass.io.files import PathLike, read_bytes
+from rsclass.io.outputs import write_file
 from rsclass.legend import Legend
 
 FORMAT, FORMAT_VERSION = "rsclass-model", 1

@@ -10,7 +10,7 @@ from rsclass import limits
 from rsclass.bands import STORED, BandId, identify
 from rsclass.errors import require
 from rsclass.grid import Grid
-from rsclass.io.raster import RasterFile, Source, check_readable, grid_of, open_dataset, shown_name
+from rsclass.io.raster import RasterFile, Source, check_readable, files_behind, grid_of, open_dataset, shown_name
 
 SCENE_TAG = "RSCLASS_SCENE"
 
@@ -74,7 +74,8 @@ def recorded(tag: Any) -> dict[str, Any]:
     """The sensor and units that `stack` and `to_xarray` note with a scene."""
     try:
         data = json.loads(tag)
-        return {"sensor": data["sensor"], "units": str(data["units"])}
+        sensor = data["sensor"]
+        return {"sensor": None if sensor is None else str(sensor), "units": str(data["units"])}
     except (TypeError, ValueError, KeyError):
         return {}
 
@@ -112,5 +113,5 @@ def describe_image(path: str) -> Product:
                 1,
             )
         )
-        files = (path,) if "://" in path else tuple(dataset.files)
+        files = (path,) if "://" in path else tuple(dict.fromkeys([*dataset.files, *files_behind(path)]))
         return Product(name, grid_of(dataset), bands, dataset.block_shapes[0], files, **known)

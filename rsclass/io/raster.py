@@ -20,6 +20,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window as GdalWindow
 
+from rsclass.control import Control, ControlPoint
 from rsclass.errors import InputError, listing, require
 from rsclass.grid import Grid, Window
 from rsclass.io.files import PathLike, existing, is_remote, without_secrets
@@ -96,13 +97,47 @@ def open_dataset(path: str, **options: Any) -> Iterator[Any]:
         except (*GDAL_ERRORS, UnicodeError) as error:
             reason = without_secrets(error).replace(f"'{path}' ", "").rstrip(".")
             raise InputError(f"Cannot open {shown_name(path)} as a raster: {reason}.") from error
-        with dataset:
-            yield dataset
+        try:
+            with dataset:
+                yield dataset
+        except GDAL_ERRORS as error:  # GDAL reads much of a header only when it is asked for
+            raise InputError(
+                f"Cannot read {shown_name(path)}: the file is truncated or damaged ({without_secrets(error)}). "
+                "Fetch it again."
+            ) from error
+
+
+def files_behind(path: str) -> list[str]:
+    """The file, and if it is a VRT every file that it reads, however deeply VRTs are nested."""
+    found = {os.path.realpath(path): path}
+    waiting = [path]
+    while waiting:
+        file = waiting.pop()
+        if not _is_vrt(file):
+            continue
+        with contextlib.suppress(InputError), open_dataset(file) as dataset:  # reading it will report any fault
+            new = {os.path.realpath(part): part for part in dataset.files if os.path.realpath(part) not in found}
+            found |= new
+            waiting += new.values()
+    return list(found.values())
+
+
+def _is_vrt(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return b"<VRTDataset" in file.read(1024)
+
+
+def _control_of(dataset: Any) -> Control:
+    gcps, crs = dataset.gcps
+    points = tuple(ControlPoint(gcp.row, gcp.col, gcp.x, gcp.y, gcp.z, gcp.id) for gcp in gcps)
+    return Control(points, crs or None, dataset.tags(ns="RPC"))
 
 
 def grid_of(dataset: Any) -> Grid:
     require(dataset.transform.determinant, f"{shown_name(dataset.name)} has pixels of size 0. Repair its header.")
-    return Grid(dataset.width, dataset.height, dataset.transform, dataset.crs or None)
+    return Grid(dataset.width, dataset.height, dataset.transform, dataset.crs or None, control=_control_of(dataset))
 
 
 def check_readable(dataset: Any) -> None:

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from rsclass.errors import OutputError, RsclassError, listing, log, require
-from rsclass.io.files import PathLike, check_outputs, without_secrets
+from rsclass.io.files import PathLike, without_secrets
 from rsclass.io.legends import read_declared
 from rsclass.io.model_file import fingerprint
+from rsclass.io.outputs import check_outputs
 from rsclass.jobs.classify import ClassifyOptions, as_fitted, classify
 from rsclass.maps.base import RECIPE_TAG
 from rsclass.opening import RunOptions

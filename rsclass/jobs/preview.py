@@ -14,7 +14,8 @@ from rsclass import bands as naming
 from rsclass.errors import announce, require
 from rsclass.grid import Window
 from rsclass.io import geotiff
-from rsclass.io.files import PathLike, check_outputs, require_suffix, write_file
+from rsclass.io.files import PathLike
+from rsclass.io.outputs import check_outputs, require_suffix, write_file
 from rsclass.labels import Labels, read_labels
 from rsclass.maps.base import thin, thumbnail, write_rasters
 from rsclass.maps.predicted import no_valid_pixel

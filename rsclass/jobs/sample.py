@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,10 @@ from rsclass import limits
 from rsclass.accuracy.allocation import allocate, sample_size
 from rsclass.errors import listing, require
 from rsclass.grid import LONLAT, Grid, Window
-from rsclass.io.files import PathLike, check_outputs, require_suffix, staged
+from rsclass.io.files import PathLike
+from rsclass.io.outputs import check_outputs, require_suffix, write_file
 from rsclass.io.tables import as_csv
+from rsclass.io.vector_out import layer_writer
 from rsclass.jobs.design import DESIGNS, Stratum
 from rsclass.jobs.results import identity
 from rsclass.maps import ClassMap, open_map
@@ -47,22 +48,20 @@ class ReferenceSample(Report):
             "label": np.full(len(self), None),
             "design": np.array(self.records, object),
         }
-        with staged(path) as draft:
-            if suffix != ".csv":
-                import shapely
+        if suffix != ".csv":
+            import shapely
 
-                from rsclass.io.vector_out import write_layer
-
-                write_layer(draft, Path(path).stem, shapely.to_wkb(shapely.points(x, y)), columns, grid.crs, "Point")
-                return
-            place: dict[str, Any] = {"x": x, "y": y}
-            if grid.crs and (grid.crs.is_projected or grid.crs.is_geographic):
-                lon, lat = grid.to_map(self.cols + 0.5, self.rows + 0.5, LONLAT)
-                code = grid.crs.to_authority(100)
-                place = (place | {"crs": np.full(len(self), ":".join(code))} if code else {}) | {"lon": lon, "lat": lat}
-            design = {"design": columns.pop("design")}
-            table = columns | {name: v.round(8) if v.dtype.kind == "f" else v for name, v in place.items()} | design
-            draft.write_bytes(as_csv([list(table), *zip(*(values.tolist() for values in table.values()))]).encode())
+            with layer_writer(path, "Point", grid.crs, overwrite) as writer:
+                writer.add(shapely.to_wkb(shapely.points(x, y)), columns)
+            return
+        place: dict[str, Any] = {"x": x, "y": y}
+        if grid.crs and (grid.crs.is_projected or grid.crs.is_geographic):
+            lon, lat = grid.to_map(self.cols + 0.5, self.rows + 0.5, LONLAT)
+            code = grid.crs.to_authority(100)
+            place = (place | {"crs": np.full(len(self), ":".join(code))} if code else {}) | {"lon": lon, "lat": lat}
+        design = {"design": columns.pop("design")}
+        table = columns | {name: v.round(8) if v.dtype.kind == "f" else v for name, v in place.items()} | design
+        write_file(path, as_csv([list(table), *zip(*(values.tolist() for values in table.values()))]), overwrite)
 
 
 def _count_rows(class_map: ClassMap, tile: Window) -> np.ndarray:

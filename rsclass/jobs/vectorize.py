@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rsclass.grid import Window
-from rsclass.io.files import PathLike, check_outputs, require_suffix, staged
-from rsclass.io.vector_out import write_layer
+from rsclass.io.files import PathLike
+from rsclass.io.outputs import check_outputs, require_suffix
+from rsclass.io.vector_out import layer_writer
 from rsclass.maps import ClassMap, open_map
 from rsclass.spatial.outlines import Joiner, Strip, trace
 from rsclass.spatial.resample import padded
@@ -51,14 +51,14 @@ def vectorize(class_map: Any, path: PathLike, *, overwrite: bool = False, **opti
     The fields are `class` (the id), `name`, `color`, `pixels` and `area_ha`. The options are those of `open_map`.
     """
     require_suffix(path, SUFFIXES, "a polygon layer")
-    opened, count = open_map(class_map, **options), 0
+    opened = open_map(class_map, **options)
     check_outputs([path], overwrite, opened.files)
     entries = opened.legend.with_unclassified()
     ids, names, colors = (
         np.array([getattr(e, key) for e in entries], kind)
         for key, kind in (("id", np.int32), ("name", object), ("color", object))
     )
-    with staged(path) as draft:
+    with layer_writer(path, "Polygon", opened.grid.crs, overwrite) as writer:
         for polygons, (classes, pixels, areas) in _batches(opened):
             k = classes.astype(int)
             columns = {
@@ -68,6 +68,5 @@ def vectorize(class_map: Any, path: PathLike, *, overwrite: bool = False, **opti
                 "pixels": pixels.astype(np.int64),
                 "area_ha": areas / 1e4,
             }
-            write_layer(draft, Path(path).stem, polygons, columns, opened.grid.crs, "Polygon")
-            count += len(polygons)
-    return count
+            writer.add(polygons, columns)
+    return writer.count

@@ -10,6 +10,7 @@ import ctypes
 import functools
 import hashlib
 import importlib
+import importlib.util
 import os
 import sys
 import threading
@@ -58,6 +59,15 @@ def workspace(vectors: int) -> np.ndarray:
     return memory[-memory.ctypes.data % 64 // 8 :]
 
 
+def _compiled_sources() -> list[Path]:
+    """Every file that the machine code depends on: the loops, their constants, and numba's version."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    numba = importlib.util.find_spec("numba")
+    if numba and numba.origin:
+        sources += Path(numba.origin).parent.glob("_version.py")
+    return sources
+
+
 @functools.cache
 def _machine() -> tuple[dict[str, Any], Path]:
     """Describe this processor, and name the folder for the code of these loops on it."""
@@ -69,9 +79,10 @@ def _machine() -> tuple[dict[str, Any], Path]:
     llvm.initialize_native_asmprinter()
     target = {"cpu": llvm.get_host_cpu_name(), "features": llvm.get_host_cpu_features().flatten()}
     digest = hashlib.sha256(repr((llvm.get_process_triple(), target, llvmlite.__version__)).encode())
-    here = Path(__file__)
-    for source in [here, *sorted(here.parent.glob("l*.py"))]:
+    for source in _compiled_sources():
         digest.update(source.read_bytes())
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    digest.update(repr(settings).encode())
     root = os.environ.get("RSCLASS_CACHE_DIR") or platformdirs.user_cache_dir("rsclass")
     return target, Path(root) / digest.hexdigest()[:20]
 

@@ -15,7 +15,8 @@ from rsclass.footprint import Footprint
 from rsclass.grid import Grid, Window
 from rsclass.io import geotiff
 from rsclass.io.arrays import lazy_array
-from rsclass.io.files import PathLike, check_outputs, require_suffix, staged
+from rsclass.io.files import PathLike
+from rsclass.io.outputs import check_outputs, require_suffix, staged_together
 from rsclass.kernels.spatial import value_counts
 from rsclass.legend import Legend
 from rsclass.pipeline import Runner
@@ -51,7 +52,7 @@ def write_rasters(
     check_outputs(paths, overwrite, inputs)
     rest: list[Any] = []
     with contextlib.ExitStack() as stack:
-        drafts = [stack.enter_context(staged(path)) for path in paths]
+        drafts = stack.enter_context(staged_together(paths, overwrite))
         writers = [
             stack.enter_context(geotiff.tile_writer(draft, grid, tiles[0], layout, cog))
             for draft, layout in zip(drafts, layouts)
@@ -65,6 +66,8 @@ def write_rasters(
         runner.stream(job, tiles, consume, label)
         if finish:
             finish(rest)
+    for path in paths:
+        geotiff.remove_stale_overviews(path)
 
 
 def thumbnail(

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rsclass._version import __version__
-from rsclass.io.files import PathLike, require_suffix, write_file
+from rsclass.io.files import PathLike
+from rsclass.io.outputs import require_suffix, write_file
 from rsclass.io.tables import as_csv
 from rsclass.report.sections import sections
 from rsclass.report.tables import as_text

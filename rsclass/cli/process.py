@@ -1,0 +1,72 @@
+"""The program as a process: its streams, and stopping cleanly on a signal."""
+
+import atexit
+import contextlib
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn, TextIO
+
+from rsclass.errors import OutputError
+
+_STOP_SIGNALS = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class Stopped(BaseException):
+    """A signal asked the program to end."""
+
+    def __init__(self, number: int) -> None:
+        self.status = 1 if number == signal.SIGINT else 128 + number
+
+
+def _stop(number: int, _: FrameType | None) -> None:
+    for other in _STOP_SIGNALS:  # a second Ctrl-C must not cut short the removal of drafts
+        signal.signal(other, signal.SIG_IGN)
+    raise Stopped(number)
+
+
+def stop_on_signals() -> None:
+    """Turn each signal into `Stopped`, unless the caller, such as nohup, chose to ignore it."""
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+
+
+def leave_at_once(status: int) -> NoReturn:
+    """Remove temporary folders and exit, without waiting for threads whose tiles are no longer wanted."""
+    tell("Stopped.")
+    atexit._run_exitfuncs()
+    os._exit(status)
+
+
+def prepare_streams() -> None:
+    """Let both streams take any text. A closed one is reopened, so that no output file takes its number."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115 (it lasts as long as the process)
+        getattr(sys, name).reconfigure(errors="backslashreplace")
+
+
+def abandon(stream: TextIO) -> None:
+    """Send what a failed stream still holds to nowhere, or Python would try it again at exit."""
+    with contextlib.suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def tell(text: str) -> None:
+    """Write a line to stderr. If nobody can read it, the work still goes on."""
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        abandon(sys.stderr)
+
+
+def print_result(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        abandon(sys.stdout)
+    except OSError as error:
+        abandon(sys.stdout)
+        raise OutputError(f"Cannot print the report: {error.strerror}. Any output files are written.") from error
