@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from rsclass.errors import MissingExtraError as MissingExtraError
     from rsclass.errors import OutputError as OutputError
     from rsclass.errors import RsclassError as RsclassError
-    from rsclass.io.model_file import load_model as load_model
-    from rsclass.io.model_file import save_model as save_model
+    from rsclass.io.model_files import load_model as load_model
+    from rsclass.io.model_files import save_model as save_model
     from rsclass.jobs.assess import assess as assess
     from rsclass.jobs.assess import read_reference as read_reference
     from rsclass.jobs.batch import classify_many as classify_many
@@ -60,7 +60,7 @@ _MODULES = {
     "classifiers": "MinimumDistance Mahalanobis MaximumLikelihood GaussianMixture NearestNeighbors Scikit "
     "RandomForest SupportVectorMachine Perceptron KMeans FuzzyKMeans Isodata",
     "accuracy.matrix": "ErrorMatrix",
-    "io.model_file": "save_model load_model",
+    "io.model_files": "save_model load_model",
     "maps": "ClassMap open_map",
     "maps.filtered": "filter_map",
     "report": "Report",

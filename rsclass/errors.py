@@ -68,7 +68,7 @@ def import_extra(module: str, extra: str, feature: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        package = {"sklearn": "scikit-learn"}.get(extra, extra)
+        package = {"sklearn": "scikit-learn skops"}.get(extra, extra)
         raise MissingExtraError(
             f"{feature} needs the '{extra}' extra. Install it with: pip install {package} "
             f'(or pip install ".[{extra}]" in the rsclass folder).'

@@ -2,57 +2,61 @@
 
 from __future__ import annotations
 
-import base64
-import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from affine import Affine
 
-from rsclass import limits
 from rsclass.grid import Grid, Window
+from rsclass.packing import pack, unpack
 from rsclass.runs import Runs
-
-_PROBES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Footprint:
-    """The training pixels on their scene's grid.
-
-    `probes` has a few of them as row, column and values, to tell that scene from another date's.
-    """
+    """The training pixels on their scene's grid. They go by place alone, whatever values an image has there."""
 
     grid: Grid
     runs: Runs
-    probes: np.ndarray
 
     @classmethod
-    def of(cls, grid: Grid, rows: np.ndarray, cols: np.ndarray, values: np.ndarray) -> Footprint:
-        picks = np.unique(np.linspace(0, len(rows) - 1, _PROBES).astype(int))
-        probes = np.column_stack([rows[picks], cols[picks], values[picks].astype(float)])
-        return cls(grid, Runs.of_pixels(rows, cols), probes)
+    def of(cls, grid: Grid, rows: np.ndarray, cols: np.ndarray) -> Footprint:
+        return cls(grid, Runs.of_pixels(rows, cols))
+
+    def seen_from(self, origin: Affine) -> Footprint:
+        """The same pixels, for an image whose own transform `origin` is replaced by the identity."""
+        return replace(self, grid=replace(self.grid, transform=~origin @ self.grid.transform))
 
     def covers(self, grid: Grid, window: Window, positions: np.ndarray) -> np.ndarray:
-        """Say which pixels, given by flat position in a window of `grid`, were training pixels."""
+        """Say which pixels, given by flat position in a window of `grid`, were training pixels.
+
+        On another grid, those are the pixels that hold a training pixel's centre, or whose own centre lies in one.
+        """
         if place := grid.place(self.grid):
-            covered = np.zeros(window.width * window.height, bool)
-            covered[self.runs.pixels(window.moved(-place.col, -place.row))[0]] = True
-            return covered[positions]
-        rows, cols = np.divmod(positions, window.width)
-        centres = grid.to_map(cols + window.col + 0.5, rows + window.row + 0.5)
-        cols, rows = np.floor(self.grid.to_pixels(*centres, grid.crs))
-        inside = (cols >= 0) & (cols < self.grid.width)
-        trained = self.runs.pixels(self.grid.window)[0]
-        return inside & np.isin(np.where(inside, rows * self.grid.width + cols, -1), trained)
+            return self.runs.mask(window.moved(-place.col, -place.row)).take(positions)
+        tile = grid.cut(window)
+        near = self.grid.reach(tile)
+        trained = self.runs.pixels(near)[0]
+        if not len(trained):
+            return np.zeros(len(positions), bool)
+        nearby = self.grid.cut(near)
+        holds_a_centre = np.isin(positions, _positions_on(tile, nearby, trained))
+        lies_in_one = np.isin(_positions_on(nearby, tile, positions), trained)
+        return holds_a_centre | lies_in_one
 
     def to_json(self) -> dict[str, Any]:
-        packed = zlib.compress(self.runs.table[:3].astype("<i4").tobytes())
-        return {"grid": self.grid.to_json(), "runs": base64.b64encode(packed).decode(), "probes": self.probes.tolist()}
+        return {"grid": self.grid.to_json(), "runs": pack(self.runs.table[:3].astype("<i4"))}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Footprint:
-        unpacked = zlib.decompressobj().decompress(base64.b64decode(data["runs"]), limits.TEXT_BYTES)
-        table = np.frombuffer(unpacked, "<i4").reshape(3, -1)
-        runs = Runs.join([np.vstack([table, np.zeros_like(table[:1])])])
-        return cls(Grid.from_json(data["grid"]), runs, np.array(data["probes"], float))
+        table = unpack(data["runs"], "<i4").reshape(3, -1)
+        owners = np.zeros_like(table[:1])
+        return cls(Grid.from_json(data["grid"]), Runs.join([np.vstack([table, owners])]))
+
+
+def _positions_on(target: Grid, source: Grid, positions: np.ndarray) -> np.ndarray:
+    """The flat position on `target` of the centre of each of these pixels of `source`; -1 where it is outside."""
+    rows, cols = np.divmod(positions, source.width)
+    found = target.pixels_at(*source.to_map(cols + 0.5, rows + 0.5), source.crs)
+    return np.where(found.inside, found.rows * target.width + found.cols, -1)

@@ -48,6 +48,11 @@ class Window(NamedTuple):
         bottom = min(self.row + self.height, other.row + other.height)
         return Window(col, row, max(0, right - col), max(0, bottom - row))
 
+    def holds(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        """Which of these pixels lie in the window."""
+        in_rows = (rows >= self.row) & (rows < self.row + self.height)
+        return in_rows & (cols >= self.col) & (cols < self.col + self.width)
+
     def inside(self, outer: Window) -> tuple[Any, slice, slice]:
         """The index of this window in an array whose last two axes cover `outer`."""
         col, row = self.col - outer.col, self.row - outer.row
@@ -62,6 +67,14 @@ class Window(NamedTuple):
     def around(cls, rows: np.ndarray, cols: np.ndarray) -> Window:
         col, row = int(cols.min()), int(rows.min())
         return cls(col, row, int(cols.max()) - col + 1, int(rows.max()) - row + 1)
+
+
+class Pixels(NamedTuple):
+    """The pixels that some points lie in. Where a point is not `inside` the grid, its row and column are 0."""
+
+    rows: np.ndarray
+    cols: np.ndarray
+    inside: np.ndarray
 
 
 def reproject(x: Any, y: Any, source: Any, target: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -174,6 +187,22 @@ class Grid:
             x, y = x - t.c, y - t.f
             return (t.e * x - t.b * y) / t.determinant, (t.a * y - t.d * x) / t.determinant
 
+    def pixels_at(self, x: Any, y: Any, crs: Any = None) -> Pixels:
+        cols, rows = np.floor(self.to_pixels(x, y, crs))
+        inside = self.window.holds(rows, cols)
+        return Pixels(np.where(inside, rows, 0).astype(np.int64), np.where(inside, cols, 0).astype(np.int64), inside)
+
+    def reach(self, other: Grid) -> Window:
+        """The part of this grid that `other` covers."""
+        if place := self.place(other):
+            return place.overlap(self.window)
+        steps = np.linspace(0, 1, 33)
+        lattice = other.to_map(*np.meshgrid(steps * other.width, steps * other.height))
+        cols, rows = self.to_pixels(*lattice, other.crs)
+        if not (np.isfinite(cols) & np.isfinite(rows)).all():
+            return self.window
+        return Window.around(np.floor(rows), np.floor(cols)).grown(2).overlap(self.window)
+
     def place(self, other: Grid) -> Window | None:
         """The window that `other` fills on this grid, if their pixels coincide."""
         cols, rows = self.to_pixels(*other.corners, other.crs)
@@ -240,4 +269,7 @@ class Grid:
         from rasterio.crs import CRS
 
         crs = CRS.from_wkt(data["crs"]) if data["crs"] else None
-        return cls(int(data["width"]), int(data["height"]), Affine(*data["transform"]), crs)
+        grid = cls(int(data["width"]), int(data["height"]), Affine(*map(float, data["transform"])), crs)
+        if not (0 < min(grid.shape) <= max(grid.shape) < 2**31 and 0 < abs(grid.transform.determinant) < math.inf):
+            raise ValueError("a grid has no size")
+        return grid

@@ -191,5 +191,13 @@ class Legend:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Legend:
-        entries = (LandClass(int(c["id"]), str(c["name"]), c["color"], c.get("parent")) for c in data["classes"])
+        entries = [
+            LandClass(int(entry["id"]), str(entry["name"]), entry["color"], _optional_id(entry.get("parent")))
+            for entry in data["classes"]
+        ]
+        require(entries and len({entry.id for entry in entries}) == len(entries), "its classes lack ids of their own")
         return cls.of(entries, bool(data["named"]))
+
+
+def _optional_id(value: Any) -> int | None:
+    return None if value is None else int(value)

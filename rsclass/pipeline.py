@@ -44,6 +44,14 @@ class Runner:
     def __reduce__(self) -> tuple[Any, ...]:
         return Runner, (self.tile_size, self.workers, self.scheduler)
 
+    @property
+    def is_default(self) -> bool:
+        return self == Runner() and self.progress is None
+
+    def changed_by(self, other: Runner) -> Runner:
+        """This runner, with the settings that `other` has."""
+        return replace(self, **{name: value for name, value in vars(other).items() if value is not None})
+
     def quiet(self) -> Runner:
         return replace(self, progress=None)
 

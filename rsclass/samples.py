@@ -14,6 +14,7 @@ from rsclass.grid import Window
 from rsclass.labels import Labels, read_labels
 from rsclass.legend import Legend
 from rsclass.opening import SceneOptions, open_scene
+from rsclass.pixels import TrainingScene
 from rsclass.runs import Runs
 from rsclass.scene import Scene
 
@@ -58,7 +59,11 @@ class Samples:
 
     @property
     def footprint(self) -> Footprint:
-        return Footprint.of(self.scene.grid, self.rows, self.cols, self.X)
+        return Footprint.of(self.scene.grid, self.rows, self.cols)
+
+    @property
+    def origin(self) -> TrainingScene:
+        return TrainingScene(self.scene)
 
     def roi_title(self, pixel: int) -> str:
         """What to call the ROI that has this pixel."""
@@ -113,7 +118,7 @@ def empty_classes(samples: Samples) -> list[str]:
 
 def gather(scene: Scene, labels: Labels) -> Samples:
     """Read the labelled pixels, allowing classes that end up with none."""
-    scene.require_usual_bands()
+    scene.require_complete()
     parts = scene.runner.collect(partial(_read_tile, scene, labels), labels.touching(scene.tiles()), "Reading ROIs")
     values, rows, cols, roi, cloud, nodata, overlap, disputed = (np.concatenate(part, axis=-1) for part in zip(*parts))
     del parts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ _FLOAT_FILL = 3e38
 """Values this large are stand-ins for nodata, such as the least float32 or float64."""
 _UNDECLARED_FILL = (0, -9999, -32768)
 _CELL = 256
+_CLOUDY_PERCENT = 1
 
 
 def _holds(dtype: np.dtype, value: float) -> bool:
@@ -123,13 +124,23 @@ class Scene:
         bands = tuple(replace(band, nodata=(*band.nodata, value)) for band in self.product.bands)
         return replace(self, product=replace(self.product, bands=bands))
 
-    def require_usual_bands(self) -> None:
+    def require_complete(self) -> None:
         """Refuse to go on quietly with fewer bands than the product should have."""
         require(
             self.bands_were_named or not self.product.absent,
             f"{self.name} lacks the file of band {listing(self.product.absent)}. "
             "Fetch it, or choose others with --bands.",
         )
+        self.require_cloud_mask()
+
+    def require_cloud_mask(self) -> None:
+        """Refuse to map cloud as land cover because the QA band of a cloudy product is missing."""
+        missing = self.product.missing_quality
+        if missing and self.mask_clouds and missing.cloud_percent >= _CLOUDY_PERCENT:
+            raise InputError(
+                f"{self.name} is {missing.cloud_percent:g}% cloud, by its metadata, but lacks the QA band that masks "
+                f"it. Fetch {missing.file}, or add --keep-clouds."
+            )
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
         """Tiles for a job that needs `extra_bytes` a pixel beside the bands."""
@@ -140,6 +151,12 @@ class Scene:
         """`(bands, rows, columns)` values, and where all of them are valid."""
         with opener() as opened:
             return self._read(window or self.grid.window, opened)
+
+    def read_each(self, windows: Iterable[Window]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """`read` for several windows, opening the files once."""
+        with opener() as opened:
+            for window in windows:
+                yield self._read(window, opened)
 
     def _read(self, window: Window, opened: Callable[[Source], Handle]) -> tuple[np.ndarray, np.ndarray]:
         window = window.moved(self.extent.col, self.extent.row)
@@ -246,3 +263,10 @@ class Scene:
 
 def _count_clouds(scene: Scene, window: Window) -> list[int]:
     return [int(np.count_nonzero(mask)) for mask in scene.clouds(window)]
+
+
+def no_valid_pixel(scene: Scene) -> str:
+    return (
+        f"{scene.name} has no valid pixel here: all is nodata, cloud or masked. "
+        "Check --window, --mask, --nodata and --keep-clouds."
+    )

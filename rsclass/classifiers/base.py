@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from rsclass import limits
+from rsclass.classifiers.envelope import Envelope
 from rsclass.classifiers.reduction import Reduction
 from rsclass.errors import InputError, announce, require, unknown
 from rsclass.kernels.spectral import Components, softmax
+from rsclass.landmarks import KnownSpectra, Origin
 
 if TYPE_CHECKING:
     from rsclass.bands import BandId
@@ -82,13 +84,20 @@ class Model:
     classes_: np.ndarray
     legend_: Legend
     n_features_in_: int
-    brightness_: np.ndarray
     notes_: list[str]
     reduction_: Reduction = Reduction()
     bands_: tuple[BandId, ...] | None = None
     units_: str | None = None
     sensor_: str | None = None
+    scene_bands_: int
+    dtype_: str
+    envelope_: Envelope | None = None
+    """What the training pixels look like. Only an estimator that was fitted elsewhere has none."""
+    origin_: Origin | None = None
+    """How to recognise the scene that the training pixels are from."""
     footprint_: Footprint | None = None
+    record_id_: str | None = None
+    """The id of a loaded model's training record, which it keeps even where that record was not found."""
     files_: tuple[str, ...] = ()
 
     @classmethod
@@ -112,6 +121,13 @@ class Model:
     def snapshot(self) -> Self:
         """A copy that a later `fit` of this model leaves alone."""
         return copy.copy(self)
+
+    def without_history(self) -> Self:
+        """A copy that predicts alike, but knows nothing of where it was trained."""
+        bare = self.snapshot()
+        bare.origin_ = None
+        bare.footprint_ = None
+        return bare
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
@@ -146,10 +162,15 @@ class Model:
         if scene := getattr(X, "scene", None):
             self.bands_, self.units_, self.sensor_ = scene.bands, scene.product.units, scene.product.sensor
             self.scene_bands_ = len(scene.product.bands)
-            self.footprint_, self.files_, X = X.footprint, X.files, X.X
+            self.footprint_ = X.footprint
+            self.files_ = X.files
+            self.origin_ = X.origin
+            X = X.X
         pixels = require_finite(as_pixels(X))
         require(pixels.shape[1], "There are no pixels to fit.")
         self.n_features_in_, self.dtype_ = len(pixels), pixels.dtype.name
+        if self.origin_ is None:
+            self.origin_ = KnownSpectra.of(pixels)
         return pixels
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -9,6 +9,7 @@ import numpy as np
 from rsclass import limits
 from rsclass.classifiers import hierarchy, starts
 from rsclass.classifiers.base import Model, in_threads
+from rsclass.classifiers.envelope import Envelope
 from rsclass.classifiers.reduction import Reduction, fit_reduction
 from rsclass.errors import require, unknown
 from rsclass.kernels.spectral import Components, cluster_sums, softmax
@@ -100,12 +101,15 @@ class Clusterer(Model):
         order = np.argsort(self._spectra(centres).sum(axis=1), kind="stable")
         self.leaf_centers_, self.leaf_sizes_ = centres[order], sums[order, -2]
         self._merge()
-        brightness = abs(self.cluster_centers_).mean(axis=1)
-        self.brightness_ = np.array([brightness.min(), brightness.max()])
+        self.envelope_ = self._outline(thinned(pixels, TRIAL_PIXELS, self.seed))
         count = len(self.sizes_)
         self.legend_ = Legend.of(LandClass(n, f"Cluster {n}") for n in range(1, count + 1))
         self.classes_ = np.arange(count)
         return self
+
+    def _outline(self, features: np.ndarray) -> Envelope:
+        nearest = Components(self.leaf_centers_).nearest(features)
+        return Envelope.around(features, np.unique(nearest, return_inverse=True)[1], self.reduction_)
 
     def _spectra(self, centres: np.ndarray) -> np.ndarray:
         """Centres in the units of the bands, undoing a PCA."""

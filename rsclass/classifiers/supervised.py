@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from rsclass.classifiers.base import Model
+from rsclass.classifiers.envelope import Envelope
 from rsclass.classifiers.reduction import fit_reduction, useful_bands
 from rsclass.errors import InputError, listing, require, unknown
 from rsclass.legend import LandClass, Legend, name_key
@@ -81,12 +82,13 @@ class Supervised(Model):
             "Add ROIs of another class, or check --class-field.",
         )
         self.counts_ = np.bincount(index)
-        brightness = np.bincount(index, sum(abs(band.astype(np.float32)) for band in pixels)) / len(pixels)
-        self.brightness_ = np.sort(brightness / self.counts_)[[0, -1]]
         kept, notes = useful_bands(pixels, [str(band) for band in self.bands_ or range(1, len(pixels) + 1)])
         self.notes_ += notes
         self.reduction_ = fit_reduction(self.reduce, pixels, index, kept)
-        self._learn(self.features(pixels), index)
+        features = self.features(pixels)
+        self.envelope_ = Envelope.around(features, index, self.reduction_)
+        self._labels = classes
+        self._learn(features, index)
         self.classes_ = classes
         return self
 

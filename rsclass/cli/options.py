@@ -33,7 +33,10 @@ Seed = Annotated[int, option(METHOD, "The seed of random choices. Default: 0.", 
 Reduce = Annotated[str | None, option(METHOD, "First reduce the bands: pca:N, or fisher:N with ROIs.", metavar="HOW")]
 Context = Annotated[bool, option(DECISION, "Blend each pixel's probabilities with its neighbours'.", "--context")]
 Nodata = Annotated[
-    str | None, option(SCENE, "Another nodata value, or none to keep pixels that are all 0.", metavar="VALUE")
+    str | None,
+    option(
+        SCENE, "Another nodata value. none keeps a scene's all-0 pixels, or overrides a map's tag.", metavar="VALUE"
+    ),
 ]
 Encoding = Annotated[str | None, option(ROIS, "The encoding of text that declares none, such as gbk.", metavar="NAME")]
 RoiCrs = Annotated[

@@ -168,7 +168,8 @@ def classify(
         str | None, o.option(o.METHOD, "A model from 'train', in place of --rois.", metavar="FILE")
     ] = None,
     same_units: Annotated[
-        bool, o.option(o.METHOD, "Accept a scene that looks far darker or brighter than --model.", "--same-units")
+        bool,
+        o.option(o.METHOD, "Go on with a scene that is mostly unlike the pixels that trained --model.", "--same-units"),
     ] = False,
     seed: o.Seed = 0,
     probabilities: Probabilities = None,

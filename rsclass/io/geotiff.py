@@ -17,22 +17,28 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.windows import Window as GdalWindow
 
+from rsclass.footprint import Footprint
 from rsclass.grid import Grid, Window
 from rsclass.io.files import PathLike
 from rsclass.io.markup import add
 from rsclass.io.raster import GDAL_ERRORS
+from rsclass.io.records import write_record
 from rsclass.legend import Legend, rgb
 
 SUFFIXES = (".tif", ".tiff", ".gtif")
 LEGEND_TAG, DOMAIN = "RSCLASS_LEGEND", "rsclass"
-MAP_FORMAT = 1
+RECORD_TAG = "RSCLASS_TRAINING_ID"
+MAP_FORMAT = 2
 _CACHE_BYTES = 32 * 2**20
 _OVERVIEW_SUFFIXES = (".aux", ".ovr", ".rrd", ".msk")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What a raster holds. `private` is metadata that other programs need not show."""
+    """What a raster holds. `private` is metadata that other programs need not show.
+
+    `footprint` goes into a training record beside the raster, never into the raster itself.
+    """
 
     dtype: Any
     nodata: float | None
@@ -41,6 +47,7 @@ class Layout:
     tags: dict[str, str] = field(default_factory=dict)
     private: dict[str, str] = field(default_factory=dict)
     rgb: bool = False
+    footprint: Footprint | None = None
 
 
 def legend_tag(legend: Legend) -> str:
@@ -163,3 +170,5 @@ def tile_writer(
         raise OSError(str(error.__cause__ or error)) from None
     if layout.legend:
         _write_sidecar(path, layout.legend)
+    if layout.footprint:
+        write_record(path, layout.footprint)

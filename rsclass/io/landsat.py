@@ -9,7 +9,7 @@ from rsclass import bands as naming
 from rsclass.bands import BandId
 from rsclass.errors import InputError, announce, listing, require
 from rsclass.io.mtl import Metadata, sensor_name
-from rsclass.io.product import Product, Quality, describe_image, require_few_bands
+from rsclass.io.product import MissingQuality, Product, Quality, describe_image, require_few_bands
 
 _RASTER_SUFFIXES = (".tif", ".tiff", ".gtif", ".jp2", ".img", ".dat", ".vrt", ".bsq", ".bil", ".bip")
 _MTL = re.compile(r"(.*?)_?MTL\.(txt|xml|json)", re.I)
@@ -154,6 +154,7 @@ def _with_metadata(source: str, files: Files, mtl: str, alone: bool) -> Product:
     )
     if meta.quality_file and not quality:
         announce([f"The QA band {meta.quality_file} is missing from {source}, so clouds are not masked."])
+        product = replace(product, missing_quality=MissingQuality(meta.quality_file, meta.cloud_percent))
     return _with_quality(product, files, quality, meta.collection)
 
 

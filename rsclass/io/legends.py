@@ -32,7 +32,7 @@ def legend_from_tag(tag: str | None, source: str) -> Legend | None:
         data = json.loads(tag)
         version = data["format_version"]
         legend = Legend.from_json(data) if version <= MAP_FORMAT else None
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"The legend inside {source} is damaged. Make the map again.") from error
     require(legend is not None, f"{source} is a map of format {version}, from a later rsclass. Upgrade rsclass.")
     return legend

@@ -115,6 +115,11 @@ class Metadata:
     def date(self) -> str:
         return self.values.get("DATE_ACQUIRED") or self.values.get("ACQUISITION_DATE", "")
 
+    @property
+    def cloud_percent(self) -> float:
+        """0 or less where it was not assessed."""
+        return self._number("CLOUD_COVER") or 0.0
+
     def _number(self, *keys: str) -> float | None:
         for key in keys:
             if key in self.values:

@@ -39,6 +39,14 @@ class Quality:
     cloud: tuple[int, ...]
 
 
+@dataclass(frozen=True)
+class MissingQuality:
+    """A QA band that the metadata lists but that is not there, and how cloudy the metadata says the scene is."""
+
+    file: str
+    cloud_percent: float
+
+
 class Keeper:
     """Holds a temporary folder for as long as a description lives. Copies in other processes do not own it."""
 
@@ -61,6 +69,7 @@ class Product:
     sensor: str | None = None
     units: str = STORED
     quality: Quality | None = None
+    missing_quality: MissingQuality | None = None
     absent: tuple[BandId, ...] = ()
     details: dict[str, Any] = field(default_factory=dict, compare=False)
     keeper: Keeper = field(default_factory=Keeper, compare=False)

@@ -17,7 +17,7 @@ from rsclass.jobs import pictures
 from rsclass.jobs.design import DESIGNS, estimate, recorded_design
 from rsclass.jobs.results import Assessment, ErrorPlaces, accuracy_data
 from rsclass.labels import Labels, read_labels
-from rsclass.maps import ClassMap, StoredMap, open_map
+from rsclass.maps import ClassMap, open_map
 from rsclass.opening import RunOptions, open_scene
 from rsclass.spatial.resample import resample
 
@@ -89,21 +89,6 @@ def _tally_tile(
     return tally
 
 
-def _with_class_zero(source: Any, class_map: ClassMap, labels: Labels, options: dict[str, Any]) -> ClassMap:
-    """A foreign map's undeclared 0 is fill, unless the reference shows that 0 is a class."""
-    if (
-        isinstance(class_map, StoredMap)
-        and class_map.zeros_dropped
-        and 0 in labels.legend.ids
-        and class_map is not source
-    ):
-        labels.notes.append(
-            f"The reference has a class 0, so 0 in {class_map.name} is taken as that class and not as fill."
-        )
-        return open_map(source, **(options | {"nodata": "none"}))
-    return class_map
-
-
 def _nothing_to_test(labels: Labels, cause: str) -> str:
     return (
         f"No pixel of {labels.name} can be used: all {cause}. Give a separate reference on valid pixels; "
@@ -151,7 +136,6 @@ def assess(
     sources = [class_map] if second is None else [class_map, second]
     maps = [open_map(source, **options) for source in sources]
     labels = read_reference(maps[0], reference, class_field=class_field, encoding=encoding, roi_crs=roi_crs)
-    maps = [_with_class_zero(source, opened, labels, options) for source, opened in zip(sources, maps)]
     first, matchings = maps[0], [match(m.legend, labels.legend, labels.ids_given) for m in maps]
     recorded = recorded_design(labels, design)
     tally = _empty(maps, matchings)

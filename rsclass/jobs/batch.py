@@ -1,44 +1,149 @@
 """Many scenes with one model."""
 
-import contextlib
 import hashlib
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from rsclass.errors import OutputError, RsclassError, listing, log, require
-from rsclass.io.files import PathLike, without_secrets
+import numpy as np
+
+from rsclass.classifiers import Model
+from rsclass.errors import InputError, OutputError, RsclassError, listing, log, require
+from rsclass.io.archive import is_archive
+from rsclass.io.arrays import is_xarray
+from rsclass.io.files import PathLike, is_remote, without_secrets
 from rsclass.io.legends import read_declared
-from rsclass.io.model_file import fingerprint
+from rsclass.io.model_files import fingerprint
 from rsclass.io.outputs import check_outputs
+from rsclass.io.raster import files_behind
+from rsclass.io.rois import files_of
 from rsclass.jobs.classify import ClassifyOptions, as_fitted, classify
 from rsclass.maps.base import RECIPE_TAG
-from rsclass.opening import RunOptions
+from rsclass.opening import RunOptions, open_scene
+from rsclass.pixels import read_landmarks
 from rsclass.report import Report
+
+_FILE_OPTIONS = ("loss", "clip", "mask")
+_HASHED_BYTES = 4 * 2**20
+"""A file up to this size is known by its content, and a larger one by its size and the time of its last change."""
+
+
+@dataclass(frozen=True)
+class _Stamp:
+    """What a map was made from, as digests: the model and options, the scene's path, and what the inputs held."""
+
+    command: str
+    source: str
+    inputs: str
 
 
 def _output_name(scene: PathLike) -> str:
     name = Path(os.path.abspath(without_secrets(scene))).name
-    return (name if os.path.isdir(scene) else re.sub(r"(_MTL|\.tar)?\.\w+$", "", name, flags=re.I)) + "_classes.tif"
+    if not os.path.isdir(scene):
+        name = re.sub(r"(_MTL|\.tar)?\.\w+$", "", name, flags=re.I)
+    return f"{name}_classes.tif"
 
 
-def _signature(path: Path) -> str | None:
-    with contextlib.suppress(RsclassError, ValueError, KeyError):
-        return str(json.loads(read_declared(str(path)).private[RECIPE_TAG])["batch"])
-    return None
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
 
 
-def _stamp(value: Any) -> Any:
-    """An option as text; for a file, with its size, which tells most edits."""
-    return (
-        [Path(value).name, os.path.getsize(value)]
-        if isinstance(value, str | os.PathLike) and os.path.isfile(value)
-        else str(value)
-    )
+def _file_state(path: str) -> object:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return None
+    status = os.stat(path)
+    if status.st_size > _HASHED_BYTES:
+        return [status.st_size, status.st_mtime_ns]
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def _option_text(name: str, value: Any) -> str:
+    """An option in full, where `str` would cut a table or an array short."""
+    if name in _FILE_OPTIONS and isinstance(value, str | os.PathLike):
+        return Path(value).name
+    if hasattr(value, "geometry"):
+        return f"{value.crs} {[shape and shape.wkb_hex for shape in value.geometry]}"
+    if is_xarray(value):
+        return f"{open_scene(value).grid} {hashlib.sha256(value.values.tobytes()).hexdigest()}"
+    return str(value.tolist() if isinstance(value, np.ndarray) else value)
+
+
+def _option_files(options: Mapping[str, Any]) -> list[str]:
+    given = [options.get(name) for name in _FILE_OPTIONS]
+    paths = [path for path in given if isinstance(path, str | os.PathLike) and not is_remote(path)]
+    return [file for path in paths for part in files_of(path) for file in files_behind(part)]
+
+
+def _scene_files(scene: PathLike) -> list[str]:
+    """The files of a scene, found without unpacking an archive. If it cannot be opened, mapping it will say why."""
+    if is_remote(scene) or is_archive(Path(scene)):
+        return [os.fspath(scene)]
+    try:
+        return list(open_scene(scene).files)
+    except RsclassError:
+        return [os.fspath(scene)]
+
+
+def _stored_stamp(path: Path) -> _Stamp | None:
+    try:
+        return _Stamp(**json.loads(read_declared(str(path)).private[RECIPE_TAG])["batch"])
+    except (RsclassError, ValueError, LookupError, TypeError):
+        return None
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """What all scenes share. `protected` has the real path of every input, of whichever scene."""
+
+    model: Model
+    options: ClassifyOptions
+    resume: bool
+    overwrite: bool
+    cog: bool
+    command: str
+    option_states: list[object]
+    protected: set[str]
+
+    def stamp(self, scene: PathLike, files: list[str]) -> _Stamp:
+        if is_remote(scene):  # it has no time of change, so look at a few of its pixels
+            states: list[object] = [read_landmarks(open_scene(scene), side=2).to_json()]
+            source = without_secrets(scene)
+        else:
+            states = [_file_state(file) for file in files]
+            source = os.path.realpath(scene)
+        return _Stamp(self.command, _digest(source), _digest([states, self.option_states]))
+
+    def run(self, scene: PathLike, files: list[str], path: Path) -> str:
+        """Make one map, and return its status."""
+        stamp = self.stamp(scene, files)
+        overwrite = self.overwrite
+        if self.resume and path.exists():
+            earlier = _stored_stamp(path)
+            same_command = earlier is not None and earlier.command == stamp.command
+            if earlier and same_command and earlier.inputs == stamp.inputs:
+                return "skipped"
+            if earlier and same_command and earlier.source == stamp.source:
+                overwrite = True  # it is this very job's map, from inputs that have changed since
+            if not overwrite:
+                raise InputError(
+                    f"{path} was made from another scene, model or options. Add --overwrite to replace it."
+                )
+        check_outputs([path], overwrite, self.protected & {os.path.realpath(path)})
+        class_map = classify(scene, self.model, **self.options)
+        class_map.recipe = {**(class_map.recipe or {}), "batch": asdict(stamp)}
+        class_map.write(path, overwrite=overwrite, cog=self.cog)
+        return "written"
+
+
+def _command_digest(model: Model, cog: bool, options: Mapping[str, Any]) -> str:
+    matters = options.keys() - {*RunOptions.__annotations__, "same_units"}
+    given = [name for name in sorted(matters) if options[name] is not None and options[name] is not False]
+    return _digest([fingerprint(model), cog, {name: _option_text(name, options[name]) for name in given}])
 
 
 def classify_many(
@@ -54,41 +159,36 @@ def classify_many(
     """Write `NAME_classes.tif` in `folder` for each scene, going on past those that fail.
 
     The report's "scenes" has each one's status: written, skipped or failed. `resume` skips a map that this
-    model made with these options, which are those of `classify`.
+    model made with these options, which are those of `classify`, and makes it again if an input has changed.
     """
-    fitted, names = as_fitted(model), [_output_name(scene) for scene in scenes]
+    fitted = as_fitted(model)
+    names = [_output_name(scene) for scene in scenes]
     twins = [name for name, count in Counter(name.casefold() for name in names).items() if count > 1]
     require(not twins, f"Several scenes would be written to {listing(twins)}. Rename them, or use separate folders.")
+    option_files = _option_files(options)
+    scene_files = [_scene_files(scene) for scene in scenes]
+    inputs = [*fitted.files_, *option_files, *(file for files in scene_files for file in files)]
+    batch = _Batch(
+        model=fitted,
+        options=options,
+        resume=resume,
+        overwrite=overwrite,
+        cog=cog,
+        command=_command_digest(fitted, cog, options),
+        option_states=[_file_state(file) for file in option_files],
+        protected={os.path.realpath(file) for file in inputs},
+    )
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
-    settings = {
-        k: _stamp(v)
-        for k, v in sorted(options.items())
-        if k not in RunOptions.__annotations__ and v is not None and v is not False
-    }
-    signature = hashlib.sha256(json.dumps([fingerprint(fitted), cog, settings]).encode()).hexdigest()[:16]
-    results, inputs = [], {os.path.realpath(scene) for scene in scenes}
-    for scene, name in zip(scenes, names):
-        path, outcome = Path(folder) / name, {"status": "skipped"}
+    results = []
+    for scene, files, name in zip(scenes, scene_files, names):
+        path = Path(folder) / name
         try:
-            if not (resume and path.exists() and _signature(path) == signature):
-                require(
-                    overwrite or not (resume and path.exists()),
-                    f"{path} was made with another model or options. Add --overwrite to replace it.",
-                )
-                check_outputs([path], overwrite, inputs & {os.path.realpath(path)})
-                class_map = classify(scene, fitted, **options)
-                class_map.recipe = {**(class_map.recipe or {}), "batch": signature}
-                class_map.write(path, overwrite=overwrite, cog=cog)
-                outcome = {"status": "written"}
+            outcome = {"status": batch.run(scene, files, path)}
         except RsclassError as error:
             outcome = {"status": "failed", "error": str(error)}
         log.info("%s: %s", without_secrets(scene), outcome.get("error") or outcome["status"])
         results.append({"scene": without_secrets(scene), "output": str(path), **outcome})
-    return Report(
-        "Scenes classified",
-        {"scenes": results, "run": {"method": fitted.method}},
-        files=[*map(str, scenes), *fitted.files_],
-    )
+    return Report("Scenes classified", {"scenes": results, "run": {"method": fitted.method}}, files=inputs)

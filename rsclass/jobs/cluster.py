@@ -3,72 +3,23 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from rsclass.classifiers import CLUSTERING, Clusterer, Isodata, as_model
-from rsclass.classifiers.clustering import Step, thinned
+from rsclass.classifiers.clustering import Step
 from rsclass.errors import InputError, announce, listing, require
 from rsclass.grid import Window
 from rsclass.io.tables import read_centres
 from rsclass.jobs.classify import ClassifyOptions, DecisionOptions, classify
 from rsclass.legend import LandClass, Legend, parse_color, rgb
-from rsclass.maps.predicted import PredictedMap, no_valid_pixel
+from rsclass.maps.predicted import PredictedMap
 from rsclass.opening import open_scene
+from rsclass.pixels import SAMPLE_PIXELS, draw_pixels
 from rsclass.samples import Samples, read_samples
 from rsclass.scene import Scene
-
-SAMPLE_PIXELS = 200_000
-_LARGE_SCENE, _SQUARE = 2**25, 256
-"""Decompressing is most of the cost of sampling, so a larger scene gives every other square of this side."""
-
-
-@dataclass(frozen=True, eq=False)
-class PixelSample:
-    """Unlabelled pixels of a scene, which a clustering method fits like `Samples`."""
-
-    scene: Scene
-    X: np.ndarray
-    footprint = None
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return self.scene.files
-
-
-def _draw(scene: Scene, step: int, seed: int, chequered: bool, tile: Window) -> tuple[np.ndarray, np.ndarray]:
-    """One pixel from each run of `step` in raster order, chosen by a hash of its place."""
-    width = scene.grid.width
-    runs = np.arange(tile.row * width // step, ((tile.row + tile.height) * width - 1) // step + 1, dtype=np.uint64)
-    mixed = (runs + np.uint64(seed * 0x632BE59BD9B4E019 % 2**64)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
-    places = (runs * np.uint64(step) + (mixed >> np.uint64(32)) % np.uint64(step)).astype(np.int64)
-    rows, cols = places // width - tile.row, places % width - tile.col
-    inside = (rows >= 0) & (rows < tile.height) & (cols >= 0) & (cols < tile.width)
-    if chequered:
-        inside &= ((rows + tile.row) // _SQUARE + (cols + tile.col) // _SQUARE) % 2 == 0
-    values, valid = scene.read_at(tile, (rows * tile.width + cols)[inside])
-    return places[inside][valid], values.compress(valid, axis=1)
-
-
-def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0, everywhere: bool = False) -> PixelSample:
-    """Up to `count` valid pixels, spread over the scene. Tiling cannot change which."""
-    scene.require_usual_bands()
-    pixels = scene.grid.width * scene.grid.height
-    chequered = not everywhere and pixels > max(_LARGE_SCENE, 100 * count)
-    step = max(1, pixels * (2 - chequered) // (3 * count))
-    while True:
-        parts = scene.runner.collect(partial(_draw, scene, step, seed, chequered), scene.tiles(), "Sampling")
-        places, values = (np.concatenate(part, axis=-1) for part in zip(*parts))
-        if step == 1 or len(places) >= count // 2:
-            break
-        # Mostly nodata: look everywhere, and closer.
-        step, chequered = max(1, step * (len(places) + 3) // count), False
-    require(len(places), no_valid_pixel(scene))
-    return PixelSample(scene, thinned(values.take(np.argsort(places), axis=1), count, seed).T)
 
 
 def _step_on_tile(scene: Scene, step: Step, tile: Window) -> np.ndarray:
@@ -155,7 +106,7 @@ def cluster(
     if isinstance(fitted.init, os.PathLike) or (isinstance(fitted.init, str) and "." in fitted.init):
         fitted.init = read_centres(fitted.init, opened.bands, rule.get("encoding"))
         fitted.n_clusters = fitted.n_clusters if isinstance(fitted, Isodata) else len(fitted.init)
-    pixels = draw_pixels(opened, count, fitted.seed, everywhere=everything)  # a better start saves whole passes
+    pixels = draw_pixels(opened, count, fitted.seed)
     fitted.fit_quietly(pixels, scene=partial(_sweep_scene, opened), stream=everything)
     if samples is not None:
         fitted = name_clusters(fitted, samples)

@@ -15,9 +15,9 @@ from rsclass.classifiers import METHODS, Clusterer, as_model
 from rsclass.classifiers.decision import Decision
 from rsclass.errors import InputError, MissingExtraError, announce, listing, require
 from rsclass.jobs import pictures
-from rsclass.jobs.cluster import draw_pixels
 from rsclass.jobs.results import training_data
 from rsclass.jobs.validate import Folds, count_pairs, held_out
+from rsclass.pixels import draw_pixels
 from rsclass.report import Report
 from rsclass.samples import read_samples
 

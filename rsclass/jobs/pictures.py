@@ -10,11 +10,11 @@ import numpy as np
 
 from rsclass.classifiers import Clusterer
 from rsclass.classifiers.statistics import ClassStatistics
-from rsclass.jobs.cluster import draw_pixels
 from rsclass.jobs.preview import Preview, composite
 from rsclass.jobs.results import ErrorPlaces
 from rsclass.legend import Legend
 from rsclass.maps import ClassMap
+from rsclass.pixels import draw_pixels
 from rsclass.report import Picture
 from rsclass.samples import Samples
 from rsclass.scene import Scene

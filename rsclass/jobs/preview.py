@@ -18,9 +18,8 @@ from rsclass.io.files import PathLike
 from rsclass.io.outputs import check_outputs, require_suffix, write_file
 from rsclass.labels import Labels, read_labels
 from rsclass.maps.base import thin, thumbnail, write_rasters
-from rsclass.maps.predicted import no_valid_pixel
 from rsclass.opening import SceneOptions, open_scene
-from rsclass.scene import Scene
+from rsclass.scene import Scene, no_valid_pixel
 
 SUFFIXES = (".png", *geotiff.SUFFIXES)
 _COMPOSITES = (("swir2", "nir", "red"), ("swir1", "nir", "red"), ("nir", "red", "green"), ("red", "green", "blue"))

@@ -25,7 +25,7 @@ def stack(
     The options are those of `open_scene`.
     """
     opened = open_scene(scene, **options)
-    opened.require_usual_bands()
+    opened.require_complete()
     layout = Layout(*opened.storage(), [band.description for band in opened.bands], tags=opened.tags)
     write_rasters(
         [(path, layout)],

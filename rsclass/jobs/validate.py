@@ -15,9 +15,10 @@ from rsclass.classifiers.decision import Decision
 from rsclass.errors import announce, listing, require
 from rsclass.jobs import pictures
 from rsclass.jobs.classify import DecisionOptions, take_decision
-from rsclass.jobs.cluster import draw_pixels, name_clusters
+from rsclass.jobs.cluster import name_clusters
 from rsclass.jobs.results import Assessment, ErrorPlaces, accuracy_data
 from rsclass.maps.predicted import PredictedMap
+from rsclass.pixels import draw_pixels
 from rsclass.samples import Samples
 
 

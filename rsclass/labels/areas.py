@@ -14,7 +14,7 @@ from rsclass.maps.stored import single_band
 from rsclass.pipeline import Runner
 from rsclass.runs import Runs
 from rsclass.scene import Scene
-from rsclass.spatial.resample import reach, resample
+from rsclass.spatial.resample import resample
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def read_area(source: Any, grid: Grid, roi_crs: Any) -> tuple[Any, Window, list[
     if is_raster(source):
         raster = single_band(source, Runner(), grid)
         announce(resampling_note(raster.name, raster.grid, grid))
-        return _Nonzero(raster, grid), reach(grid, raster.grid), list(raster.files)
+        return _Nonzero(raster, grid), grid.reach(raster.grid), list(raster.files)
     layers, tables = read_features(source, RoiOptions(roi_crs=roi_crs, labelled=False)), []
     for layer in layers:
         shapes, notes = place(layer, grid, roi_crs)

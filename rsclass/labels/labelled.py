@@ -18,7 +18,7 @@ from rsclass.labels.classes import Source, build_legend
 from rsclass.labels.placing import no_overlap, place
 from rsclass.legend import Legend
 from rsclass.maps.base import ClassMap
-from rsclass.maps.stored import StoredMap, declared_by, single_band
+from rsclass.maps.stored import StoredMap, count_values, declared_by, single_band
 from rsclass.pipeline import Runner
 from rsclass.runs import Runs
 from rsclass.spatial.resample import resample
@@ -60,6 +60,8 @@ class Labels:
     ids_given: bool
     files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    class_fields: list[str] = field(default_factory=list)
+    """The fields that gave the classes. A raster has none."""
 
     def title(self, roi: int) -> str:
         """As in "polygon 14", counting a file's features from 1."""
@@ -106,10 +108,11 @@ def _open_mask(source: Any, grid: Grid, encoding: str | None, runner: Runner) ->
         return source, resampling_note(source.name, source.grid, grid)
     raster = single_band(source, runner, grid)
     declared, whole = declared_by(source, raster, encoding), raster.product.grid.window
-    mask = StoredMap.scanned(raster, declared, zero_is_class=False)
+    mask = StoredMap.of(raster, count_values(raster), declared, lambda value: value <= 0)
     notes = [*mask.notes, *resampling_note(mask.name, mask.grid, grid)]
     if raster.extent != whole and whole.width * whole.height <= _SCANNED_WHOLE:
-        legend = StoredMap.scanned(replace(raster, extent=whole), declared, zero_is_class=False).legend
+        everywhere = replace(raster, extent=whole)
+        legend = StoredMap.of(everywhere, count_values(everywhere), declared, lambda value: value <= 0).legend
         if outside := [entry.name for entry in legend if entry.id not in mask.legend.ids]:
             notes.append(f"Left out of {mask.name}: class {listing(outside)}, which lies only outside the scene.")
     return mask, notes
@@ -138,6 +141,8 @@ def read_labels(
     roi_crs: Any = None,
     target: str = "scene",
     field_optional: bool = False,
+    roi_nodata: float | str | None = None,
+    map_legend: Legend | None = None,
 ) -> Labels:
     """Read one source of ROIs, or a list of them, onto a grid."""
     given = list(rois) if isinstance(rois, list | tuple) else [rois]

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import json
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from rsclass.errors import listing
 from rsclass.footprint import Footprint
 from rsclass.grid import Grid, Window
-from rsclass.io import geotiff
+from rsclass.io import geotiff, records
 from rsclass.io.arrays import lazy_array
 from rsclass.io.files import PathLike
 from rsclass.io.outputs import check_outputs, require_suffix, staged_together
@@ -27,7 +29,9 @@ if TYPE_CHECKING:
 
     from rsclass.classifiers import Model
 
-FOOTPRINT_TAG, RECIPE_TAG = "RSCLASS_TRAINING", "RSCLASS_RECIPE"
+RECIPE_TAG = "RSCLASS_RECIPE"
+FOOTPRINT_KEY = "rsclass_footprint"
+"""Where a DataArray holds its training record: in `encoding`, which no writer copies into a file."""
 
 
 def write_rasters(
@@ -97,6 +101,8 @@ class ClassMap:
     files: tuple[str, ...] = ()
     notes: Sequence[str] = ()
     footprint: Footprint | None = None
+    record_id: str | None = None
+    """The id of the training record that the map's file or model names, even where that record was not found."""
     scene: Scene | None = None
     model: Model | None = None
     recipe: dict[str, Any] | None = None
@@ -105,6 +111,18 @@ class ClassMap:
 
     def __repr__(self) -> str:
         return f"<ClassMap {self.name}: {self.grid.width} × {self.grid.height}, classes {listing(self.legend.names)}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers only predict, so they are spared the reading that a model's history takes to pickle."""
+        return vars(self) | {"model": self.model and self.model.without_history()}
+
+    def run_by(self, runner: Runner) -> Self:
+        """The same map, with its work run in another way."""
+        changed = copy.copy(self)
+        changed.model = self.model
+        changed.runner = runner
+        changed.scene = self.scene and replace(self.scene, runner=runner)
+        return changed
 
     def read(self, window: Window) -> np.ndarray:
         """Values from `legend.codes`."""
@@ -156,14 +174,21 @@ class ClassMap:
         return thumbnail(partial(self._read_thinned, step), self.tiles(), self.grid, self.runner, step)
 
     def _metadata(self) -> dict[str, str]:
-        items = {FOOTPRINT_TAG: self.footprint and self.footprint.to_json(), RECIPE_TAG: self.recipe}
-        return {tag: json.dumps(value) for tag, value in items.items() if value}
+        tags = {}
+        if self.recipe:
+            tags[RECIPE_TAG] = json.dumps(self.recipe)
+        if record_id := records.record_id(self.footprint) if self.footprint else self.record_id:
+            tags[geotiff.RECORD_TAG] = record_id
+        return tags
 
     def to_xarray(self) -> xarray.DataArray:
         """A lazy `(y, x)` DataArray that carries the CRS, the nodata code and the legend."""
         codes = self.legend.codes
         attrs = {"_FillValue": codes[-1], geotiff.LEGEND_TAG: geotiff.legend_tag(self.legend), **self._metadata()}
-        return lazy_array(self.read, self.tiles(), self.grid, codes.dtype, None, attrs).rename("class")
+        array = lazy_array(self.read, self.tiles(), self.grid, codes.dtype, None, attrs).rename("class")
+        if self.footprint:
+            array.encoding[FOOTPRINT_KEY] = self.footprint
+        return array
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the map with its legend on matplotlib axes, and return them."""
@@ -189,7 +214,12 @@ class ClassMap:
         from rsclass.maps.stored import StoredMap
 
         layout = geotiff.Layout(
-            self.legend.codes.dtype, self.legend.nodata, ["class"], self.legend, private=self._metadata()
+            self.legend.codes.dtype,
+            self.legend.nodata,
+            ["class"],
+            self.legend,
+            private=self._metadata(),
+            footprint=self.footprint,
         )
         write_rasters(
             [(path, layout), *others],

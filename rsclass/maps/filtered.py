@@ -1,6 +1,6 @@
 """Lazy maps that filter another."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from rsclass.errors import require
 from rsclass.grid import Window
 from rsclass.maps.base import ClassMap
 from rsclass.maps.stored import open_map
+from rsclass.pipeline import Runner
 from rsclass.spatial.majority import majority
 from rsclass.spatial.resample import padded
 from rsclass.spatial.sieve import sieve
@@ -17,10 +18,15 @@ from rsclass.spatial.sieve import sieve
 class _Filter(ClassMap):
     def __init__(self, source: ClassMap, size: int, step: dict[str, Any]) -> None:
         self.source, self.size = source, size
-        for name in ("name", "grid", "legend", "runner", "blocks", "files", "footprint", "scene"):
+        for name in ("name", "grid", "legend", "runner", "blocks", "files", "footprint", "record_id", "scene", "notes"):
             setattr(self, name, getattr(source, name))
         recipe = source.recipe or {}
         self.recipe = recipe | {"filters": [*recipe.get("filters", []), step]}
+
+    def run_by(self, runner: Runner) -> Self:
+        changed = super().run_by(runner)
+        changed.source = self.source.run_by(runner)
+        return changed
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
         return self.source.tiles(extra_bytes + 8)

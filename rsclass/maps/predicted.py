@@ -15,7 +15,7 @@ from rsclass.io.arrays import lazy_array
 from rsclass.io.files import PathLike
 from rsclass.io.geotiff import Layout
 from rsclass.maps.base import ClassMap
-from rsclass.scene import Scene
+from rsclass.scene import Scene, no_valid_pixel
 
 if TYPE_CHECKING:
     import xarray
@@ -34,6 +34,8 @@ class PredictedMap(ClassMap):
         self.scene, self.model, self.decision, self.legend = scene, model, decision, model.legend_
         self.name, self.grid, self.runner, self.blocks = (scene.name, scene.grid, scene.runner, scene.product.blocks)
         self.files, self.notes = (*scene.files, *model.files_), model.notes_
+        self.footprint = model.footprint_
+        self.record_id = model.record_id_
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
         return self.scene.tiles(extra_bytes)
@@ -113,10 +115,3 @@ class PredictedMap(ClassMap):
         others: Any = [(file, Layout(np.float32, np.nan, self._band_names(layer))) for layer, file in paths.items()]
         tiles = self.tiles(sum(4 * len(layout.descriptions) for _, layout in others))
         return self._write(path, partial(self._layers_to_write, tuple(paths)), tiles, others, overwrite, cog)
-
-
-def no_valid_pixel(scene: Scene) -> str:
-    return (
-        f"{scene.name} has no valid pixel here: all is nodata, cloud or masked. "
-        "Check --window, --mask, --nodata and --keep-clouds."
-    )

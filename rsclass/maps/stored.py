@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-import zlib
 from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,22 +17,25 @@ from rsclass.footprint import Footprint
 from rsclass.grid import Grid, Window
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import PathLike
-from rsclass.io.geotiff import LEGEND_TAG
+from rsclass.io.geotiff import LEGEND_TAG, RECORD_TAG
 from rsclass.io.legends import Declared, legend_from_tag, read_declared
 from rsclass.io.raster import RasterFile
+from rsclass.io.records import find_record
 from rsclass.io.scenes import describe
 from rsclass.kernels.spatial import value_counts
 from rsclass.legend import LandClass, Legend, name_key
-from rsclass.maps.base import FOOTPRINT_TAG, RECIPE_TAG, ClassMap
-from rsclass.pipeline import Runner
+from rsclass.maps.base import FOOTPRINT_KEY, RECIPE_TAG, ClassMap
+from rsclass.pipeline import Progress, Runner
 from rsclass.scene import Scene
-from rsclass.spatial.resample import reach
 
+_FORMAT_1_RECORD_TAG = "RSCLASS_TRAINING"
 _UNCLASSIFIED_NAMES = ("unclassified", "unlabelled", "unlabeled")
 _BACKGROUND_NAMES = ("background", "nodata", "no data", "masked pixels")
+_HIGHEST_FILL = -99
+"""A map's unnamed values from here down, such as -999, are fill. Nobody numbers a class so."""
 
 
-def _require_few(values: Any, name: str) -> None:
+def _require_few(values: Collection[float], name: str) -> None:
     require(
         len(values) <= limits.CLASSES + 2,
         f"{name} has more than {limits.CLASSES} different values, the limit for classes. "
@@ -40,11 +43,24 @@ def _require_few(values: Any, name: str) -> None:
     )
 
 
-def _scan(raster: Scene, tile: Window) -> dict[float, int]:
+def _count_tile(raster: Scene, tile: Window) -> dict[float, int]:
     values, valid = raster.read(tile)
     found = value_counts(values[0] if valid.all() else values[0][valid])
     _require_few(found, raster.name)
     return found
+
+
+def count_values(raster: Scene) -> Counter[int]:
+    """The pixels of each valid value of a raster of labels."""
+    found: Counter[float] = Counter()
+    job = partial(_count_tile, raster)
+    raster.runner.stream(job, raster.tiles(8), lambda _, part: found.update(part), "Reading classes")
+    _require_few(found, raster.name)
+    if odd := next((value for value in found if value != int(value)), None):
+        raise InputError(
+            f"{raster.name} holds fractions such as {odd:.6g}, not class ids. Resample masks by nearest neighbour."
+        )
+    return Counter({int(value): pixels for value, pixels in found.items()})
 
 
 def single_band(source: Any, runner: Runner, onto: Grid | None = None) -> Scene:
@@ -54,7 +70,8 @@ def single_band(source: Any, runner: Runner, onto: Grid | None = None) -> Scene:
         len(product.bands) == 1,
         f"{product.name} has {len(product.bands)} bands, but a map or mask has one. Check the order of the files.",
     )
-    grid, extent = product.grid, product.grid.window
+    grid = product.grid
+    extent = grid.window
     if onto and not (grid.georeferenced and onto.georeferenced):
         place = onto.drawn_on(grid.width, grid.height)
         if place is None:
@@ -62,9 +79,10 @@ def single_band(source: Any, runner: Runner, onto: Grid | None = None) -> Scene:
                 f"{product.name} has {grid.width} × {grid.height} pixels and the scene {onto.width} × {onto.height}. "
                 "Without georeferencing on both, their sizes must be equal."
             )
-        product = replace(product, grid=(grid := onto.cut(place)))
+        grid = onto.cut(place)
+        product = replace(product, grid=grid)
     if onto:
-        extent = reach(grid, onto)
+        extent = grid.reach(onto)
         require(
             extent.width and extent.height,
             f"{product.name} does not overlap the scene: it covers {grid.extent}, and the scene {onto.extent}.",
@@ -72,14 +90,31 @@ def single_band(source: Any, runner: Runner, onto: Grid | None = None) -> Scene:
     return Scene(product, (0,), extent, guess_fill=False, runner=runner)
 
 
+def means_none(nodata: float | str | None) -> bool:
+    return isinstance(nodata, str) and nodata.strip().lower() == "none"
+
+
+def with_label_nodata(raster: Scene, nodata: float | str | None) -> Scene:
+    """Take this value as nodata too; with "none", not even the value that the file declares."""
+    if not means_none(nodata):
+        return raster.with_nodata(nodata)
+    bands = tuple(replace(band, nodata=()) for band in raster.product.bands)
+    return replace(raster, product=replace(raster.product, bands=bands))
+
+
 class StoredMap(ClassMap):
     """A raster read as classes. Its `unclassified` values become that code, and other non-classes nodata."""
 
     def __init__(self, raster: Scene, legend: Legend, unclassified: list[int], background: list[int]) -> None:
-        self.raster, self.legend, self._unclassified, self._background = (raster, legend, unclassified, background)
-        self.name, self.grid, self.files = raster.name, raster.grid, raster.files
-        self.runner, self.blocks = raster.runner, raster.product.blocks
-        self.zeros_dropped = 0
+        self.raster = raster
+        self.legend = legend
+        self.name = raster.name
+        self.grid = raster.grid
+        self.files = raster.files
+        self.runner = raster.runner
+        self.blocks = raster.product.blocks
+        self._unclassified = unclassified
+        self._background = background
 
     def read(self, window: Window) -> np.ndarray:
         (values,), valid = self.raster.read(window)
@@ -95,76 +130,106 @@ class StoredMap(ClassMap):
     @classmethod
     def just_written(cls, path: PathLike, original: ClassMap) -> StoredMap:
         stored = cls(single_band(path, original.runner), original.legend, [], [])
-        stored.grid, stored.files, stored._counts = (original.grid, stored.files + original.files, original.counts)
-        for name in ("footprint", "scene", "model", "recipe", "notes"):
+        stored.grid = original.grid
+        stored.files += original.files
+        stored._counts = original.counts
+        for name in ("footprint", "record_id", "scene", "model", "recipe", "notes"):
             setattr(stored, name, getattr(original, name))
         return stored
 
     @classmethod
-    def scanned(cls, raster: Scene, declared: Declared, zero_is_class: bool) -> StoredMap:
-        """Find the classes by reading every tile. 0 and negative values are classes only if named."""
-        found: Counter[float] = Counter()
-        raster.runner.stream(
-            partial(_scan, raster), raster.tiles(8), lambda _, part: found.update(part), "Reading classes"
-        )
-        _require_few(found, raster.name)
-        if odd := next((value for value in found if value != int(value)), None):
-            raise InputError(
-                f"{raster.name} holds fractions such as {odd:.6g}, not class ids. Resample masks by nearest neighbour."
-            )
-        present, own, names = sorted(map(int, found)), declared.own, declared.names
+    def of(
+        cls, raster: Scene, found: Counter[int], declared: Declared, is_background: Callable[[int], bool]
+    ) -> StoredMap:
+        """Sort the values `found` into classes and the rest. `is_background` judges those that have no name."""
+        own = declared.own
+        names = declared.names
         if own:
             names = {own.nodata: "nodata"} | {entry.id: entry.name for entry in own.with_unclassified()}
-        classes, unclassified, background, notes = list(own or ()), [], [], []
-        for value in (value for value in present if not own or value not in own.ids):
+        classes = list(own or ())
+        unclassified = []
+        background = []
+        for value in sorted(found.keys() - {entry.id for entry in classes}):
             name = name_key(names.get(value, ""))
             if name in _UNCLASSIFIED_NAMES:
                 unclassified.append(value)
-            elif name in _BACKGROUND_NAMES or (not name and (value < 0 or (value == 0 and not zero_is_class))):
+            elif name in _BACKGROUND_NAMES or (not name and is_background(value)):
                 background.append(value)
             else:
                 classes.append(LandClass(value, names.get(value, str(value)), declared.colors.get(value, "")))
-        if negative := [value for value in background if value < 0]:
-            pixels = counted(sum(found[value] for value in negative), "pixel")
-            notes.append(
-                f"In {raster.name}, the value {listing(negative)} ({pixels}) is taken as background, not as a class."
-            )
-        require(classes, f"{raster.name} has no class here: all its pixels are 0 or nodata.")
+        require(classes, f"{raster.name} has no class here: all its pixels are background or nodata.")
         named = own.named if own else any(entry.id in names for entry in classes)
         stored = cls(raster, Legend.of(classes, named, raster.name), unclassified, background)
         counts = [found[id] for id in stored.legend.ids] + [sum(found[value] for value in unclassified)]
         stored._counts = np.array([*counts, stored.grid.width * stored.grid.height - sum(counts)])
-        stored.zeros_dropped = found[0] if 0 in background and 0 not in names else 0
-        stored.notes = notes
-        try:
-            if tag := declared.private.get(FOOTPRINT_TAG):
-                stored.footprint = Footprint.from_json(json.loads(tag))
-            stored.recipe = json.loads(declared.private.get(RECIPE_TAG, "null"))
-        except (ValueError, KeyError, TypeError, zlib.error) as error:
-            raise InputError(
-                f"The record of training pixels inside {raster.name} is damaged. Make the map again."
-            ) from error
+        if negative := [value for value in background if value < 0]:
+            pixels = counted(sum(found[value] for value in negative), "pixel")
+            stored.notes = [
+                f"In {raster.name}, the value {listing(negative)} ({pixels}) is taken as background, not as a class."
+            ]
         return stored
 
 
 def declared_by(source: Any, raster: Scene, encoding: str | None) -> Declared:
     if is_xarray(source):
-        private = {tag: source.attrs[tag] for tag in (FOOTPRINT_TAG, RECIPE_TAG) if tag in source.attrs}
+        tags = (_FORMAT_1_RECORD_TAG, RECORD_TAG, RECIPE_TAG)
+        private = {tag: source.attrs[tag] for tag in tags if tag in source.attrs}
         return Declared(own=legend_from_tag(source.attrs.get(LEGEND_TAG), raster.name), private=private)
     file = raster.stored[0].source
     return read_declared(file.path, encoding) if isinstance(file, RasterFile) else Declared()
 
 
-def open_map(source: Any, *, nodata: float | str | None = None, encoding: str | None = None, **run: Any) -> ClassMap:
+def _read_history(stored: StoredMap, source: Any, tags: dict[str, str]) -> None:
+    """Give a map the recipe and the training record that its tags lead to."""
+    try:
+        stored.recipe = dict(json.loads(tags.get(RECIPE_TAG, "{}"))) or None
+        require(isinstance((stored.recipe or {}).get("filters", []), list), "its filters are not a list")
+        if _FORMAT_1_RECORD_TAG in tags:
+            stored.footprint = Footprint.from_json(json.loads(tags[_FORMAT_1_RECORD_TAG]))
+    except (ValueError, LookupError, TypeError, ArithmeticError) as error:
+        raise InputError(f"The record of how {stored.name} was made is damaged. Make the map again.") from error
+    if RECORD_TAG in tags:
+        stored.record_id = str(tags[RECORD_TAG])
+        in_memory = source.encoding.get(FOOTPRINT_KEY) if is_xarray(source) else None
+        stored.footprint = in_memory or find_record(next(iter(stored.files), stored.name), stored.record_id)
+
+
+def _possible_fill_notes(stored: StoredMap, found: Counter[int], declared: Declared) -> list[str]:
+    if declared.own or stored.raster.stored[0].nodata:
+        return []
+    return [
+        f"{stored.name} declares no nodata, so its value {value} ({counted(found[value], 'pixel')}) is a class. "
+        f"If it is fill, add --nodata {value}."
+        for value in stored.legend.ids
+        if value <= 0 and value not in declared.names
+    ]
+
+
+def open_map(
+    source: Any,
+    *,
+    nodata: float | str | None = None,
+    encoding: str | None = None,
+    tile_size: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> ClassMap:
     """Open a class map from a file or a DataArray, reading it once to find its classes.
 
-    Where a map declares no nodata, 0 is fill; `nodata` names another value, or "none".
-    `run` takes `tile_size`, `workers` and `scheduler`.
+    Every value is a class, 0 too, unless the file declares it nodata. `nodata` names another such value, and
+    "none" overrides the file's. `tile_size`, `workers`, `scheduler` and `progress` say how the work is run.
     """
+    runner = Runner(tile_size, workers, scheduler, progress)
     if isinstance(source, ClassMap):
-        return source
-    raster = single_band(source, Runner(**run)).with_nodata(nodata)
-    zero_is_class = nodata is not None or bool(raster.stored[0].nodata)
-    stored = StoredMap.scanned(replace(raster, guess_fill=False), declared_by(source, raster, encoding), zero_is_class)
+        require(nodata is None, f"The map {source.name} is already open. Give --nodata when opening it.")
+        return source if runner.is_default else source.run_by(source.runner.changed_by(runner))
+    raster = with_label_nodata(single_band(source, runner), nodata)
+    declared = declared_by(source, raster, encoding)
+    found = count_values(raster)
+    stored = StoredMap.of(raster, found, declared, lambda value: value <= _HIGHEST_FILL and not means_none(nodata))
+    if nodata is None:
+        stored.notes = [*stored.notes, *_possible_fill_notes(stored, found, declared)]
+    _read_history(stored, source, declared.private)
     announce(stored.notes)
     return stored

@@ -56,15 +56,3 @@ def resample(read: Reader, source: Grid, target: Grid, window: Window, fill: Any
             else:
                 out[part.inside(window)][inside] = read(needed)[rows - needed.row, cols - needed.col]
     return out
-
-
-def reach(source: Grid, target: Grid) -> Window:
-    """The part of `source` that `target` covers."""
-    if place := source.place(target):
-        return place.overlap(source.window)
-    steps = np.linspace(0, 1, 33)
-    cols, rows = source.to_pixels(*target.to_map(*np.meshgrid(steps * target.width, steps * target.height)), target.crs)
-    known = np.isfinite(cols) & np.isfinite(rows)
-    if not known.all():
-        return source.window
-    return Window.around(np.floor(rows), np.floor(cols)).grown(2).overlap(source.window)
