@@ -1,0 +1,153 @@
+"""95% limits for a figure hits / (hits + misses), where both are areas estimated from a stratified sample.
+
+The mid-p binomial interval averages two distributions: that of the sample with one more hit, and that with one more
+miss. Here the extra unit goes to the stratum where it moves the figure most, as in Fay and Kim's (2017) mid-p gamma
+interval, so the limits allow for errors that the sample happened not to meet. docs/intervals.md has the formulas.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+# What a unit is to one figure. These number the columns of every (strata, 3) array.
+HIT, MISS, NEITHER = range(3)
+OUTCOMES = 3
+
+TAIL = 0.025
+UNSEEN_UNITS = -math.log(2 * TAIL)  # the upper limit of a count of zero: about three
+_LARGEST_SHAPE = 1e9  # stands for an area that is known exactly
+_LARGEST_LOG_ODDS = 36.0  # beyond this, a figure rounds to 1
+_HALVINGS = 40
+
+
+class Limits(NamedTuple):
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A sample as one figure sees it. A unit's weight is its share of its stratum."""
+
+    sizes: np.ndarray  # (strata,) areas
+    units: np.ndarray  # (strata,) sample sizes
+    sampled: np.ndarray  # (strata,) the sampling fraction, or 0 for no finite-population correction
+    settled: np.ndarray  # (strata,) the share of the area whose outcomes are known for certain
+    weights: np.ndarray  # (strata, 3) the sum of the weights
+    squares: np.ndarray  # (strata, 3) the sum of their squares
+    room: np.ndarray  # (strata, 3) the most area that an outcome can take: 0 if impossible, inf if nothing is known
+
+
+class _Odds(NamedTuple):
+    """The odds of a hit, as a ratio of two gamma variables with these means and shapes."""
+
+    hits: float
+    misses: float
+    hit_shape: float = math.inf
+    miss_shape: float = math.inf
+
+
+def limits(tally: Tally, value: float) -> Limits:
+    """The interval around the estimate `value`. It is NaN where that is."""
+    if math.isnan(value):
+        return Limits(math.nan, math.nan)
+    least = _extreme(tally, [MISS, NEITHER, HIT])
+    most = _extreme(tally, [HIT, NEITHER, MISS])
+    if least == most:
+        return Limits(value, value)
+    extra = _extra_weights(tally)
+    moved = _figures_with(tally, extra)
+    lowered = _odds_with(tally, extra, *divmod(int(np.nanargmin(moved)), OUTCOMES))
+    raised = _odds_with(tally, extra, *divmod(int(np.nanargmax(moved)), OUTCOMES))
+    low = max(_quantile([lowered, raised], TAIL), least)
+    high = min(_quantile([lowered, raised], 1 - TAIL), most)
+    return Limits(min(low, value), max(high, value))
+
+
+def _extreme(tally: Tally, preferred: list[int]) -> float:
+    """The figure if all the unsettled area of each stratum took the first outcome that it can."""
+    first_possible = np.argmax(tally.room[:, preferred] > 0, axis=1)
+    unsettled = tally.sizes * (1 - tally.settled)
+    areas = (tally.sizes * tally.settled) @ tally.weights
+    areas[preferred] += np.bincount(first_possible, unsettled, OUTCOMES)
+    counted = areas[HIT] + areas[MISS]
+    return float(areas[HIT] / counted) if counted else float(preferred[0] == HIT)
+
+
+def _extra_weights(tally: Tally) -> np.ndarray:
+    """The weight of one more unit, for each stratum and outcome. It shrinks to nothing as a sample nears a census."""
+    typical = tally.squares.sum(axis=1) * np.sqrt(1 - tally.sampled)
+    fitting = tally.room / (UNSEEN_UNITS * tally.sizes[:, None])
+    return np.minimum(typical[:, None], fitting)
+
+
+def _figures_with(tally: Tally, extra: np.ndarray) -> np.ndarray:
+    """The figure after adding each extra unit alone, or NaN for a unit that cannot occur."""
+    areas = tally.sizes @ tally.weights
+    taken = tally.sizes[:, None] * extra / (1 + extra)
+    outcomes = np.arange(OUTCOMES)
+    hits = areas[HIT] + taken * ((outcomes == HIT) - tally.weights[:, [HIT]])
+    misses = areas[MISS] + taken * ((outcomes == MISS) - tally.weights[:, [MISS]])
+    return np.where(extra > 0, hits / (hits + misses), np.nan)
+
+
+def _odds_with(tally: Tally, extra: np.ndarray, stratum: int, outcome: int) -> _Odds:
+    """Fit the odds to the means, variances and covariance of the two areas, with one extra unit in the sample."""
+    added = extra[stratum, outcome]
+    weights = tally.weights.copy()
+    weights[stratum, outcome] += added
+    weights[stratum] /= 1 + added
+    hits = float(tally.sizes @ weights[:, HIT])
+    misses = float(tally.sizes @ weights[:, MISS])
+    if not hits or not misses:
+        return _Odds(hits, misses)
+
+    squares = tally.squares * (1 - tally.sampled[:, None])
+    squares[stratum, outcome] += added**2
+    squares[stratum] /= (1 + added) ** 2
+    # The extra unit gives its stratum back the degree of freedom that the mean takes.
+    freedom = tally.units - 1
+    freedom[stratum] += 1
+    spreads = squares * (tally.sizes**2 * tally.units / np.maximum(freedom, 1))[:, None]
+    # A lone unit shows no spread about its own mean, so it is measured from zero, which overstates the variance.
+    centres = weights * (freedom > 0)[:, None]
+
+    outcomes = np.arange(OUTCOMES)
+    hit_changes = ((outcomes == HIT) - centres[:, [HIT]]) / hits
+    miss_changes = ((outcomes == MISS) - centres[:, [MISS]]) / misses
+    covariance = np.vdot(spreads, hit_changes * miss_changes)
+    hit_variance = np.vdot(spreads, hit_changes**2) - covariance
+    miss_variance = np.vdot(spreads, miss_changes**2) - covariance
+    return _Odds(hits, misses, _shape(hit_variance), _shape(miss_variance))
+
+
+def _shape(relative_variance: float) -> float:
+    return 1 / max(float(relative_variance), 1 / _LARGEST_SHAPE)
+
+
+def _quantile(mixture: list[_Odds], probability: float) -> float:
+    """The figure below which an equal mixture has this probability, by bisection of the log odds."""
+    from scipy.special import betainc
+
+    def below(part: _Odds, odds: float) -> float:
+        if not part.hits or not part.misses:
+            return float(not part.hits)
+        scaled = odds * (part.misses / part.hits) * (part.hit_shape / part.miss_shape)
+        return betainc(part.hit_shape, part.miss_shape, scaled / (1 + scaled))
+
+    left = -_LARGEST_LOG_ODDS
+    right = _LARGEST_LOG_ODDS
+    for _ in range(_HALVINGS):
+        middle = (left + right) / 2
+        odds = math.exp(middle)
+        if sum(below(part, odds) for part in mixture) < probability * len(mixture):
+            left = middle
+        else:
+            right = middle
+    if left == -_LARGEST_LOG_ODDS:
+        return 0.0
+    if right == _LARGEST_LOG_ODDS:
+        return 1.0
+    return odds / (1 + odds)
