@@ -60,7 +60,7 @@ class StratifiedSample:
         return self._estimate(self.mapped == self.reference, self._inside, room)
 
     def users(self, k: int) -> Estimate:
-        mapped_as = self._room_for_class(k)
+        mapped_as = np.minimum(self._room_for_class(k), self._room_left_by_sample(k))
         room = self._room(hit=mapped_as, miss=mapped_as, neither=self._room_for_others(k))
         return self._estimate(self.reference == k, self.mapped == k, room)
 
@@ -168,8 +168,12 @@ class StratifiedSample:
 
     def _room_for_class(self, k: int) -> np.ndarray | float:
         """The most area that each stratum can have in map class k."""
-        if self.stratum_classes is not None:
-            return np.where(self.stratum_classes == k, np.inf, 0)
+        if self.stratum_classes is None:
+            return np.inf
+        return np.where(self.stratum_classes == k, np.inf, 0)
+
+    def _room_left_by_sample(self, k: int) -> np.ndarray | float:
+        """How much of map class k's known area can lie in each stratum where the sample did not meet it."""
         if self.mapped_sizes is None:
             return np.inf
         mapped_as = self.mapped == k

@@ -16,7 +16,8 @@ HIT, MISS, NEITHER = range(3)
 OUTCOMES = 3
 
 TAIL = 0.025
-UNSEEN_UNITS = -math.log(2 * TAIL)  # the upper limit of a count of zero: about three
+# A limit lies about three extra units from a count of zero, so with units of half the room it clears all the room.
+_UNITS_IN_ROOM = 2
 _LARGEST_SHAPE = 1e9  # stands for an area that is known exactly
 _LARGEST_LOG_ODDS = 36.0  # beyond this, a figure rounds to 1
 _HALVINGS = 40
@@ -79,7 +80,7 @@ def _extreme(tally: Tally, preferred: list[int]) -> float:
 def _extra_weights(tally: Tally) -> np.ndarray:
     """The weight of one more unit, for each stratum and outcome. It shrinks to nothing as a sample nears a census."""
     typical = tally.squares.sum(axis=1) * np.sqrt(1 - tally.sampled)
-    fitting = tally.room / (UNSEEN_UNITS * tally.sizes[:, None])
+    fitting = tally.room / (_UNITS_IN_ROOM * tally.sizes[:, None])
     return np.minimum(typical[:, None], fitting)
 
 
