@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rsclass.errors import InputError, announce, counted, listing
+from rsclass.errors import InputError, announce, counted, listing, require
 from rsclass.footprint import Footprint
 from rsclass.grid import Window
 from rsclass.labels import Labels, read_labels
@@ -37,6 +37,7 @@ class Samples:
     cols: np.ndarray
     lost: dict[str, np.ndarray]
     notes: tuple[str, ...] = ()
+    is_subset: bool = False
 
     def __len__(self) -> int:
         return len(self.index)
@@ -52,6 +53,11 @@ class Samples:
     @property
     def counts(self) -> np.ndarray:
         return np.bincount(self.index, minlength=len(self.legend))
+
+    @property
+    def places(self) -> np.ndarray:
+        """Each pixel's flat position on the scene's grid."""
+        return self.rows.astype(np.int64) * self.scene.grid.width + self.cols
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -83,6 +89,7 @@ class Samples:
             roi=self.roi[chosen],
             rows=self.rows[chosen],
             cols=self.cols[chosen],
+            is_subset=True,
         )
 
 
@@ -146,20 +153,50 @@ def read_samples(
     rois: Any,
     *,
     class_field: str | None = None,
+    roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **options: Unpack[SceneOptions],
 ) -> Samples:
     """Read the pixels under ROIs: a vector file, CSV, ENVI ROI file, mask or GeoDataFrame, or a list of them.
 
-    `class_field` names the field that holds the class, `encoding` that of text which declares none, and
-    `roi_crs` a CRS that the ROIs lack. The other options are those of `open_scene`.
+    `class_field` names the field that holds the class, `roi_nodata` the value that means no label (or "none"),
+    `encoding` that of text which declares none, and `roi_crs` a CRS that the ROIs lack. The other options are those
+    of `open_scene`. Given `Samples` as ROIs, it reads their ROIs again if the scene or its bands are others.
     """
     if isinstance(rois, Samples):
-        return rois
+        require(
+            class_field is None and roi_nodata is None,
+            "These samples already have their classes. Give class_field and roi_nodata when reading them.",
+        )
+        return _on_scene(rois, open_scene(scene, **options))
     scene = open_scene(scene, **options)
     labels = read_labels(
-        rois, scene.grid, scene.runner, class_field=class_field, encoding=encoding, roi_crs=options.get("roi_crs")
+        rois,
+        scene.grid,
+        scene.runner,
+        class_field=class_field,
+        roi_nodata=roi_nodata,
+        encoding=encoding,
+        roi_crs=options.get("roi_crs"),
     )
+    return _complete_samples(scene, labels)
+
+
+def _on_scene(samples: Samples, scene: Scene) -> Samples:
+    """The same labelled pixels, with this scene's values."""
+    if scene.reads_like(samples.scene):
+        return replace(samples, scene=scene)
+    require(
+        scene.grid == samples.scene.grid,
+        f"The samples were read on another grid than that of {scene.name}. Give the ROIs themselves.",
+    )
+    fresh = _complete_samples(scene, samples.labels)
+    if not samples.is_subset:
+        return fresh
+    return fresh.subset(np.isin(fresh.places, samples.places))
+
+
+def _complete_samples(scene: Scene, labels: Labels) -> Samples:
     samples = gather(scene, labels)
     if reasons := empty_classes(samples):
         raise InputError(f"{' '.join(reasons[:3])} Draw ROIs on valid pixels, or remove the class.")

@@ -108,6 +108,12 @@ class Scene:
     def dtype(self) -> np.dtype:
         return np.dtype(np.float32) if self.scaled else np.result_type(*(band.dtype for band in self.stored))
 
+    def reads_like(self, other: Scene) -> bool:
+        """Whether both give the same values at the same pixels, however their work is run."""
+        same_part = self.extent == other.extent and self.keep == other.keep
+        same_masking = self.guess_fill == other.guess_fill and self.mask_clouds == other.mask_clouds
+        return self.stored == other.stored and same_part and same_masking
+
     def with_bands(self, chosen: Any) -> Scene:
         return replace(self, chosen=tuple(chosen))
 

@@ -100,7 +100,16 @@ class KMeans(Clusterer):
 
     def _cluster(self, pixels: np.ndarray, sweep: Sweep) -> np.ndarray:
         drawn = isinstance(self.init, str) and self.init.endswith("++")
+        defaults = type(self)()
+        require(
+            drawn or self.n_init in (1, defaults.n_init),
+            "--starts goes with the start kmeans++; the others never vary.",
+        )
         start = self._best_start(pixels) if drawn else self._start(pixels)
+        require(
+            self.n_clusters in (len(start), defaults.n_clusters),
+            f"There are {len(start)} starting centres, but -k asks for {self.n_clusters} clusters. Leave out -k.",
+        )
         fit = iterate(pixels, sweep, start, self.max_iter, self.tol, self.fuzzifier)
         self.n_iter_, self.converged_ = fit.iterations, fit.converged
         if self.max_iter and not fit.converged:

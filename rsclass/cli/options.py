@@ -82,6 +82,9 @@ class MapGroup(Group):
 @dataclass
 class RoiGroup(Group):
     class_field: Annotated[str | None, option(ROIS, "The field that holds the class, or layer.", metavar="NAME")] = None
+    roi_nodata: Annotated[
+        str | None, option(ROIS, "The value that means no label; none makes 0 and -1 classes.", metavar="VALUE")
+    ] = None
     encoding: Encoding = None
 
 

@@ -36,6 +36,11 @@ def _model(group: o.Group, family: str, seed: int) -> Any:
     return model
 
 
+def _require_rois(labels: o.RoiGroup, rois: list[str] | None) -> None:
+    if not rois and (labels.class_field or labels.roi_nodata):
+        raise click.UsageError("--class-field and --roi-nodata say how ROIs are read, but none are given.")
+
+
 def _samples(console: Console, scene: Any, rois: list[str], labels: o.RoiGroup, place: o.SceneGroup) -> Any:
     console.say_bands(scene)
     samples = rsclass.read_samples(scene, rois, **labels.given, roi_crs=place.roi_crs)
@@ -64,6 +69,7 @@ def preview(
     size: Annotated[int, o.option(o.OUTPUT, "The longest side of a PNG. Default: 1600.", metavar="N")] = 1600,
 ) -> None:
     """Draw a scene in false colour, as a PNG or as a GeoTIFF to draw ROIs on."""
+    _require_rois(labels, rois)
     console.check_outputs((output, (".png", *o.TIFF)), inputs=scene)
     picture = rsclass.preview(
         console.open_scene(scene, place), rgb, rois=rois, size=size, **labels.given, roi_crs=place.roi_crs
@@ -184,6 +190,7 @@ def classify(
         raise click.UsageError("Give either --rois, to train, or --model.")
     if model and method.given:
         raise click.UsageError("A saved model has its method and settings. Leave those options out, or train again.")
+    _require_rois(labels, rois or reference)
     deciding = {**rule.given, "encoding": labels.encoding}
     if output.endswith(("/", os.sep)) or os.path.isdir(output):
         if not model or reference or probabilities or confidence:
@@ -224,6 +231,14 @@ def classify(
     _finish(console, class_map, samples, reference, labels, place, files, **deciding, seed=seed)
 
 
+def _require_asked_clusters(model: Any, asked: int | None) -> None:
+    """A model cannot tell its default number from the same number given with -k, which a file of centres overrides."""
+    if asked not in (None, model.n_clusters):
+        raise rsclass.InputError(
+            f"There are {model.n_clusters} starting centres, but -k asks for {asked}. Leave out -k."
+        )
+
+
 @command(CLASSIFY, "cluster scenes/olinda.tif -m isodata -k 8 -o clusters.tif")
 def cluster(
     console: Console,
@@ -244,12 +259,14 @@ def cluster(
     """Find spectral clusters; with --rois, name each after its majority class."""
     if reference and not rois:
         raise click.UsageError("--reference needs --rois, to name the clusters first.")
+    _require_rois(labels, rois)
     inputs = [*scene, *(rois or ()), *(reference or ()), method.init]
     console.check_outputs(*((path, o.TIFF) for path in (output, memberships, confidence)), inputs=inputs)
     model, opened = _model(method, "CLUSTERING", seed), console.open_scene(scene, place)
     console.say_bands(opened)
     samples = _samples(console, opened, rois, labels, place) if rois else None
     class_map = rsclass.cluster(opened, model, sample=sample, rois=samples, context=context, encoding=labels.encoding)
+    _require_asked_clusters(class_map.model, method.n_clusters)
     files = {"path": output, "probabilities": memberships, "confidence": confidence, "cog": cog}
     _finish(console, class_map, samples, reference, labels, place, files, context=context, seed=seed)
 

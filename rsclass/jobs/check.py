@@ -15,16 +15,13 @@ from rsclass.classifiers.statistics import ClassStatistics
 from rsclass.errors import counted, listing, require
 from rsclass.jobs import pictures
 from rsclass.jobs.results import identity, training_data
-from rsclass.jobs.validate import Folds
+from rsclass.jobs.roi_verdicts import Fault, Verdict, judge_rois
 from rsclass.labels import read_labels
 from rsclass.opening import SceneOptions, open_scene
 from rsclass.report import Report
 from rsclass.samples import Samples, empty_classes, gather
 
-_WORK = 3e6
-"""Pixels fitted in one round. Within it each ROI is held out alone, and beyond it in groups."""
-_ROUNDS = 6
-_SUSPECT, _POOR = 0.5, 1.7
+_POOR = 1.7
 
 
 class Finding(NamedTuple):
@@ -34,77 +31,31 @@ class Finding(NamedTuple):
     roi: str | None = None
 
 
-class _Verdicts(NamedTuple):
-    """For each ROI, its pixels by the class that they get, and how strongly they prefer it to their own."""
-
-    votes: np.ndarray
-    doubt: np.ndarray
-
-
-def _hold_out(samples: Samples, groups: np.ndarray, folds: np.ndarray, trusted: np.ndarray) -> _Verdicts:
-    classes, y = len(samples.legend), samples.y
-    predicted, excess = np.full(len(samples), -1), np.zeros(len(samples))
-    for fold in np.unique(folds[folds >= 0]):
-        held = folds == fold
-        training = samples.subset(~held & trusted)
-        if len(training.legend) < 2:
-            continue
-        model = MaximumLikelihood().fit_quietly(training.X, training.y)
-        held &= np.isin(y, model.classes_)
-        costs = model.costs(model.features(samples.X.T.compress(held, axis=1)))
-        predicted[held] = np.searchsorted(samples.legend.ids, model.classes_)[costs.argmin(axis=0)]
-        own = np.take_along_axis(costs, np.searchsorted(model.classes_, y[held])[None], 0)[0]
-        excess[held] = np.log1p(own - costs.min(axis=0))
-    count, tested = groups.max() + 1, predicted >= 0
-    votes = np.bincount(groups[tested] * classes + predicted[tested], minlength=count * classes).reshape(count, classes)
-    return _Verdicts(votes, np.bincount(groups, excess) / np.bincount(groups))
+def _roi_findings(verdicts: list[Verdict]) -> Iterator[Finding]:
+    for verdict in sorted(verdicts, key=lambda verdict: verdict.rank):
+        roi = f"{verdict.title} ({verdict.class_name})"
+        if verdict.fault is Fault.MISLABELLED:
+            text = f"{roi} looks like {verdict.confused_with}: {verdict.confused_share:.0%} of its pixels."
+            yield Finding(1, "mislabelled", text, verdict.title)
+        elif verdict.fault is Fault.UNLIKE_EVERY_CLASS:
+            text = (
+                f"{roi} is unlike every class, though nearest to other {verdict.class_name} pixels. "
+                f"More {verdict.class_name} ROIs of its kind are needed."
+            )
+            yield Finding(1, "unlike every class", text, verdict.title)
 
 
-def _judge_rois(samples: Samples) -> tuple[list[dict[str, Any]], list[Finding]]:
-    """Classify each ROI without it. The worst is then set aside, so that it cannot make good ones look bad."""
-    rois, first, groups, sizes = np.unique(samples.roi, return_index=True, return_inverse=True, return_counts=True)
-    own, names = samples.index[first], samples.legend.names
-    budget = int(_WORK / len(samples) / max(1, samples.X.shape[1] / 8))
-    folds = Folds.of(samples, min(max(5, budget), 60, max(5, len(rois)))).of_pixel
-    if len(rois) <= min(budget, 150):
-        alone = np.bincount(own)[samples.index] == 1
-        folds = np.where(alone, np.where(folds < 0, -1, folds + len(rois)), groups)
-    suspects: dict[int, np.ndarray] = {}
-    for turn in range(_ROUNDS):
-        votes, doubt = _hold_out(samples, groups, folds, ~np.isin(groups, list(suspects)))
-        wrong = 1 - votes[np.arange(len(rois)), own] / votes.sum(axis=1).clip(1)
-        score = np.where((wrong > _SUSPECT) & votes.any(axis=1), wrong * doubt * sizes / (sizes + 3), 0)
-        score[list(suspects)] = 0
-        ranked = np.argsort(-score, kind="stable")[: np.count_nonzero(score)]
-        last = turn == _ROUNDS - 1 or len(rois) > 150 or budget < 5
-        suspects |= {int(i): votes[i] for i in (ranked if last else ranked[:1])}
-        if last or not len(ranked):
-            break
-    for i, row in suspects.items():
-        votes[i] = row
-    table = []
-    for pixel, k, size, row in zip(first, own, sizes, votes):
-        others = np.where(np.arange(len(row)) == k, 0, row)
-        table.append(
-            {
-                "roi": samples.roi_title(pixel),
-                "class": names[k],
-                "pixels": size,
-                "correct": row[k] / row.sum() if row.any() else None,
-                "confused_with": names[others.argmax()] if others.any() else None,
-                "confused_share": others.max() / max(1, row.sum()),
-            }
-        )
-    findings = [
-        Finding(
-            1 + rank / len(suspects),
-            "mislabelled",
-            "{roi} ({class}) looks like {confused_with}: {confused_share:.0%} of its pixels.".format(**table[i]),
-            table[i]["roi"],
-        )
-        for rank, i in enumerate(suspects)
-    ]
-    return table, findings
+def _roi_data(verdict: Verdict) -> dict[str, Any]:
+    unlike = verdict.fault is Fault.UNLIKE_EVERY_CLASS
+    return {
+        "roi": verdict.title,
+        "class": verdict.class_name,
+        "pixels": verdict.pixels,
+        "correct": verdict.correct,
+        "confused_with": None if unlike else verdict.confused_with,
+        "confused_share": 0.0 if unlike else verdict.confused_share,
+        "unlike_every_class": unlike,
+    }
 
 
 def _lost_pixels(samples: Samples) -> Iterator[Finding]:
@@ -129,6 +80,7 @@ def check(
     rois: Any,
     *,
     class_field: str | None = None,
+    roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **options: Unpack[SceneOptions],
 ) -> Report:
@@ -138,14 +90,21 @@ def check(
     """
     opened = open_scene(scene, **options)
     labels = read_labels(
-        rois, opened.grid, opened.runner, class_field=class_field, encoding=encoding, roi_crs=options.get("roi_crs")
+        rois,
+        opened.grid,
+        opened.runner,
+        class_field=class_field,
+        roi_nodata=roi_nodata,
+        encoding=encoding,
+        roi_crs=options.get("roi_crs"),
     )
     everything = gather(opened, labels)
     findings, training = list(_lost_pixels(everything)), training_data(everything)
     require(len(everything), " ".join(empty_classes(everything)[:3]))
     samples = everything.subset(np.ones(len(everything), bool))
     model, names, bands = MaximumLikelihood().fit_quietly(samples), samples.legend.names, len(opened.bands)
-    table, suspects = _judge_rois(samples)
+    verdicts = judge_rois(samples)
+    findings += _roi_findings(verdicts)
     pairs: list[dict[str, Any]] = [
         {
             "classes": [names[a], names[b]],
@@ -185,10 +144,8 @@ def check(
         "training": training,
         "signatures": {"bands": [str(band) for band in opened.bands], "classes": signatures},
         "separability": pairs,
-        "rois": table,
-        "findings": [
-            {"kind": f.kind, "text": f.text, "roi": f.roi} for f in sorted(findings + suspects, key=lambda f: f.rank)
-        ],
+        "rois": [_roi_data(verdict) for verdict in verdicts],
+        "findings": [{"kind": f.kind, "text": f.text, "roi": f.roi} for f in sorted(findings, key=lambda f: f.rank)],
         "notes": everything.notes,
         "run": {"scene": opened.name, "rois": labels.name},
     }

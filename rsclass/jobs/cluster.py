@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rsclass.classifiers import CLUSTERING, Clusterer, Isodata, as_model
+from rsclass.classifiers import CLUSTERING, Clusterer, KMeans, as_model
 from rsclass.classifiers.clustering import Step
 from rsclass.errors import InputError, announce, listing, require
 from rsclass.grid import Window
@@ -70,6 +70,17 @@ def name_clusters(model: Clusterer, samples: Samples) -> Clusterer:
     return named
 
 
+def load_centres(model: Clusterer, scene: Scene, encoding: str | None) -> tuple[str, ...]:
+    """Where the model's start names a file, put its centres in its place. Return the files that were read."""
+    start = model.init
+    if not (isinstance(start, os.PathLike) or (isinstance(start, str) and "." in start)):
+        return ()
+    model.init = read_centres(start, scene.bands, encoding)
+    if isinstance(model, KMeans) and model.n_clusters == KMeans().n_clusters:
+        model.n_clusters = len(model.init)
+    return (os.fspath(start),)
+
+
 def cluster(
     scene: Any,
     model: Any = "kmeans",
@@ -77,6 +88,7 @@ def cluster(
     sample: int | str = SAMPLE_PIXELS,
     rois: Any = None,
     class_field: str | None = None,
+    roi_nodata: float | str | None = None,
     **options: Unpack[ClassifyOptions],
 ) -> PredictedMap:
     """Fit a clustering method to a scene, and return its lazy map; `.model` is the fitted copy.
@@ -88,6 +100,7 @@ def cluster(
     fitted, rest = as_model(model, CLUSTERING), dict[str, Any](options)
     require(isinstance(fitted, Clusterer), f"{type(fitted).__name__} is not a clustering method. Use classify().")
     rule = {name: rest.pop(name) for name in (*DecisionOptions.__annotations__, "encoding") if name in rest}
+    rest.pop("same_units", None)  # the model is fitted on this very scene
     opened = open_scene(scene, **rest)
     everything = str(sample).strip().lower() == "all"
     try:
@@ -96,21 +109,25 @@ def cluster(
         count = 0
     if count < 1:
         raise InputError(f"--sample takes a number of pixels or all, not '{sample}'.")
-    samples = (
-        None
-        if rois is None
-        else read_samples(
-            opened, rois, class_field=class_field, encoding=rule.get("encoding"), roi_crs=rest.get("roi_crs")
+    samples = None
+    if rois is None:
+        require(class_field is None and roi_nodata is None, "--class-field and --roi-nodata go with --rois.")
+    else:
+        samples = read_samples(
+            opened,
+            rois,
+            class_field=class_field,
+            roi_nodata=roi_nodata,
+            encoding=rule.get("encoding"),
+            roi_crs=rest.get("roi_crs"),
         )
-    )
-    if isinstance(fitted.init, os.PathLike) or (isinstance(fitted.init, str) and "." in fitted.init):
-        fitted.init = read_centres(fitted.init, opened.bands, rule.get("encoding"))
-        fitted.n_clusters = fitted.n_clusters if isinstance(fitted, Isodata) else len(fitted.init)
+    centres_files = load_centres(fitted, opened, rule.get("encoding"))
     pixels = draw_pixels(opened, count, fitted.seed)
     fitted.fit_quietly(pixels, scene=partial(_sweep_scene, opened), stream=everything)
     if samples is not None:
         fitted = name_clusters(fitted, samples)
     announce(fitted.notes_)
     result = classify(opened, fitted, same_units=True, **rule)
+    result.files += centres_files
     result.recipe = {**(result.recipe or {}), "sample": sample}
     return result

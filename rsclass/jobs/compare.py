@@ -11,7 +11,7 @@ import numpy as np
 
 from rsclass.accuracy.folds import FOLDS
 from rsclass.accuracy.matrix import ErrorMatrix
-from rsclass.classifiers import METHODS, Clusterer, as_model
+from rsclass.classifiers import METHODS, Clusterer, Model, as_model
 from rsclass.classifiers.decision import Decision
 from rsclass.errors import InputError, MissingExtraError, announce, listing, require
 from rsclass.jobs import pictures
@@ -20,6 +20,20 @@ from rsclass.jobs.validate import Folds, count_pairs, held_out
 from rsclass.pixels import draw_pixels
 from rsclass.report import Report
 from rsclass.samples import read_samples
+
+
+def _candidate(given: Any, classes: int, n_clusters: int | None, reduce: str | None, seed: int) -> Model:
+    """The model to try. One that is given as an object keeps the settings that the comparison leaves open."""
+    model = as_model(given)
+    settings: dict[str, object] = {}
+    if isinstance(given, str):
+        settings = {"seed": seed, "n_clusters": max(8, 2 * classes)}
+    if n_clusters is not None:
+        settings["n_clusters"] = n_clusters
+    if reduce is not None:
+        require(model.reduce in (None, reduce), f"{given!r} has a reduction of its own. Leave out one of the two.")
+        settings["reduce"] = reduce
+    return model.set_params(**{name: value for name, value in settings.items() if name in model.setting_names()})
 
 
 def compare(
@@ -44,12 +58,14 @@ def compare(
     rows, notes, missing = list[dict[str, Any]](), list[str](), list[str]()
     tested = split.of_pixel >= 0
     require(tested.any(), "Every class has one pixel, so none can be held out. Add ROIs.")
-    for given in METHODS if methods is None else methods:
-        model = as_model(given)
+    choices = list(METHODS if methods is None else methods)
+    require(
+        n_clusters is None or any(isinstance(as_model(choice), Clusterer) for choice in choices),
+        "--clusters is for clustering methods, and none is among those named.",
+    )
+    for given in choices:
+        model = _candidate(given, len(samples.legend), n_clusters, reduce, seed)
         name = model.method if isinstance(given, str) else repr(given)
-        if isinstance(given, str):
-            settings = {"seed": seed, "reduce": reduce, "n_clusters": n_clusters or max(8, 2 * len(samples.legend))}
-            model.set_params(**{key: value for key, value in settings.items() if key in model.setting_names()})
         try:
             if isinstance(model, Clusterer):
                 pixels = pixels or draw_pixels(samples.scene, seed=seed)
@@ -81,7 +97,8 @@ def compare(
     require(rows, notes[0] if notes else "Name a method to compare.")
     if missing:
         notes.append(
-            f"{listing(missing)} need the 'sklearn' extra, and are left out. Install it with: pip install scikit-learn"
+            f"{listing(missing)} need the 'sklearn' extra, and are left out. "
+            "Install it with: pip install scikit-learn skops"
         )
     if split.cut:
         notes.append(

@@ -145,6 +145,7 @@ def preview(
     rois: Any = None,
     size: int = 1600,
     class_field: str | None = None,
+    roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **options: Unpack[SceneOptions],
 ) -> Preview:
@@ -156,7 +157,13 @@ def preview(
     opened, labels = open_scene(scene, **options), None
     if rois is not None:
         labels = read_labels(
-            rois, opened.grid, opened.runner, class_field=class_field, encoding=encoding, roi_crs=options.get("roi_crs")
+            rois,
+            opened.grid,
+            opened.runner,
+            class_field=class_field,
+            roi_nodata=roi_nodata,
+            encoding=encoding,
+            roi_crs=options.get("roi_crs"),
         )
         announce(labels.notes)
     return Preview(composite(opened, rgb), opened.grid.step_for(size), labels)

@@ -157,7 +157,7 @@ def training_data(samples: Samples) -> Data:
         identity(entry) | {"pixels": pixels, "rois": count}
         for entry, pixels, count in zip(samples.legend, samples.counts, rois)
     ]
-    return {"source": samples.labels.name, "classes": classes}
+    return {"source": samples.labels.name, "class_fields": samples.labels.class_fields, "classes": classes}
 
 
 def map_data(class_map: ClassMap) -> Data:

@@ -1,6 +1,7 @@
 """One legend from the labels of all features and masks."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from rsclass import limits
@@ -8,33 +9,39 @@ from rsclass.errors import InputError
 from rsclass.io.rois.features import Label
 from rsclass.legend import LandClass, Legend, name_key
 
-Source = tuple[str, Sequence[Label], str | None]
-"""A file's name, its labels, and the field that holds its class names."""
+
+@dataclass(frozen=True)
+class Source:
+    """A file or layer, its labels, and the fields that gave them."""
+
+    name: str
+    labels: Sequence[Label]
+    fields: Sequence[str] = ()
 
 
 def _one_class_each(sources: list[Source]) -> list[list[Label]]:
     """Undo ids that only count within a file, as in one file a class with 1 for "yes"."""
-    labels = [list(entries) for _, entries, _ in sources]
-    ids = [{label.id for label in entries} for entries in labels]
-    files = {name for name, _, _ in sources}
-    if len(files) > 1 and all(len(found) == 1 for found in ids) and len(set().union(*ids)) == 1 and ids[0] != {None}:
+    ids = {label.id for source in sources for label in source.labels}
+    several_files = len({source.name for source in sources}) > 1
+    if several_files and len(ids) == 1 and ids != {None} and all(source.labels for source in sources):
         return [
-            [Label(None, label.name or Path(name).stem, label.color) for label in entries]
-            for name, entries, _ in sources
+            [Label(None, label.name or Path(source.name).stem, label.color) for label in source.labels]
+            for source in sources
         ]
-    return labels
+    return [list(source.labels) for source in sources]
 
 
 def build_legend(sources: list[Source]) -> tuple[Legend, list[list[int]]]:
     """The legend, and each label's position in it."""
     labels = _one_class_each(sources)
     names: dict[int, str] = {}
-    for (source, _, field), entries in zip(sources, labels):
+    for source, entries in zip(sources, labels):
         for id, name, _ in dict.fromkeys(entries):
             if id is not None and name and name_key(names.setdefault(id, name)) != name_key(name):
-                remedy = f", or classify by name with --class-field {field}" if field else ""
+                choices = " or ".join(f"--class-field {field}" for field in source.fields)
+                remedy = f", or say which field is right, with {choices}" if choices else ""
                 raise InputError(
-                    f"{source} gives the value {id} to two classes, '{names[id]}' and '{name}'. "
+                    f"{source.name} gives the value {id} to two classes, '{names[id]}' and '{name}'. "
                     f"Give each its own{remedy}."
                 )
     distinct = list(dict.fromkeys(label for entries in labels for label in entries))
@@ -48,6 +55,6 @@ def build_legend(sources: list[Source]) -> tuple[Legend, list[list[int]]]:
     if len(set(colors.values())) == 1 < len(colors) <= limits.CLASSES:
         colors = {}  # the layer's one symbol, not colours of classes
     classes = (LandClass(id, names.get(id, str(id)), colors.get(id, "")) for id in set(resolved.values()))
-    legend = Legend.of(classes, bool(names), sources[0][0])
+    legend = Legend.of(classes, bool(names), sources[0].name)
     position = {id: i for i, id in enumerate(legend.ids)}
     return legend, [[position[resolved[label]] for label in entries] for entries in labels]

@@ -12,19 +12,15 @@ from rsclass.errors import InputError, counted, listing, require
 from rsclass.grid import Grid, Window
 from rsclass.io.rois import RoiOptions, files_of, is_raster, read_features
 from rsclass.io.rois.features import Features, Label
-from rsclass.labels.areas import resampling_note
 from rsclass.labels.burning import burn, is_point
 from rsclass.labels.classes import Source, build_legend
+from rsclass.labels.masks import open_mask
 from rsclass.labels.placing import no_overlap, place
 from rsclass.legend import Legend
 from rsclass.maps.base import ClassMap
-from rsclass.maps.stored import StoredMap, count_values, declared_by, single_band
 from rsclass.pipeline import Runner
 from rsclass.runs import Runs
 from rsclass.spatial.resample import resample
-
-_SCANNED_WHOLE = 2**27
-"""A mask with more pixels, such as a country's, is not searched for classes beyond the scene."""
 
 
 class Hits(NamedTuple):
@@ -103,21 +99,6 @@ class Labels:
         return Hits(positions[free], rois[free], positions[disputed], rois[disputed])
 
 
-def _open_mask(source: Any, grid: Grid, encoding: str | None, runner: Runner) -> tuple[ClassMap, list[str]]:
-    if isinstance(source, ClassMap):
-        return source, resampling_note(source.name, source.grid, grid)
-    raster = single_band(source, runner, grid)
-    declared, whole = declared_by(source, raster, encoding), raster.product.grid.window
-    mask = StoredMap.of(raster, count_values(raster), declared, lambda value: value <= 0)
-    notes = [*mask.notes, *resampling_note(mask.name, mask.grid, grid)]
-    if raster.extent != whole and whole.width * whole.height <= _SCANNED_WHOLE:
-        everywhere = replace(raster, extent=whole)
-        legend = StoredMap.of(everywhere, count_values(everywhere), declared, lambda value: value <= 0).legend
-        if outside := [entry.name for entry in legend if entry.id not in mask.legend.ids]:
-            notes.append(f"Left out of {mask.name}: class {listing(outside)}, which lies only outside the scene.")
-    return mask, notes
-
-
 def _keep_labelled(layer: Features) -> tuple[Features, np.ndarray, list[str | None]]:
     """The layer's labelled features, their numbers, and the recorded designs of the others."""
     labelled = np.array([label is not None for label in layer.labels], bool)
@@ -147,23 +128,31 @@ def read_labels(
     """Read one source of ROIs, or a list of them, onto a grid."""
     given = list(rois) if isinstance(rois, list | tuple) else [rois]
     require(given, "No ROIs were given.")
-    options = RoiOptions(class_field, encoding, roi_crs, several=len(given) > 1, field_optional=field_optional)
+    options = RoiOptions(
+        class_field,
+        encoding,
+        roi_crs,
+        several=len(given) > 1,
+        field_optional=field_optional,
+        nodata=roi_nodata,
+        map_legend=map_legend,
+    )
     sources: list[Source] = []
     layers, masks, tables, files, notes = [], [], [], list[str](), list[str]()
     kinds, numbers, designs, unlabelled = list[str](), list[int](), list[str | None](), list[str | None]()
     for source in given:
         if is_raster(source):
-            mask, said = _open_mask(source, grid, encoding, runner)
+            opened = open_mask(source, grid, runner, options)
+            mask = opened.classes
             masks.append((mask, len(kinds)))
-            sources.append(
-                (mask.name, [Label(c.id, c.name if mask.legend.named else None, c.color) for c in mask.legend], None)
-            )
+            entries = [Label(c.id, c.name if mask.legend.named else None, c.color) for c in mask.legend]
+            sources.append(Source(mask.name, entries))
             kinds, numbers, designs = (
                 kinds + ["patch"] * len(mask.legend),
                 numbers + mask.legend.ids,
                 designs + [None] * len(mask.legend),
             )
-            files, notes = files + list(mask.files), notes + said
+            files, notes = files + list(mask.files), notes + opened.notes
             continue
         files += files_of(source)
         start = len(kinds)
@@ -181,11 +170,11 @@ def read_labels(
             kinds += [
                 "patch" if layer.rule == "pixels" else "point" if point else "polygon" for point in is_point(shapes)
             ]
-            sources.append((layer.source, layer.labels, layer.name_field))  # type: ignore[arg-type]
+            sources.append(Source(layer.source, list(filter(None, layer.labels)), layer.class_fields))
             layers.append(layer)
             designs += layer.designs or []
             unlabelled, notes = unlabelled + without, notes + said
-    name = listing(dict.fromkeys(source.split(" (layer")[0] for source, _, _ in sources), 3)
+    name = listing(dict.fromkeys(source.name.split(" (layer")[0] for source in sources), 3)
     require(kinds, f"No feature of {name} has a class. Fill in its class field.")
     legend, positions = build_legend(sources)
     runs = Runs.join(tables)
@@ -197,10 +186,23 @@ def read_labels(
     if unlabelled:
         notes.append(f"Left out of {name}: {counted(len(unlabelled), 'feature')} with no class.")
     labels = Labels(
-        name, grid, legend, np.concatenate(positions).astype(np.int16), np.array(kinds), np.array(numbers),
-        [source for source, entries, _ in sources for _ in entries], runs, masks, off_grid, designs, unlabelled,
-        any(label.id is not None for _, entries, _ in sources for label in entries), files, list(dict.fromkeys(notes)),
-    )  # fmt: skip
+        name=name,
+        grid=grid,
+        legend=legend,
+        classes=np.concatenate(positions).astype(np.int16),
+        kinds=np.array(kinds),
+        numbers=np.array(numbers),
+        sources=[source.name for source in sources for _ in source.labels],
+        runs=runs,
+        masks=masks,
+        off_grid=off_grid,
+        designs=designs,
+        unlabelled=unlabelled,
+        ids_given=any(label.id is not None for source in sources for label in source.labels),
+        files=files,
+        notes=list(dict.fromkeys(notes)),
+        class_fields=list(dict.fromkeys(field for source in sources for field in source.fields)),
+    )
     if off_grid.any():
         or_empty = " or without a readable shape" * any(shapely.is_missing(layer.geometries).any() for layer in layers)
         titles = listing(map(labels.title_and_class, np.flatnonzero(off_grid).tolist()), 5)

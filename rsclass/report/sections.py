@@ -37,7 +37,9 @@ def _scene(data: Data) -> Iterator[Section]:
 
 def _training(data: Data) -> Iterator[Section]:
     rows = [[number(c["id"], "d"), class_name(c), number(c["pixels"]), number(c["rois"])] for c in data["classes"]]
-    yield Section("training", f"Training pixels from {data['source']}", rows, ["Id", "Class", "Pixels", "ROIs"])
+    fields = data["class_fields"]
+    text = [f"Classes from the field {' with '.join(fields)}."] if fields else []
+    yield Section("training", f"Training pixels from {data['source']}", rows, ["Id", "Class", "Pixels", "ROIs"], text)
 
 
 def _signatures(data: Data) -> Iterator[Section]:
@@ -103,7 +105,7 @@ def _rois(rois: list[Data]) -> Iterator[Section]:
             words(r["class"]),
             number(r["pixels"]),
             percent(r["correct"]),
-            words(r["confused_with"] or ""),
+            words("unlike every class" if r["unlike_every_class"] else r["confused_with"] or ""),
         ]
         for r in worst
     ]

@@ -11,6 +11,7 @@ from rasterio.crs import CRS
 from rasterio.errors import CRSError
 
 from rsclass.errors import InputError
+from rsclass.legend import Legend
 
 
 class Label(NamedTuple):
@@ -32,6 +33,25 @@ class RoiOptions:
     """Whether a file that lacks `class_field` may use its own evident field."""
     several: bool = False
     """Whether other files or layers come with this one, so that its name may be its class."""
+    nodata: float | str | None = None
+    """The value that means "no label", or "none" if every value is a class."""
+    map_legend: Legend | None = None
+    """The classes of the map that these ROIs are the reference for."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.nodata, str) and not self.keeps_every_value:
+            try:
+                float(self.nodata)
+            except ValueError:
+                raise InputError(f"--roi-nodata takes a number or none, not '{self.nodata}'.") from None
+
+    @property
+    def is_reference(self) -> bool:
+        return self.map_legend is not None
+
+    @property
+    def keeps_every_value(self) -> bool:
+        return str(self.nodata).strip().lower() == "none" and self.nodata is not None
 
 
 @dataclass
@@ -52,8 +72,13 @@ class Features:
     image_size: tuple[int, int] | None = None
     otherwise: Features | None = None
     designs: list[str | None] | None = None
+    id_field: str | None = None
     name_field: str | None = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def class_fields(self) -> list[str]:
+        return [name for name in (self.name_field, self.id_field) if name]
 
 
 def parse_crs(text: Any, source: object) -> CRS:

@@ -10,7 +10,8 @@ import shapely
 from rsclass.errors import InputError, require
 from rsclass.grid import LONLAT
 from rsclass.io.rois.features import Features, RoiOptions
-from rsclass.io.rois.fields import Columns, key
+from rsclass.io.rois.field_names import key
+from rsclass.io.rois.fields import Columns
 from rsclass.io.rois.vector import features_of
 from rsclass.io.tables import Table, read_table
 

@@ -20,9 +20,17 @@ _UNDEFINED_CRS = ("Undefined geographic SRS", "Undefined Cartesian SRS", "Undefi
 def features_of(
     source: str, layer: str, geometries: np.ndarray, columns: Columns, crs: Any, options: RoiOptions
 ) -> Features:
-    labels, name_field = label_features(columns, len(geometries), source, layer, options)
+    labelling = label_features(columns, len(geometries), source, layer, options)
     crs = parse_crs(crs, source) if crs and not any(name in str(crs) for name in _UNDEFINED_CRS) else None
-    return Features(source, geometries, labels, crs, designs=designs_in(columns), name_field=name_field)
+    return Features(
+        source,
+        geometries,
+        labelling.labels,
+        crs,
+        designs=designs_in(columns),
+        id_field=labelling.id_field,
+        name_field=labelling.name_field,
+    )
 
 
 def read_frame(frame: Any, options: RoiOptions) -> Iterator[Features]:

@@ -1,0 +1,92 @@
+"""Rasters as ROIs or as a reference, and what their 0 and negative values mean."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rsclass.errors import InputError, counted, listing
+from rsclass.grid import Grid
+from rsclass.io.legends import Declared
+from rsclass.io.rois import RoiOptions
+from rsclass.labels.areas import resampling_note
+from rsclass.maps.base import ClassMap
+from rsclass.maps.stored import StoredMap, count_values, declared_by, single_band, with_label_nodata
+from rsclass.pipeline import Runner
+from rsclass.scene import Scene
+
+_SCANNED_WHOLE = 2**27
+"""A mask with more pixels, such as a country's, is not searched for classes beyond the scene."""
+
+
+@dataclass(frozen=True)
+class Mask:
+    classes: ClassMap
+    notes: list[str]
+
+
+def _looks_like_background(found: Counter[int]) -> bool:
+    """Whether 0 fills the space between patches of several classes, as it does where ROIs were burned in."""
+    return 2 * found[0] > found.total() and sum(value > 0 for value in found) > 1
+
+
+def _zero_is_class(raster: Scene, found: Counter[int], options: RoiOptions) -> bool:
+    """Read an unnamed 0 by the file's nodata tag and by the map. Where the signs conflict, ask."""
+    tags = raster.stored[0].nodata
+    in_the_map = options.map_legend is not None and 0 in options.map_legend.ids
+    if not tags and not in_the_map:
+        return False
+    if tags and in_the_map:
+        return True
+    missing_from_map = options.is_reference and not in_the_map
+    if not (missing_from_map or options.several or _looks_like_background(found)):
+        return True
+    keeping_zero = f"{tags[0]:.17g}" if tags else "none"
+    sign = f"declares {tags[0]:g} as its nodata" if tags else "is a reference for a map that has a class 0"
+    raise InputError(
+        f"{found[0] / found.total():.0%} of {raster.name} is 0, which usually means unlabelled, but it {sign}. "
+        f"Add --roi-nodata 0 if those pixels have no label, or --roi-nodata {keeping_zero} if 0 is a class."
+    )
+
+
+def _classes_below_one(raster: Scene, found: Counter[int], declared: Declared, options: RoiOptions) -> set[int]:
+    """The values from 0 down that are classes although the file does not name them."""
+    if options.keeps_every_value:
+        return set(found)
+    kept = {id for id in options.map_legend.ids if id < 0} if options.map_legend else set()
+    zero_is_open = found[0] and not declared.own and 0 not in declared.names
+    if options.nodata is not None or (zero_is_open and _zero_is_class(raster, found, options)):
+        kept.add(0)
+    return kept
+
+
+def _dropped_zero_notes(mask: StoredMap, found: Counter[int], declared: Declared, options: RoiOptions) -> list[str]:
+    """Say so where an unlabelled 0 is not plainly the space between patches."""
+    is_dropped = found[0] and 0 not in mask.legend.ids and not declared.own and 0 not in declared.names
+    if not is_dropped or options.several or _looks_like_background(found):
+        return []
+    pixels = counted(found[0], "pixel")
+    return [f"In {mask.name}, 0 ({pixels}) is taken as unlabelled. If it is a class, add --roi-nodata none."]
+
+
+def open_mask(source: Any, grid: Grid, runner: Runner, options: RoiOptions) -> Mask:
+    """Open the part of a raster of labels that covers `grid`."""
+    if isinstance(source, ClassMap):
+        return Mask(source, resampling_note(source.name, source.grid, grid))
+    raster = with_label_nodata(single_band(source, runner, grid), options.nodata)
+    declared = declared_by(source, raster, options.encoding)
+    found = count_values(raster)
+    low_classes = _classes_below_one(raster, found, declared, options)
+
+    def is_background(value: int) -> bool:
+        return value <= 0 and value not in low_classes
+
+    mask = StoredMap.of(raster, found, declared, is_background)
+    notes = [*mask.notes, *_dropped_zero_notes(mask, found, declared, options)]
+    notes += resampling_note(mask.name, mask.grid, grid)
+    whole = raster.product.grid.window
+    if raster.extent != whole and whole.width * whole.height <= _SCANNED_WHOLE:
+        everywhere = replace(raster, extent=whole)
+        legend = StoredMap.of(everywhere, count_values(everywhere), declared, is_background).legend
+        if outside := [entry.name for entry in legend if entry.id not in mask.legend.ids]:
+            notes.append(f"Left out of {mask.name}: class {listing(outside)}, which lies only outside the scene.")
+    return Mask(mask, notes)
