@@ -84,7 +84,16 @@ def test_chiapas(real):
     assert [band.name for band in rsclass.open_scene(second).bands] == list("123457")
     model = rsclass.MaximumLikelihood().fit(rsclass.read_samples(first, folder / "training_data.shp", bands="all"))
     assert "Band 8 is constant" in model.notes_[0]
-    assert rsclass.classify(second, model).counts[:5].sum() == 250 * 250
+    with pytest.raises(rsclass.InputError, match=r"9\d% of .* is unlike every class"):
+        rsclass.classify(second, model)
+    assert rsclass.classify(second, model, same_units=True).counts[:5].sum() == 250 * 250
+
+
+def test_aberystwyths_open_sea_is_not_called_urban(real):
+    folder = real / "sentinel2_aber"
+    findings = rsclass.check(next(folder.glob("*.tif")), folder / "cls_poly_smpls.gpkg")["findings"]
+    assert {"polygon 2", "polygon 6"} <= {entry["roi"] for entry in findings if entry["kind"] == "unlike every class"}
+    assert not any("urban" in entry["text"] for entry in findings if entry["roi"])
 
 
 def test_sentinel_grass_lies_off_the_scene(cli, real):

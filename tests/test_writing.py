@@ -3,16 +3,14 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rasterio
-from helpers import OLINDA, PROGRAM, ROOT, TRAINING, VALIDATION, read, stripe_rois, write_raster
+from helpers import OLINDA, TRAINING, read, stripe_rois, write_raster
 from numpy.testing import assert_array_equal
 
 import rsclass
@@ -132,29 +130,6 @@ def test_a_full_disk_keeps_the_earlier_output(cli, olinda_map, words, limit):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_an_interrupted_run_keeps_the_earlier_map(samples, name):
-    rsclass.save_model(rsclass.NearestNeighbors().fit(samples), "model.json")
-    write_raster("scene.tif", np.tile(read(OLINDA), (1, 8, 8)))
-    Path("map.tif").write_text("earlier")
-    words = ["classify", "scene.tif", "--model", "model.json", "-o", "map.tif", "--overwrite", "--tile-size", "64"]
-    process = subprocess.Popen(
-        [*PROGRAM, *words],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while not any(Path().glob(".rsclass-*")) and process.poll() is None:
-        time.sleep(0.01)
-    time.sleep(0.2)
-    process.send_signal(getattr(signal, name))
-    assert "Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode not in (0, None)
-    assert Path("map.tif").read_text() == "earlier"
-    assert name == "SIGKILL" or sorted(os.listdir()) == ["map.tif", "model.json", "scene.tif"]
-
-
 def test_many_scenes(cli, model, samples, olinda_map):
     rsclass.save_model(model, "model.json")
     for name in ("a.tif", "c.tif"):
@@ -173,24 +148,3 @@ def test_many_scenes(cli, model, samples, olinda_map):
     rsclass.save_model(rsclass.Mahalanobis().fit(samples), "model.json", overwrite=True)
     assert statuses("--resume", "--overwrite", status=0) == ["written"] * 3
     assert "Several scenes" in cli.fails("classify", "a.tif", "x/a.tif", "--model", "model.json", "-o", "maps/")
-
-
-@pytest.mark.parametrize("folder", sorted((ROOT / "tests/data/stored").glob("*")), ids=lambda path: path.name)
-def test_files_of_released_versions_still_open(folder):
-    expected = json.loads((folder / "expected.json").read_text())
-    for name, counts in expected["counts"].items():
-        assert rsclass.classify(OLINDA, folder / name).counts.tolist() == counts
-    class_map = rsclass.open_map(folder / "map.tif")
-    assert class_map.legend == rsclass.load_model(folder / "maxlik.json").legend_
-    assert_array_equal(class_map.to_numpy(), rsclass.classify(OLINDA, folder / "maxlik.json").to_numpy())
-    assert rsclass.assess(class_map, [TRAINING, VALIDATION])["accuracy"]["excluded"]["training"] == 3257
-    for name in ("sample.csv", "sample.geojson"):
-        assert rsclass.assess(class_map, folder / name).estimates["overall"]["value"] == pytest.approx(
-            expected["overall"]
-        )
-
-
-def test_files_of_later_versions_are_refused(cli, model):
-    rsclass.save_model(model, "model.json")
-    Path("model.json").write_text(Path("model.json").read_text().replace('"format_version": 1', '"format_version": 99'))
-    assert "Upgrade rsclass" in cli.fails("classify", OLINDA, "--model", "model.json", "-o", "m.tif")

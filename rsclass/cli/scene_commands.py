@@ -195,7 +195,7 @@ def classify(
     if output.endswith(("/", os.sep)) or os.path.isdir(output):
         if not model or reference or probabilities or confidence:
             raise click.UsageError("A folder as -o takes --model, and no --reference, --probabilities or --confidence.")
-        console.check_outputs(inputs=[*scene, model])
+        console.check_outputs(inputs=[*scene, model, rule.loss, place.clip, place.mask])
         report = rsclass.classify_many(
             scene,
             model,
@@ -219,7 +219,7 @@ def classify(
         raise click.UsageError("--resume goes with a folder as -o, such as maps/.")
     console.check_outputs(
         *((path, o.TIFF) for path in (output, probabilities, confidence)),
-        inputs=[*scene, *(rois or ()), *(reference or ()), model],
+        inputs=[*scene, *(rois or ()), *(reference or ()), model, rule.loss],
     )
     fitted = rsclass.load_model(model) if model else _model(method, "SUPERVISED", seed)
     opened, samples = console.open_scene(scene, place), None

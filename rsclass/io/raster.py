@@ -24,6 +24,7 @@ from rsclass.control import Control, ControlPoint
 from rsclass.errors import InputError, listing, require
 from rsclass.grid import Grid, Window
 from rsclass.io.files import PathLike, existing, is_remote, without_secrets
+from rsclass.io.tiff import end_of_tags
 
 # Such scenes are supported. `catch_warnings` is not safe in threads, hence a lasting filter.
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
@@ -150,15 +151,21 @@ def check_readable(dataset: Any) -> None:
         not any("complex" in dtype for dtype in dataset.dtypes),
         f"{name} holds complex numbers. Convert it to amplitude.",
     )
-    if dataset.driver == "ENVI" and os.path.isfile(dataset.name):  # GDAL pads a short file with zeros
-        header = dataset.tags(ns="ENVI")
-        needed = dataset.count * dataset.width * dataset.height * np.dtype(dataset.dtypes[0]).itemsize
-        needed += int(header.get("header_offset", 0))
+    if os.path.isfile(dataset.name):
         size = os.path.getsize(dataset.name)
-        require(
-            size >= needed or header.get("file_compression") == "1",
-            f"{name} is truncated: it has {size:,} of {needed:,} bytes. Copy it again.",
-        )
+        needed = _least_size(dataset)
+        require(size >= needed, f"{name} is truncated: it has {size:,} of {needed:,} bytes. Copy it again.")
+
+
+def _least_size(dataset: Any) -> int:
+    """The bytes that a file must have, in the formats of which GDAL reads a short one without complaint."""
+    if dataset.driver == "GTiff":
+        return end_of_tags(dataset.name)
+    header = dataset.tags(ns="ENVI")
+    if dataset.driver != "ENVI" or header.get("file_compression") == "1":
+        return 0
+    values = dataset.count * dataset.width * dataset.height
+    return int(header.get("header_offset", 0)) + int(values * np.dtype(dataset.dtypes[0]).itemsize)
 
 
 @dataclass(frozen=True)
