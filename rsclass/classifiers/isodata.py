@@ -1,25 +1,40 @@
-"""ISODATA as Tou and Gonzalez give it: k-means that discards, splits and merges."""
+"""ISODATA: k-means that discards, splits and merges, within a range of cluster counts."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rsclass import limits
 from rsclass.classifiers.clustering import Clusterer, Sweep
 from rsclass.classifiers.isodata_defaults import Pilot
+from rsclass.classifiers.isodata_range import choose_range, count_spectra
+from rsclass.classifiers.isodata_run import Rules, Run
 from rsclass.errors import require
-from rsclass.kernels.spectral import cluster_sums, scatter_sums
+
+
+def _count_pixels(pixels: np.ndarray) -> np.ndarray:
+    return np.array(pixels.shape[1])
 
 
 class Isodata(Clusterer):
-    """Clustering that finds its own number of clusters, near `n_clusters` (the textbook's K).
+    """Tou and Gonzalez's clustering, which finds its own number of clusters near `n_clusters` (their K).
+
+    The number stays from `min_clusters` to `max_clusters`, by default K/2 to 2K, whatever the thresholds ask.
 
     `min_size` (θN) is the smallest cluster kept, in fitted pixels; below 1 it is a share of them. A cluster
     may split when its standard deviation in a band passes `max_std` (θS), into centres `split_factor`
     deviations either side. Up to `max_merges` (L) pairs of centres nearer than `min_distance` (θC) merge in
-    each of `max_iter` (I) iterations. Thresholds left at None come from the data, and are kept in
-    `min_size_`, `max_std_` and `min_distance_`. `history_` says what each iteration did.
+    each of `max_iter` (I) iterations. Thresholds left at None come from the data. The run has converged when,
+    twice running, no cluster comes or goes and at most the share `change_threshold` of the pixels changes cluster.
+
+    After fitting:
+
+    - `min_clusters_`, `max_clusters_`, `min_size_`, `max_std_` and `min_distance_` are the values used.
+    - `n_start_` is the number of starting centres, and `changes_` counts what followed by cause: the gains "split"
+      and "refilled" (to reach `min_clusters_` after discards), the losses "merged" and "discarded", and "relocated",
+      which moves a centre and leaves the number alone.
+    - `history_` says what each iteration did. Its "split" covers both kinds of gain.
+    - `changed_shares_` has each iteration's share of pixels that changed cluster, or None where the clusters were new.
+    - `splitting_ended_` says whether splits were stopped because they kept being undone.
     """
 
     method = "isodata"
@@ -28,83 +43,128 @@ class Isodata(Clusterer):
         self,
         n_clusters: int = 8,
         *,
-        min_size: float = 0.001,
+        min_clusters: int | None = None,
+        max_clusters: int | None = None,
+        min_size: float | None = None,
         max_std: float | None = None,
         min_distance: float | None = None,
         max_merges: int = 2,
         split_factor: float = 0.5,
-        max_iter: int = 60,
+        change_threshold: float = 0.02,
+        max_iter: int = 300,
         init: Any = "kmeans++",
         seed: int = 0,
         merge_to: int | None = None,
         reduce: str | None = None,
     ) -> None:
-        self.n_clusters, self.min_size, self.max_std, self.min_distance = (n_clusters, min_size, max_std, min_distance)
-        self.max_merges, self.split_factor, self.max_iter = max_merges, split_factor, max_iter
-        self.init, self.seed, self.merge_to, self.reduce = init, seed, merge_to, reduce
+        self.n_clusters = n_clusters
+        self.min_clusters = min_clusters
+        self.max_clusters = max_clusters
+        self.min_size = min_size
+        self.max_std = max_std
+        self.min_distance = min_distance
+        self.max_merges = max_merges
+        self.split_factor = split_factor
+        self.change_threshold = change_threshold
+        self.max_iter = max_iter
+        self.init = init
+        self.seed = seed
+        self.merge_to = merge_to
+        self.reduce = reduce
 
     def _cluster(self, pixels: np.ndarray, sweep: Sweep) -> np.ndarray:
+        self._check_settings()
+        total = int(sweep(_count_pixels))
+        min_size = self._given_min_size(total)
+        spectra = count_spectra(pixels)
+        count = choose_range(
+            n_clusters=self.n_clusters,
+            min_clusters=self.min_clusters,
+            max_clusters=self.max_clusters,
+            given_centres=None if isinstance(self.init, str) else len(self._start(pixels)),
+            spectra=spectra,
+            room=int(total / min_size) if min_size else total,
+        )
+        pilot = Pilot(pixels, count, min_size / total if min_size else None, self.seed)
+        rules = Rules(
+            count=count,
+            min_size=min_size or max(1.0, pilot.least_share * total),
+            max_std=pilot.max_std if self.max_std is None else self.max_std,
+            min_distance=pilot.min_distance if self.min_distance is None else self.min_distance,
+            max_merges=self.max_merges,
+            split_factor=self.split_factor,
+            change_threshold=self.change_threshold,
+            max_iter=self.max_iter,
+        )
+        start = self._starting_centres(pixels, pilot)
+        self.n_start_ = len(start)
+        run = Run(rules, pixels, sweep, start)
+        run.finish()
+        self._record(run)
+        self._add_notices(run, spectra)
+        return run.centres
+
+    def _check_settings(self) -> None:
         require(0 < self.split_factor <= 1, "The split factor must be above 0 and at most 1.")
-        settings = (self.min_size, self.max_std or 0, self.min_distance or 0, self.max_merges)
-        require(all(value >= 0 for value in settings), "ISODATA's thresholds cannot be negative.")
-        pilot = Pilot(pixels, self.n_clusters, self.min_size if self.min_size < 1 else 0, self.seed)
-        self.max_std_ = pilot.max_std if self.max_std is None else self.max_std
-        self.min_distance_ = pilot.min_distance if self.min_distance is None else self.min_distance
-        drawn = isinstance(self.init, str) and self.init.endswith("++")
-        centres = pilot.start if drawn else self._start(pixels)
-        self.history_: list[dict[str, int]] = []
-        self.converged_, quiet = False, 0
-        for iteration in range(1, self.max_iter + 1):
-            kept, sums = self._discard(centres, sweep)
-            sizes = sums[:, -2]
-            means = sums[:, :-2] / sizes[:, None]
-            split = merged = means
-            if iteration < self.max_iter:
-                few = len(means) <= self.n_clusters / 2
-                if few or (iteration % 2 and len(means) < 2 * self.n_clusters):
-                    split = merged = self._split(
-                        means, sizes, sweep(partial(scatter_sums, assign_by=kept, centres=means)), few
-                    )
-                if len(split) == len(means):
-                    merged = self._merge_pairs(means, sizes)
-            changes = {
-                "discarded": len(centres) - len(kept),
-                "split": len(split) - len(means),
-                "merged": len(split) - len(merged),
+        thresholds = (self.min_size, self.max_std, self.min_distance, self.max_merges)
+        require(all(value is None or value >= 0 for value in thresholds), "ISODATA's thresholds cannot be negative.")
+        require(
+            0 <= self.change_threshold <= 1,
+            f"--change-threshold is a share from 0 to 1, not {self.change_threshold:g}. For 2%, give 0.02.",
+        )
+
+    def _given_min_size(self, total: int) -> float | None:
+        """`min_size` as a number of pixels out of `total`, and at least 1."""
+        if self.min_size is None:
+            return None
+        size = self.min_size * total if self.min_size < 1 else self.min_size
+        require(size <= total, f"Every cluster has fewer than {size:,.0f} pixels. Lower --min-size.")
+        return max(1.0, float(size))
+
+    def _starting_centres(self, pixels: np.ndarray, pilot: Pilot) -> np.ndarray:
+        if isinstance(self.init, str) and self.init.endswith("++"):
+            return pilot.start
+        return self.snapshot().set_params(n_clusters=pilot.count.target)._start(pixels)
+
+    def _record(self, run: Run) -> None:
+        self.min_clusters_ = run.rules.count.fewest
+        self.max_clusters_ = run.rules.count.most
+        self.min_size_ = run.rules.min_size
+        self.max_std_ = run.rules.max_std
+        self.min_distance_ = run.rules.min_distance
+        self.n_iter_ = len(run.iterations)
+        self.converged_ = run.converged
+        self.splitting_ended_ = run.splitting_ended
+        self.changed_shares_ = [step.changed_share for step in run.iterations]
+        self.changes_ = {
+            cause: sum(getattr(step, cause) for step in run.iterations)
+            for cause in ("split", "refilled", "merged", "discarded", "relocated")
+        }
+        self.history_ = [
+            {
+                "iteration": step.number,
+                "clusters": step.clusters,
+                "discarded": step.discarded,
+                "split": step.split + step.refilled,
+                "merged": step.merged,
             }
-            self.history_.append({"iteration": iteration, "clusters": len(merged), **changes})
-            still = ((means - kept) ** 2).sum(axis=1).max() <= 1e-4 * sums[:, -1].sum() / sizes.sum()
-            centres, quiet = merged, quiet + 1 if still and not any(changes.values()) else 0
-            if quiet == 2:  # one odd and one even iteration: the rest would repeat them
-                self.converged_ = True
-                break
-        self.n_iter_ = len(self.history_)
-        return centres
+            for step in run.iterations
+        ]
 
-    def _discard(self, centres: np.ndarray, sweep: Sweep) -> tuple[np.ndarray, np.ndarray]:
-        """Drop the clusters that are too small, and give their pixels to the others."""
-        sums = sweep(partial(cluster_sums, centres=centres))
-        sizes = sums[:, -2]
-        self.min_size_ = max(1.0, float(self.min_size * (sizes.sum() if self.min_size < 1 else 1)))
-        large = sizes >= self.min_size_
-        require(large.any(), f"Every cluster has fewer than {self.min_size_:,.0f} pixels. Lower --min-size.")
-        return (centres, sums) if large.all() else self._discard(centres[large], sweep)
-
-    def _split(self, means: np.ndarray, sizes: np.ndarray, scatter: np.ndarray, few: bool) -> np.ndarray:
-        deviations, distances = np.sqrt(scatter[:, :-1] / sizes[:, None]), scatter[:, -1] / sizes
-        loose = (distances > scatter[:, -1].sum() / sizes.sum()) & (sizes > 2 * (self.min_size_ + 1))
-        chosen = np.flatnonzero((deviations.max(axis=1) > self.max_std_) & (loose | few))[: limits.CLASSES - len(means)]
-        steps = np.zeros_like(means)
-        steps[chosen, deviations[chosen].argmax(axis=1)] = self.split_factor * deviations[chosen].max(axis=1)
-        return np.vstack([means - steps, (means + steps)[chosen]])
-
-    def _merge_pairs(self, means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        pairs = np.transpose(np.triu_indices(len(means), 1))
-        gaps = np.linalg.norm(means[pairs[:, 0]] - means[pairs[:, 1]], axis=1)
-        nearest = np.argsort(gaps, kind="stable")[: min(self.max_merges, int((gaps < self.min_distance_).sum()))]
-        free, joined = np.ones(len(means), bool), []
-        for pair in pairs[nearest]:
-            if free[pair].all():
-                free[pair] = False
-                joined.append(np.average(means[pair], axis=0, weights=sizes[pair]))
-        return np.vstack([means[free], *joined])
+    def _add_notices(self, run: Run, spectra: int) -> None:
+        target = run.rules.count.target
+        if target != self.n_clusters:
+            cause = "to keep within --min-clusters and --max-clusters"
+            if target == spectra < self.n_clusters:
+                cause = "as the pixels hold no more distinct spectra"
+            self.notes_.append(f"ISODATA takes -k as {target}, not {self.n_clusters}, {cause}.")
+        if run.undersized:
+            self.notes_.append(
+                f"To keep {self.min_clusters_} clusters, ISODATA left {run.undersized} with fewer than "
+                f"{self.min_size_:,.0f} pixels. Lower --min-size or --min-clusters."
+            )
+        if self.max_iter and not run.converged:
+            self.notes_.append(
+                f"The clusters were still changing after {self.max_iter} iterations. "
+                "Raise --max-iter or --change-threshold."
+            )

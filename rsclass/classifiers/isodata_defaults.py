@@ -1,27 +1,24 @@
-"""ISODATA's thresholds in the data's own units, from a pilot k-means."""
+"""ISODATA's start, and its thresholds in the data's own units, from a pilot k-means."""
 
-import contextlib
 from functools import cached_property
 
 import numpy as np
 
 from rsclass import limits
 from rsclass.classifiers import hierarchy
-from rsclass.classifiers.clustering import TRIAL_PIXELS, thinned
+from rsclass.classifiers.clustering import TRIAL_PIXELS, sweep_over, thinned
+from rsclass.classifiers.isodata_partition import gaps_between
+from rsclass.classifiers.isodata_range import ClusterRange, count_spectra
+from rsclass.classifiers.isodata_relocation import relocate
 from rsclass.classifiers.kmeans import KMeans
 from rsclass.classifiers.statistics import ClassStatistics
-from rsclass.errors import InputError
 from rsclass.kernels.spectral import Components
 
 _WELL_SEPARATED = 2.4
 """Two groups are apart when their means differ by this many times the sum of their deviations along
 the line between them. The halves of one uniform cloud reach 1.73."""
-
-
-def _gaps(means: np.ndarray) -> np.ndarray:
-    gaps = np.linalg.norm(means[:, None] - means, axis=2)
-    np.fill_diagonal(gaps, np.inf)
-    return gaps
+_STRAY_SHARE = 0.001
+"""Beside well-separated groups, a cluster with a smaller share of the pixels is no group of its own."""
 
 
 def _groups(pixels: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -39,48 +36,57 @@ def _well_separated(stats: ClassStatistics) -> bool:
 class Pilot:
     """The clusters that the thresholds should leave alone.
 
-    They are the data's well-separated groups, if it has more than K/2 and at most 2K of them, and otherwise the K
-    clusters of k-means. Nothing is computed until it is asked for.
+    They are the data's well-separated groups, if their number is within `count`, and otherwise the K clusters of
+    k-means. `least_share` is the user's least cluster size, if any. Nothing is computed until it is asked for.
     """
 
-    def __init__(self, pixels: np.ndarray, wanted: int, least_share: float, seed: int) -> None:
-        self.everything, self.least_share = pixels, least_share
-        self.pixels, self.wanted, self.seed = thinned(pixels, TRIAL_PIXELS, seed), wanted, seed
+    def __init__(self, pixels: np.ndarray, count: ClusterRange, least_share: float | None, seed: int) -> None:
+        self.pixels = pixels
+        self.trial_pixels = thinned(pixels, TRIAL_PIXELS, seed)
+        self.count = count
+        self.stray_share = _STRAY_SHARE if least_share is None else least_share
+        self.seed = seed
 
-    def _kmeans(self, count: int) -> np.ndarray:
-        """The centres of clusters: `count` or as many as there are distinct spectra, less any that risk a discard."""
-        for attempt in range(min(count, self.pixels.shape[1]), 1, -1):
-            with contextlib.suppress(InputError):
-                model = KMeans(attempt, n_init=4, tol=1e-2, seed=self.seed).fit_quietly(self.pixels.T)
-                kept = model.sizes_ >= min(1.5 * self.least_share * model.sizes_.sum(), model.sizes_.max())
-                return model.cluster_centers_[kept]
-        return self.pixels[:, :1].T
+    def _kmeans(self, pixels: np.ndarray, clusters: int) -> KMeans:
+        return KMeans(clusters, n_init=4, tol=1e-2, seed=self.seed).fit_quietly(pixels.T)
 
     @cached_property
-    def _plain(self) -> ClassStatistics:
-        return ClassStatistics.of(self.everything, _groups(self.everything, self._kmeans(self.wanted)))
+    def start(self) -> np.ndarray:
+        """K centres. Relocation sees every pixel, as a few bright ones can hold much of the squared error."""
+        enough = count_spectra(self.trial_pixels) >= self.count.target  # thinning can lose the rarest spectra
+        model = self._kmeans(self.trial_pixels if enough else self.pixels, self.count.target)
+        return relocate(sweep_over(self.pixels), model.cluster_centers_).centres
 
-    @cached_property
-    def _natural(self) -> ClassStatistics | None:
-        fine = _groups(self.pixels, self._kmeans(min(2 * self.wanted, limits.CLASSES)))
-        parts = ClassStatistics.of(self.pixels, fine)
+    def _natural_groups(self) -> ClassStatistics | None:
+        """Cut the pixels finely, and join the parts until all that remain are well separated."""
+        pixels = self.trial_pixels
+        wanted = max(2 * self.count.target, self.count.most)
+        model = self._kmeans(pixels, min(wanted, limits.CLASSES, count_spectra(pixels)))
+        safe_size = min(1.5 * self.stray_share * model.sizes_.sum(), model.sizes_.max())
+        fine = _groups(pixels, model.cluster_centers_[model.sizes_ >= safe_size])
+        parts = ClassStatistics.of(pixels, fine)
         for groups in hierarchy.cuts(hierarchy.ward(parts.means, parts.counts)):
-            if groups.max() + 1 <= max(1, self.wanted / 2):
-                break
-            if _well_separated(stats := ClassStatistics.of(self.pixels, groups[fine])):
-                return stats
+            if max(2, self.count.fewest) <= groups.max() + 1 <= self.count.most:
+                stats = ClassStatistics.of(pixels, groups[fine])
+                if _well_separated(stats):
+                    return stats
         return None
 
+    @cached_property
+    def _clusters(self) -> ClassStatistics:
+        return self._natural_groups() or ClassStatistics.of(self.pixels, _groups(self.pixels, self.start))
+
     @property
-    def start(self) -> np.ndarray:
-        return self._plain.means
+    def least_share(self) -> float:
+        sizes = self._clusters.counts
+        return min(_STRAY_SHARE, 0.5 * float(sizes.min() / sizes.sum()))
 
     @property
     def max_std(self) -> float:
-        stats = self._natural or self._plain
-        return 1.1 * float(np.sqrt(np.diagonal(stats.covariances, axis1=1, axis2=2).max()))
+        variances = np.diagonal(self._clusters.covariances, axis1=1, axis2=2)
+        return 1.1 * float(np.sqrt(variances.max()))
 
     @property
     def min_distance(self) -> float:
-        gap = float(_gaps((self._natural or self._plain).means).min())
+        gap = float(gaps_between(self._clusters.means).min())
         return 0.8 * gap if np.isfinite(gap) else 0.0

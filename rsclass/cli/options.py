@@ -140,8 +140,19 @@ class ClusteringGroup(Group):
         None
     )
     reduce: Reduce = None
+    min_clusters: Annotated[
+        int | None, option("ISODATA", "Fewest clusters to end with. Default: half of -k.", metavar="N")
+    ] = None
+    max_clusters: Annotated[
+        int | None, option("ISODATA", "Most clusters to end with. Default: twice -k.", metavar="N")
+    ] = None
+    change_threshold: Annotated[
+        float | None,
+        option("ISODATA", "Stop when at most this share of pixels changes cluster. Default: 0.02.", metavar="P"),
+    ] = None
     min_size: Annotated[
-        float | None, option("ISODATA", "Discard below this many fitted pixels, or share. Default: 0.001.", metavar="N")
+        float | None,
+        option("ISODATA", "Discard below this many fitted pixels, or share. Default: from the data.", metavar="N"),
     ] = None
     max_std: Annotated[
         float | None, option("ISODATA", "Split above this deviation in a band. Default: from the data.", metavar="X")
