@@ -95,6 +95,7 @@ class Isodata(Clusterer):
             split_factor=self.split_factor,
             change_threshold=self.change_threshold,
             max_iter=self.max_iter,
+            seed=self.seed,
         )
         start = self._starting_centres(pixels, pilot)
         self.n_start_ = len(start)

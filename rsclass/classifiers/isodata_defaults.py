@@ -6,7 +6,7 @@ import numpy as np
 
 from rsclass import limits
 from rsclass.classifiers import hierarchy
-from rsclass.classifiers.clustering import TRIAL_PIXELS, sweep_over, thinned
+from rsclass.classifiers.clustering import TRIAL_PIXELS, thinned
 from rsclass.classifiers.isodata_partition import gaps_between
 from rsclass.classifiers.isodata_range import ClusterRange, count_spectra
 from rsclass.classifiers.isodata_relocation import relocate
@@ -55,7 +55,7 @@ class Pilot:
         """K centres. Relocation sees every pixel, as a few bright ones can hold much of the squared error."""
         enough = count_spectra(self.trial_pixels) >= self.count.target  # thinning can lose the rarest spectra
         model = self._kmeans(self.trial_pixels if enough else self.pixels, self.count.target)
-        return relocate(sweep_over(self.pixels), model.cluster_centers_).centres
+        return relocate(self.pixels, model.cluster_centers_, self.seed).centres
 
     def _natural_groups(self) -> ClassStatistics | None:
         """Cut the pixels finely, and join the parts until all that remain are well separated."""

@@ -8,14 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rsclass.classifiers.clustering import Sweep
+from rsclass.classifiers import starts
+from rsclass.classifiers.clustering import Sweep, sweep_over
 from rsclass.classifiers.isodata_partition import Partition, cheapest_pairs, disjoint, gaps_between
 
 _CLUSTERS_PER_MOVE = 5
 """The first trial moves one centre in this many."""
 _LEAST_GAIN = 2e-3
 """A trial, or a step of Lloyd's within one, is worthwhile if it lowers the squared error by this share."""
-_MOST_TRIALS = 50
+_MOST_TRIALS = 60
+_PATIENCE = 8
+"""The search ends when this many trials fail one after another."""
+_CANDIDATES = 12
+"""A drawn centre is the best of this many pixels."""
 _SPLIT_FACTOR = 0.8
 """The halves of a Gaussian have their means this many deviations from its own."""
 
@@ -45,31 +50,55 @@ def _merge_costs(partition: Partition) -> np.ndarray:
     return np.outer(sizes, sizes) / np.add.outer(sizes, sizes) * gaps_between(partition.means) ** 2
 
 
-def _trial(partition: Partition, chosen: np.ndarray) -> Partition:
-    """Split the chosen clusters, then merge as many pairs, the cheapest first."""
-    grown = _settled(partition.sweep, partition.split(chosen, _SPLIT_FACTOR))
-    pairs = disjoint(cheapest_pairs(_merge_costs(grown)), len(chosen))
-    return _settled(partition.sweep, grown.merged(pairs))
+def _with_splits(partition: Partition, count: int, least_size: float) -> np.ndarray:
+    """Up to `count` more centres, from splitting the clusters that hold most error."""
+    return partition.split(partition.worst(partition.sizes >= 2 * least_size, count), _SPLIT_FACTOR)
 
 
-def relocate(sweep: Sweep, centres: np.ndarray, least_share: float = 0.0) -> Relocation:
-    """As many centres with less squared error, and the number of moves that led to them.
+def _with_draws(pixels: np.ndarray, centres: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Up to `count` more centres, drawn as by k-means++. They find small, distant groups, which a split misses."""
+    nearest = starts.squared_distances(pixels, centres)
+    for _ in range(count):
+        if not nearest.any():
+            break
+        pick, nearest = starts.best_draw(pixels, nearest, _CANDIDATES, random)
+        centres = np.vstack([centres, pixels[:, pick]])
+    return centres
 
-    Each trial that fails makes the next one smaller. No move leaves a cluster empty, or with less than
-    `least_share` of the pixels. If no move helps, `centres` come back as they are.
+
+def _shrunk(sweep: Sweep, centres: np.ndarray, count: int) -> Partition:
+    """Let `centres` settle, then merge the cheapest pairs so that `count` remain."""
+    grown = _settled(sweep, centres)
+    pairs = disjoint(cheapest_pairs(_merge_costs(grown)), len(grown) - count)
+    return _settled(sweep, grown.merged(pairs))
+
+
+def relocate(pixels: np.ndarray, centres: np.ndarray, seed: int, least_share: float = 0.0) -> Relocation:
+    """As many centres with less squared error on `(bands, pixels)` values, and the number of moves that led there.
+
+    Trials add centres by splits and by draws in turn. Each that fails makes the next one smaller. No move leaves a
+    cluster empty, or with less than `least_share` of the pixels. If no move helps, `centres` come back as they are.
     """
+    sweep = sweep_over(pixels)
+    random = np.random.default_rng(seed)
     best = _settled(sweep, centres)
-    least_size = max(1.0, least_share * best.sizes.sum())
+    least_size = max(1.0, least_share * pixels.shape[1])
     batch = 1 + len(centres) // _CLUSTERS_PER_MOVE
     moves = 0
-    for _ in range(_MOST_TRIALS):
-        chosen = best.worst(best.sizes >= 2 * least_size, batch)
-        if len(chosen) == 0:
-            break
-        trial = _trial(best, chosen)
-        if _is_better(trial, best) and trial.sizes.min() >= least_size:
-            best = trial
-            moves += len(chosen)
+    failures = 0
+    for number in range(_MOST_TRIALS):
+        if number % 2 == 0:
+            more = _with_splits(best, batch, least_size)
         else:
-            batch = 2 * len(chosen) // 3
+            more = _with_draws(pixels, best.means, batch, random)
+        trial = _shrunk(sweep, more, len(centres))
+        if len(more) > len(centres) and _is_better(trial, best) and trial.sizes.min() >= least_size:
+            best = trial
+            moves += len(more) - len(centres)
+            failures = 0
+            continue
+        failures += 1
+        if failures == _PATIENCE:
+            break
+        batch = max(1, 3 * batch // 4)
     return Relocation(centres=best.means if moves else centres, moves=moves)

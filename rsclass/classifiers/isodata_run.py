@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rsclass.classifiers import starts
-from rsclass.classifiers.clustering import Sweep, sweep_over
+from rsclass.classifiers.clustering import Sweep
 from rsclass.classifiers.isodata_partition import Partition, cheapest_pairs, disjoint, gaps_between
 from rsclass.classifiers.isodata_range import ClusterRange
 from rsclass.classifiers.isodata_relocation import relocate
@@ -30,6 +30,7 @@ class Rules:
     split_factor: float
     change_threshold: float
     max_iter: int
+    seed: int
 
 
 @dataclass
@@ -179,7 +180,7 @@ class Run:
     def _relocate(self, partition: Partition, record: Iteration) -> None:
         """Where the thresholds cannot all be met, they settle only the count, and squared error places the centres."""
         least_share = self.rules.min_size / partition.sizes.sum()
-        found = relocate(sweep_over(self.pixels), self.centres, least_share)
+        found = relocate(self.pixels, self.centres, self.rules.seed, least_share)
         self._may_relocate = False
         if found.moves:
             record.relocated = found.moves

@@ -16,26 +16,42 @@ def _gaps(pixels: np.ndarray, picks: Any) -> np.ndarray:
     return Components(pixels[:, picks].T).costs(pixels)
 
 
+def squared_distances(pixels: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each pixel's squared distance from the nearest centre."""
+    nearest = np.full(pixels.shape[1], np.inf)
+    for centre in centres:
+        np.minimum(nearest, Components(centre[None]).costs(pixels)[0], out=nearest)
+    return nearest
+
+
+def best_draw(
+    pixels: np.ndarray, nearest: np.ndarray, draws: int, random: np.random.Generator
+) -> tuple[int, np.ndarray]:
+    """Draw pixels in proportion to `nearest`, their squared distances from the centres so far.
+
+    Return the position of the one that helps most as a centre, and the squared distances with it added.
+    """
+    running = np.cumsum(nearest)
+    candidates = np.searchsorted(running, random.random(draws) * running[-1], "right")
+    options = np.minimum(_gaps(pixels, candidates), nearest)
+    best = int(options.sum(axis=1).argmin())
+    return int(candidates[best]), options[best]
+
+
 def kmeans_plus_plus(pixels: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """Draw a few candidates in proportion to squared distance, and keep the one that helps most."""
+    """Start at a random pixel, and go on with the best of a few draws each time."""
     picks = [int(random.integers(pixels.shape[1]))]
     nearest = _gaps(pixels, picks)[0]
     while len(picks) < count:
-        running = np.cumsum(nearest)
-        require(running[-1] > 0, _TOO_FEW.format(len(picks), count))
-        candidates = np.searchsorted(running, random.random(2 + int(math.log(count))) * running[-1], "right")
-        options = np.minimum(_gaps(pixels, candidates), nearest)
-        best = int(options.sum(axis=1).argmin())
-        picks.append(int(candidates[best]))
-        nearest = options[best]
+        require(nearest.any(), _TOO_FEW.format(len(picks), count))
+        pick, nearest = best_draw(pixels, nearest, 2 + int(math.log(count)), random)
+        picks.append(pick)
     return pixels[:, picks].T.astype(float)
 
 
 def farthest(pixels: np.ndarray, centres: np.ndarray, count: int) -> np.ndarray:
     """Add the pixel farthest from every centre, again and again, until there are `count` centres."""
-    nearest = np.full(pixels.shape[1], np.inf)
-    for centre in centres:
-        np.minimum(nearest, Components(centre[None]).costs(pixels)[0], out=nearest)
+    nearest = squared_distances(pixels, centres)
     while len(centres) < count:
         require(nearest.max() > 0, _TOO_FEW.format(len(centres), count))
         pick = int(np.argmax(nearest >= nearest.max() * (1 - 1e-6)))
