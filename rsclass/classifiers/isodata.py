@@ -1,5 +1,6 @@
 """ISODATA: k-means that discards, splits and merges, within a range of cluster counts."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,49 @@ from rsclass.classifiers.clustering import Clusterer, Sweep
 from rsclass.classifiers.isodata_defaults import Pilot
 from rsclass.classifiers.isodata_range import choose_range, count_spectra
 from rsclass.classifiers.isodata_run import Rules, Run
-from rsclass.errors import require
+from rsclass.errors import counted, require
 
 
 def _count_pixels(pixels: np.ndarray) -> np.ndarray:
     return np.array(pixels.shape[1])
 
 
+def _run_notices(run: Run) -> Iterator[str]:
+    """Each rule that the run could not meet, and the option that would let it."""
+    rules = run.rules
+    found = len(run.centres)
+    clusters = counted(found, "cluster")
+    if found < rules.count.fewest:
+        yield f"ISODATA found only {clusters} of {rules.min_size:,.0f} pixels or more. Lower --min-size for more."
+    if run.undersized:
+        yield f"To keep {clusters}, ISODATA left {run.undersized} with fewer than {rules.min_size:,.0f} pixels."
+    if run.too_wide and found == rules.count.most:
+        yield (
+            f"ISODATA stopped splitting at {clusters}, with {run.too_wide} wider than --max-std {rules.max_std:.4g}. "
+            "Raise --max-clusters for more."
+        )
+    elif run.too_wide and run.splitting_ended:
+        yield (
+            f"ISODATA stopped splitting, with {run.too_wide} of {clusters} wider than --max-std {rules.max_std:.4g}, "
+            "as its splits kept being undone. Lower --min-distance or --min-size for more."
+        )
+    if run.too_close:
+        yield (
+            f"ISODATA stopped merging at {clusters}, with centres nearer than --min-distance "
+            f"{rules.min_distance:.4g}. Lower --min-clusters for fewer."
+        )
+    if rules.max_iter and not run.converged:
+        yield (
+            f"The clusters were still changing after {counted(rules.max_iter, 'iteration')}. "
+            "Raise --max-iter or --change-threshold."
+        )
+
+
 class Isodata(Clusterer):
     """Tou and Gonzalez's clustering, which finds its own number of clusters near `n_clusters` (their K).
 
     The number stays from `min_clusters` to `max_clusters`, by default K/2 to 2K, whatever the thresholds ask.
+    Only a given `min_size` can take it below the default least number.
 
     `min_size` (θN) is the smallest cluster kept, in fitted pixels; below 1 it is a share of them. A cluster
     may split when its standard deviation in a band passes `max_std` (θS), into centres `split_factor`
@@ -34,10 +67,17 @@ class Isodata(Clusterer):
       which moves a centre and leaves the number alone.
     - `history_` says what each iteration did. Its "split" covers both kinds of gain.
     - `changed_shares_` has each iteration's share of pixels that changed cluster, or None where the clusters were new.
-    - `splitting_ended_` says whether splits were stopped because they kept being undone.
+
+    A model file of version 0.1.0 has no range, `n_start_`, `changes_` or `changed_shares_`; they are None.
     """
 
     method = "isodata"
+
+    min_clusters_: int | None = None
+    max_clusters_: int | None = None
+    n_start_: int | None = None
+    changes_: dict[str, int] | None = None
+    changed_shares_: list[float | None] | None = None
 
     def __init__(
         self,
@@ -89,6 +129,7 @@ class Isodata(Clusterer):
         rules = Rules(
             count=count,
             min_size=min_size or max(1.0, pilot.least_share * total),
+            size_outranks_range=min_size is not None and min_size > 1,
             max_std=pilot.max_std if self.max_std is None else self.max_std,
             min_distance=pilot.min_distance if self.min_distance is None else self.min_distance,
             max_merges=self.max_merges,
@@ -101,8 +142,14 @@ class Isodata(Clusterer):
         self.n_start_ = len(start)
         run = Run(rules, pixels, sweep, start)
         run.finish()
+        require(
+            self.min_clusters is None or len(run.centres) >= self.min_clusters,
+            f"ISODATA found no {self.min_clusters} clusters of {rules.min_size:,.0f} pixels or more. "
+            "Lower --min-size or --min-clusters.",
+        )
         self._record(run)
-        self._add_notices(run, spectra)
+        self.notes_.extend(self._target_notices(count.target, spectra))
+        self.notes_.extend(_run_notices(run))
         return run.centres
 
     def _check_settings(self) -> None:
@@ -110,8 +157,8 @@ class Isodata(Clusterer):
         thresholds = (self.min_size, self.max_std, self.min_distance, self.max_merges)
         require(all(value is None or value >= 0 for value in thresholds), "ISODATA's thresholds cannot be negative.")
         require(
-            0 <= self.change_threshold <= 1,
-            f"--change-threshold is a share from 0 to 1, not {self.change_threshold:g}. For 2%, give 0.02.",
+            0 <= self.change_threshold < 1,
+            f"--change-threshold is a share from 0 to below 1, not {self.change_threshold:g}. For 2%, give 0.02.",
         )
 
     def _given_min_size(self, total: int) -> float | None:
@@ -123,19 +170,18 @@ class Isodata(Clusterer):
         return max(1.0, float(size))
 
     def _starting_centres(self, pixels: np.ndarray, pilot: Pilot) -> np.ndarray:
-        if isinstance(self.init, str) and self.init.endswith("++"):
+        if isinstance(self.init, str) and self.init.lower().replace("-", "") == "kmeans++":
             return pilot.start
         return self.snapshot().set_params(n_clusters=pilot.count.target)._start(pixels)
 
     def _record(self, run: Run) -> None:
-        self.min_clusters_ = run.rules.count.fewest
+        self.min_clusters_ = min(run.rules.count.fewest, len(run.centres))
         self.max_clusters_ = run.rules.count.most
         self.min_size_ = run.rules.min_size
         self.max_std_ = run.rules.max_std
         self.min_distance_ = run.rules.min_distance
         self.n_iter_ = len(run.iterations)
         self.converged_ = run.converged
-        self.splitting_ended_ = run.splitting_ended
         self.changed_shares_ = [step.changed_share for step in run.iterations]
         self.changes_ = {
             cause: sum(getattr(step, cause) for step in run.iterations)
@@ -152,20 +198,9 @@ class Isodata(Clusterer):
             for step in run.iterations
         ]
 
-    def _add_notices(self, run: Run, spectra: int) -> None:
-        target = run.rules.count.target
-        if target != self.n_clusters:
-            cause = "to keep within --min-clusters and --max-clusters"
-            if target == spectra < self.n_clusters:
-                cause = "as the pixels hold no more distinct spectra"
-            self.notes_.append(f"ISODATA takes -k as {target}, not {self.n_clusters}, {cause}.")
-        if run.undersized:
-            self.notes_.append(
-                f"To keep {self.min_clusters_} clusters, ISODATA left {run.undersized} with fewer than "
-                f"{self.min_size_:,.0f} pixels. Lower --min-size or --min-clusters."
-            )
-        if self.max_iter and not run.converged:
-            self.notes_.append(
-                f"The clusters were still changing after {self.max_iter} iterations. "
-                "Raise --max-iter or --change-threshold."
-            )
+    def _target_notices(self, target: int, spectra: int) -> Iterator[str]:
+        change = f"ISODATA takes -k as {target}, not {self.n_clusters}"
+        if target == spectra < self.n_clusters:
+            yield f"{change}, as the pixels hold no more distinct spectra."
+        elif target != self.n_clusters:
+            yield f"{change}, to keep within --min-clusters and --max-clusters."

@@ -52,7 +52,7 @@ class Pilot:
 
     @cached_property
     def start(self) -> np.ndarray:
-        """K centres. Relocation sees every pixel, as a few bright ones can hold much of the squared error."""
+        """K centres. Relocation sees more than the trial pixels, as a few bright ones can hold much of the error."""
         enough = count_spectra(self.trial_pixels) >= self.count.target  # thinning can lose the rarest spectra
         model = self._kmeans(self.trial_pixels if enough else self.pixels, self.count.target)
         return relocate(self.pixels, model.cluster_centers_, self.seed).centres

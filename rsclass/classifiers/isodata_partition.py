@@ -61,11 +61,12 @@ class Partition:
             sums = sweep(partial(cluster_sums, centres=centres))
         else:
             sums = sweep(partial(_sums_and_arrivals, centres=centres, earlier=earlier))
-        self.sizes = sums[:, bands]
-        self.squared_error = float(sums[:, bands + 1].sum())
-        self.changed_share = None if earlier is None else float(sums[:, -1].sum() / self.sizes.sum())
-        self._divisors = np.maximum(self.sizes, 1)[:, None]
-        self.means = np.where(self.sizes[:, None] > 0, sums[:, :bands] / self._divisors, centres)
+        band_totals, sizes, errors, arrivals = np.hsplit(sums, [bands, bands + 1, bands + 2])
+        self.sizes = sizes.ravel()
+        self.squared_error = float(errors.sum())
+        self.changed_share = None if earlier is None else float(arrivals.sum() / sizes.sum())
+        self._divisors = np.maximum(sizes, 1)
+        self.means = np.where(sizes > 0, band_totals / self._divisors, centres)
 
     def __len__(self) -> int:
         return len(self.centres)

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rsclass.classifiers import starts
-from rsclass.classifiers.clustering import Sweep, sweep_over
+from rsclass.classifiers.clustering import Sweep, sweep_over, thinned
 from rsclass.classifiers.isodata_partition import Partition, cheapest_pairs, disjoint, gaps_between
 
+_MOST_PIXELS = 200_000
+"""The search takes hundreds of passes, so it thins a larger array to this many pixels."""
 _CLUSTERS_PER_MOVE = 5
 """The first trial moves one centre in this many."""
 _LEAST_GAIN = 2e-3
@@ -79,10 +81,11 @@ def relocate(pixels: np.ndarray, centres: np.ndarray, seed: int, least_share: fl
     Trials add centres by splits and by draws in turn. Each that fails makes the next one smaller. No move leaves a
     cluster empty, or with less than `least_share` of the pixels. If no move helps, `centres` come back as they are.
     """
-    sweep = sweep_over(pixels)
+    sample = thinned(pixels, _MOST_PIXELS, seed)
+    sweep = sweep_over(sample)
     random = np.random.default_rng(seed)
     best = _settled(sweep, centres)
-    least_size = max(1.0, least_share * pixels.shape[1])
+    least_size = max(1.0, least_share * sample.shape[1])
     batch = 1 + len(centres) // _CLUSTERS_PER_MOVE
     moves = 0
     failures = 0
@@ -90,11 +93,12 @@ def relocate(pixels: np.ndarray, centres: np.ndarray, seed: int, least_share: fl
         if number % 2 == 0:
             more = _with_splits(best, batch, least_size)
         else:
-            more = _with_draws(pixels, best.means, batch, random)
+            more = _with_draws(sample, best.means, batch, random)
+        added = len(more) - len(centres)
         trial = _shrunk(sweep, more, len(centres))
-        if len(more) > len(centres) and _is_better(trial, best) and trial.sizes.min() >= least_size:
+        if added and _is_better(trial, best) and trial.sizes.min() >= least_size:
             best = trial
-            moves += len(more) - len(centres)
+            moves += added
             failures = 0
             continue
         failures += 1

@@ -15,7 +15,7 @@ _QUIET_ITERATIONS = 2
 _MOST_REPEATS = 3
 """Splitting ends once it has come back this often to a number of clusters that it had reached before."""
 _MOST_REFILLS = 8
-"""After making up for discards this often, a run keeps the small clusters that its range needs."""
+"""After making up for discards this often, a run gives up either its least size or its least number."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,8 @@ class Rules:
 
     count: ClusterRange
     min_size: float
+    size_outranks_range: bool
+    """Whether to go below `count.fewest` rather than keep a cluster below `min_size`."""
     max_std: float
     min_distance: float
     max_merges: int
@@ -66,6 +68,10 @@ class Run:
         self.converged = False
         self.undersized = 0
         """How many clusters below `min_size` the last iteration kept for the range's sake."""
+        self.too_wide = 0
+        """How many clusters were wider than `max_std` when the run converged."""
+        self.too_close = False
+        """Whether a merge was still due when the run converged."""
         self._earlier: np.ndarray | None = None
         self._counts_after_splits: list[int] = []
         self._refills = 0
@@ -77,6 +83,10 @@ class Run:
         """Whether splits were undone so often that no more are made."""
         repeats = len(self._counts_after_splits) - len(set(self._counts_after_splits))
         return repeats >= _MOST_REPEATS
+
+    @property
+    def _refills_failed(self) -> bool:
+        return self._refills >= _MOST_REFILLS
 
     def finish(self) -> None:
         """Iterate until the run converges or reaches `max_iter`."""
@@ -101,23 +111,31 @@ class Run:
 
         still = record.changed_share is not None and record.changed_share <= self.rules.change_threshold
         self._quiet = self._quiet + 1 if still else 0
-        if self._quiet < _QUIET_ITERATIONS:
-            return
-        if self._may_relocate and not last and not self._meets_thresholds(partition):
+        if self._quiet >= _QUIET_ITERATIONS:
+            self._relocate_or_converge(partition, record, last)
+
+    def _relocate_or_converge(self, partition: Partition, record: Iteration, last: bool) -> None:
+        too_wide = int((partition.widths > self.rules.max_std).sum())
+        too_close = len(self._pairs_to_merge(partition)) > 0
+        if (too_wide or too_close) and self._may_relocate and not last:
             self._relocate(partition, record)
-        if not record.relocated:
-            self.centres = partition.centres  # unlike the means, these have passed the tests of size and distance
-            self.converged = True
+        if record.relocated:
+            return
+        self.centres = partition.centres  # unlike the means, these have passed the test of size
+        self.too_wide = too_wide
+        self.too_close = too_close
+        self.converged = True
 
     def _assign(self, record: Iteration) -> Partition:
         """Steps 2 and 3: group the pixels, discard small clusters, and make up any shortfall from the range."""
         partition = Partition(self.sweep, self.centres, self._earlier)
         while True:
             kept = self._worth_keeping(partition)
+            range_yields = self._refills_failed and self.rules.size_outranks_range
             if not kept.all():
                 centres = partition.centres[kept]
                 record.discarded += len(partition) - len(centres)
-            elif len(partition) < self.rules.count.fewest:
+            elif len(partition) < self.rules.count.fewest and not range_yields:
                 centres = self._refilled(partition)
                 record.refilled += len(centres) - len(partition)
                 self._refills += 1
@@ -130,7 +148,7 @@ class Run:
     def _worth_keeping(self, partition: Partition) -> np.ndarray:
         kept = partition.sizes >= self.rules.min_size
         largest_first = np.argsort(-partition.sizes, kind="stable")
-        if self._refills >= _MOST_REFILLS:
+        if self._refills_failed and not self.rules.size_outranks_range:
             kept[largest_first[: self.rules.count.fewest]] = True
         elif not kept.any():  # drop only the smallest, as its pixels may make the others large enough
             kept[largest_first[:-1]] = True
@@ -139,7 +157,7 @@ class Run:
     def _refilled(self, partition: Partition) -> np.ndarray:
         """More centres, toward the fewest allowed, from splitting the largest clusters."""
         fewest = self.rules.count.fewest
-        if self._refills >= _MOST_REFILLS:  # a centre placed on a pixel cannot come out empty
+        if self._refills_failed:  # a centre placed on a pixel cannot come out empty
             return starts.farthest(self.pixels, partition.centres, fewest)
         largest_first = np.argsort(-partition.sizes, kind="stable")
         splittable = largest_first[partition.widths[largest_first] > 0]
@@ -173,9 +191,6 @@ class Run:
         self.centres = centres
         self._earlier = None
         self._may_relocate = True
-
-    def _meets_thresholds(self, partition: Partition) -> bool:
-        return len(self._pairs_to_merge(partition)) == 0 and partition.widths.max() <= self.rules.max_std
 
     def _relocate(self, partition: Partition, record: Iteration) -> None:
         """Where the thresholds cannot all be met, they settle only the count, and squared error places the centres."""

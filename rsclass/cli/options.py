@@ -141,11 +141,11 @@ class ClusteringGroup(Group):
     )
     reduce: Reduce = None
     min_clusters: Annotated[
-        int | None, option("ISODATA", "Fewest clusters to end with. Default: half of -k.", metavar="N")
+        int | None, option("ISODATA", "Fewest clusters to keep. Default: half of -k.", metavar="N")
     ] = None
-    max_clusters: Annotated[
-        int | None, option("ISODATA", "Most clusters to end with. Default: twice -k.", metavar="N")
-    ] = None
+    max_clusters: Annotated[int | None, option("ISODATA", "Most clusters to keep. Default: twice -k.", metavar="N")] = (
+        None
+    )
     change_threshold: Annotated[
         float | None,
         option("ISODATA", "Stop when at most this share of pixels changes cluster. Default: 0.02.", metavar="P"),
