@@ -46,17 +46,46 @@ def _signatures(data: Data) -> Iterator[Section]:
         yield Section(key, f"{title}, by band", rows, ["Class", *data["bands"]])
 
 
+def _isodata_account(run: Data) -> Section:
+    """A row for each cause of a gain or a loss, with the number of clusters that it leaves."""
+    changes = {"Split": run["splits"] - run["refills"]}
+    if run["refills"]:
+        changes["Added to reach --min-clusters"] = run["refills"]
+    changes["Merged"] = -run["merges"]
+    changes["Discarded as too small"] = -run["discards"]
+    if run["joined"]:
+        changes["Joined by --merge-to"] = -run["joined"]
+    rows = [[words("At the start"), number(run["start"]), number(run["start"])]]
+    total = run["start"]
+    for cause, change in changes.items():
+        total += change
+        rows.append([words(cause), number(change, "+," if change else ","), number(total)])
+
+    text = []
+    if run["min_clusters"] is not None:
+        text.append("Kept to --min-clusters {min_clusters} --max-clusters {max_clusters}.".format(**run))
+    if run["changed_shares"] and run["changed_shares"][-1] is not None:
+        text.append(
+            f"{run['changed_shares'][-1]:.2%} of the pixels changed cluster in the last iteration, "
+            f"with --change-threshold {run['change_threshold']:g}."
+        )
+    if run["relocations"]:
+        text.append(f"Centres moved to lower the error, which leaves their number alone: {run['relocations']}.")
+    return Section("isodata", "Clusters gained and lost", rows, ["Cause", "Change", "Clusters"], text)
+
+
 def _clusters(data: Data) -> Iterator[Section]:
     state = "Converged after" if data["converged"] else "Stopped without converging after"
     text = [
         f"{state} {data['iterations']} iterations on {data['fitted_pixels']:,} pixels; "
         f"mean squared error {data['mean_squared_error']:.6g}."
     ]
-    if found := data.get("isodata"):
+    if run := data.get("isodata"):
         text.append(
             "Splits {splits}, merges {merges}, discards {discards}, with --max-std {max_std:.4g} "
-            "--min-distance {min_distance:.4g} --min-size {min_size:.0f}.".format(**found)
+            "--min-distance {min_distance:.4g} --min-size {min_size:.0f}.".format(**run)
         )
+        yield _isodata_account(run)
     rows = [
         [number(c["id"], "d"), class_name(c), number(c["fitted_pixels"]), *map(measure, c["center"])]
         for c in data["clusters"]
