@@ -90,7 +90,7 @@ class Isodata(Clusterer):
         min_distance: float | None = None,
         max_merges: int = 2,
         split_factor: float = 0.5,
-        change_threshold: float = 0.02,
+        change_threshold: float = 0.01,
         max_iter: int = 300,
         init: Any = "kmeans++",
         seed: int = 0,

@@ -148,7 +148,7 @@ class ClusteringGroup(Group):
     )
     change_threshold: Annotated[
         float | None,
-        option("ISODATA", "Stop when at most this share of pixels changes cluster. Default: 0.02.", metavar="P"),
+        option("ISODATA", "Stop when at most this share of pixels changes cluster. Default: 0.01.", metavar="P"),
     ] = None
     min_size: Annotated[
         float | None,
