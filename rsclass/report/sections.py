@@ -47,7 +47,7 @@ def _signatures(data: Data) -> Iterator[Section]:
 
 
 def _isodata_account(run: Data) -> Section:
-    """A row for each cause of a gain or a loss, with the number of clusters that it leaves."""
+    """A row for each cause of a gain or a loss, summed over the iterations."""
     changes = {"Split": run["splits"] - run["refills"]}
     if run["refills"]:
         changes["Added to reach --min-clusters"] = run["refills"]
@@ -71,7 +71,7 @@ def _isodata_account(run: Data) -> Section:
         )
     if run["relocations"]:
         text.append(f"Centres moved to lower the error, which leaves their number alone: {run['relocations']}.")
-    return Section("isodata", "Clusters gained and lost", rows, ["Cause", "Change", "Clusters"], text)
+    return Section("isodata", "Clusters gained and lost", rows, ["Cause", "Change", "Running total"], text)
 
 
 def _clusters(data: Data) -> Iterator[Section]:
