@@ -97,6 +97,11 @@ def test_minus_one_is_unlabelled_unless_the_user_says_otherwise(cli, named_map):
     assert rsclass.read_samples("scene.tif", reference, class_field="GrndTruth").legend.ids == [1, 2, 3]
 
 
+def test_a_typographic_minus_is_a_minus():
+    labelling = label_features({"GrndTruth": ["\u22121", "2,0"]}, 2, "points", "points", RoiOptions())
+    assert [label and label.id for label in labelling.labels] == [None, 2]
+
+
 def test_another_value_can_mark_no_label(cli, named_map):
     reference = points(truth=np.where(np.arange(30) < 10, 99, TRUE))
     assert cli.json("assess", named_map, "--reference", reference, "--roi-nodata", 99)["accuracy"]["n"] == 20

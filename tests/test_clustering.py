@@ -16,7 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 import rsclass
 from rsclass.classifiers import CLUSTERING
 from rsclass.classifiers.hierarchy import ward
-from rsclass.jobs.cluster import draw_pixels
+from rsclass.pixels import draw_pixels
 
 PIXELS = read(OLINDA).reshape(6, -1).T
 
@@ -183,17 +183,22 @@ def test_sample_is_filled_from_a_mostly_empty_scene():
     assert drawn.min() > 0
 
 
-def test_a_large_scene_is_sampled_well_from_half_its_squares(monkeypatch):
-    from rsclass.jobs import cluster
-
-    monkeypatch.setattr(cluster, "_LARGE_SCENE", 0)
+def test_a_large_scene_is_sampled_well_whatever_the_tiles():
     scene = write_raster("s.tif", np.tile(read(OLINDA), (1, 6, 6)), tiled=True)
     a, b = (rsclass.cluster(scene, sample=40_000, tile_size=size).model for size in (None, 208))
     assert_array_equal(a.cluster_centers_, b.cluster_centers_)
     assert squared_error(a, PIXELS) < 1.005 * rsclass.KMeans().fit(PIXELS).inertia_
     corner = np.zeros((1, 600, 600), "u1")
-    corner[0, :50, 300:350] = 7  # in a skipped square
+    corner[0, :50, 300:350] = 7
     assert len(draw_pixels(rsclass.open_scene(write_raster("c.tif", corner)), 1000).X) >= 500
+
+
+@pytest.mark.parametrize("left", [2304, 2560])
+def test_a_small_lake_anywhere_in_a_full_scene_gets_a_cluster(left):
+    values = np.tile(np.random.default_rng(0).integers(100, 120, (256, 256), "u1"), (24, 24))
+    values[2560:2810, left : left + 250] = 10
+    centres = rsclass.cluster(write_raster("s.tif", values, tiled=True), rsclass.KMeans(3)).model.cluster_centers_
+    assert centres[0] == 10
 
 
 def test_sample_all_covers_every_pixel():

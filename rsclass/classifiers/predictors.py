@@ -55,6 +55,9 @@ class _OnStandardised(Predictor):
     mean: np.ndarray
     scale: np.ndarray
 
+    def __post_init__(self) -> None:
+        require(np.all(np.greater(self.scale, 0)), "A band's scale must be above 0.")
+
     def _standardised(self, X: np.ndarray) -> np.ndarray:
         """`(features, pixels)` values."""
         return ((X - self.mean) / self.scale).T

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from rsclass import limits
 from rsclass._version import __version__
 from rsclass.bands import BandId
 from rsclass.classifiers import METHODS, Model, NearestNeighbors, Scikit
@@ -19,6 +18,7 @@ from rsclass.errors import InputError, MissingExtraError, announce, require
 from rsclass.io import records
 from rsclass.io.files import PathLike, read_bytes
 from rsclass.io.model_files import format1
+from rsclass.io.model_files.checks import check_whole
 from rsclass.io.model_files.fitted import VersionChangedError, decode_predictor, encode_predictor
 from rsclass.io.model_files.values import decode, decode_each, encode, encode_each
 from rsclass.io.outputs import as_bytes, check_outputs, staged
@@ -124,22 +124,6 @@ def _band(data: dict[str, Any]) -> BandId:
     return BandId(str(data["name"]), _text_or_none(data["role"]), bool(data["by_position"]))
 
 
-def _check_whole(model: Model) -> None:
-    """Try the model on a pixel, so that an edited file fails here and not in the middle of a map."""
-    bands = model.n_features_in_
-    require(0 < bands <= limits.BANDS, "it has no bands, or too many")
-    require(model.bands_ is None or len(model.bands_) == bands <= model.scene_bands_, "it lacks a band")
-    require(isinstance(model.notes_, list) and all(isinstance(note, str) for note in model.notes_), "bad notes")
-    require(np.dtype(model.dtype_).kind in "biuf", "its data type is not a number's")
-    pixel = np.ones((bands, 1))
-    features = model.features(pixel)
-    costs = model.costs(features)
-    fits = len(costs) == len(model.legend_) == len(model.classes_) and np.isfinite(costs).all()
-    require(fits and model.label(features)[0] < len(costs), "its parts do not fit together")
-    assert model.envelope_ is not None
-    model.envelope_.unlike(pixel)
-
-
 def _restore(data: dict[str, Any], path: PathLike) -> tuple[Model, list[str]]:
     """The model, and notices about it."""
     kind = Scikit if data["method"] == Scikit.method else METHODS[data["method"]]
@@ -162,7 +146,7 @@ def _restore(data: dict[str, Any], path: PathLike) -> tuple[Model, list[str]]:
             model.origin_ = Landmarks.from_json(data["landmarks"])
         if isinstance(model, Scikit):
             model.predictor_ = decode_predictor(data["fitted"], model.sklearn_version_)
-    _check_whole(model)
+    check_whole(model)
     return model, notes
 
 

@@ -14,8 +14,8 @@ _WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
 def cell_text(value: object) -> str | None:
     """A cell as text, with 3.0 as "3"; None if it is empty."""
     text = "" if value is None else str(value).replace("\0", "").strip()
-    if whole := re.fullmatch(r"([-+]?\d+)[.,]0{1,2}", text):
-        return whole[1]
+    if whole := re.fullmatch(r"([-+\u2212]?\d+)([.,]0{1,2})?", text):
+        return whole[1].replace("\u2212", "-")
     return None if _EMPTY.fullmatch(text) else text
 
 

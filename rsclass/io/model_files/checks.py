@@ -1,0 +1,69 @@
+"""Whether a loaded model is whole, so that an edited file fails on loading and not in a map or a report."""
+
+import math
+
+import numpy as np
+
+from rsclass import limits
+from rsclass.classifiers import Clusterer, Isodata, Model
+from rsclass.errors import require
+
+_TRIAL_PIXELS = 3
+_ISODATA_CAUSES = ("split", "refilled", "merged", "discarded", "relocated")
+_ISODATA_STEP = ("iteration", "clusters", "discarded", "split", "merged")
+
+
+def _are_numbers(*values: object) -> bool:
+    return all(isinstance(value, int | float) and math.isfinite(value) for value in values)
+
+
+def _is_table(value: object, *shape: int) -> bool:
+    return isinstance(value, np.ndarray) and value.shape == shape and bool(np.isfinite(value).all())
+
+
+def _check_prediction(model: Model) -> None:
+    pixels = np.ones((model.n_features_in_, _TRIAL_PIXELS))
+    features = model.features(pixels)
+    costs = model.costs(features)
+    fits = (
+        costs.shape == (len(model.legend_), _TRIAL_PIXELS)
+        and len(model.classes_) == len(costs)
+        and np.isfinite(costs).all()
+    )
+    require(fits and model.label(features)[0] < len(costs), "its parts do not fit together")
+    assert model.envelope_ is not None
+    model.envelope_.unlike(pixels)
+
+
+def _check_clusters(model: Clusterer) -> None:
+    count = len(model.legend_)
+    require(_is_table(model.sizes_, count) and model.sizes_.sum() > 0, "its clusters have no sizes")
+    require(_is_table(model.cluster_centers_, count, model.n_features_in_), "its clusters have no centres")
+    require(_are_numbers(model.inertia_, model.n_iter_, model.converged_, model.seed), "its run is not described")
+    if model.merge_to is not None:
+        require(_is_table(model.linkage_, len(model.groups_) - 1, 4), "its joins are not described")
+
+
+def _check_isodata(model: Isodata) -> None:
+    numbers = [model.min_size_, model.max_std_, model.min_distance_, model.change_threshold, len(model.leaf_centers_)]
+    numbers += [step[key] for step in model.history_ for key in _ISODATA_STEP]
+    numbers += [share for share in model.changed_shares_ or () if share is not None]
+    numbers += [count for count in (model.n_start_, model.min_clusters_, model.max_clusters_) if count is not None]
+    if model.changes_ is not None:
+        numbers += [model.changes_[cause] for cause in _ISODATA_CAUSES]
+    are_lists = isinstance(model.history_, list) and isinstance(model.changed_shares_, list | None)
+    require(are_lists and _are_numbers(*numbers), "its iterations are not described")
+
+
+def check_whole(model: Model) -> None:
+    """Raise `InputError`, or whatever the damage causes, unless the model predicts and can be reported on."""
+    bands = model.n_features_in_
+    require(0 < bands <= limits.BANDS, "it has no bands, or too many")
+    require(model.bands_ is None or len(model.bands_) == bands <= model.scene_bands_, "it lacks a band")
+    require(isinstance(model.notes_, list) and all(isinstance(note, str) for note in model.notes_), "bad notes")
+    require(np.dtype(model.dtype_).kind in "biuf", "its data type is not a number's")
+    _check_prediction(model)
+    if isinstance(model, Clusterer):
+        _check_clusters(model)
+    if isinstance(model, Isodata):
+        _check_isodata(model)
