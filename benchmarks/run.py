@@ -7,6 +7,7 @@ import platform
 from functools import partial
 from pathlib import Path
 
+import interval_coverage
 import quality
 import speed
 import width
@@ -20,6 +21,7 @@ TABLES = {
     "variety": width.variety,
     "scale": width.scale,
     "quality": quality.table,
+    "intervals": interval_coverage.table,
 }
 
 

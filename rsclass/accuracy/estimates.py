@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rsclass.accuracy.intervals import HIT, MISS, NEITHER, OUTCOMES, Tally, limits
+from rsclass.accuracy.intervals import HIT, MISS, NEITHER, OUTCOMES, Tally, limits, p_of_even_odds
 from rsclass.accuracy.matrix import ratio
 
-Z95 = 1.96
 _ONE_SIDED_Z95 = 1.645
 
 
@@ -27,6 +26,14 @@ class Estimate(NamedTuple):
 
     def scaled(self, factor: float) -> "Estimate":
         return Estimate(self.value * factor, self.se * factor, self.low * factor, self.high * factor)
+
+
+class Difference(NamedTuple):
+    """One map's overall accuracy less another's, its standard error, and the two-sided p of no difference."""
+
+    value: float
+    se: float
+    p: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +86,22 @@ class StratifiedSample:
         cells = self.mapped * classes + self.reference
         matrix = np.bincount(cells[self._inside], areas[self._inside], classes**2).reshape(classes, classes)
         return matrix / matrix.sum()
+
+    def difference(self, other_right: np.ndarray) -> Difference:
+        """Compare with another map, given which units it has right. It must cover the same units."""
+        right = self.mapped == self.reference
+        gains = (right.astype(int) - other_right) * self._inside
+        area = self._total(self._inside)
+        value = float(ratio(self._total(gains), area))
+        se = float(ratio(self._se_of_total(gains - value * self._inside), area))
+        if not gains.any():
+            return Difference(value, se, 1.0)
+        outcomes = np.select([gains > 0, gains < 0], [HIT, MISS], NEITHER)
+        return Difference(value, se, p_of_even_odds(self._tally(outcomes, self._room())))
+
+    def areas_by_stratum(self, chosen: np.ndarray) -> np.ndarray:
+        """The area that the chosen units stand for in each stratum."""
+        return self.sizes * self._sums(self._weights * chosen)
 
     def _sums(self, values: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(self.strata, values, len(self.sizes))

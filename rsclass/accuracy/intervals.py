@@ -58,13 +58,25 @@ def limits(tally: Tally, value: float) -> Limits:
     most = _extreme(tally, [HIT, NEITHER, MISS])
     if least == most:
         return Limits(value, value)
+    mixture = _mixture(tally)
+    low = max(_quantile(mixture, TAIL), least)
+    high = min(_quantile(mixture, 1 - TAIL), most)
+    return Limits(min(low, value), max(high, value))
+
+
+def p_of_even_odds(tally: Tally) -> float:
+    """The two-sided p of hits and misses having equal areas. It is under 0.05 where the limits leave out a half."""
+    below = _probability_below(_mixture(tally), 1.0)
+    return 2 * min(below, 1 - below)
+
+
+def _mixture(tally: Tally) -> list[_Odds]:
+    """The odds with the extra unit that lowers the figure most, and with the one that raises it most."""
     extra = _extra_weights(tally)
     moved = _figures_with(tally, extra)
     lowered = _odds_with(tally, extra, *divmod(int(np.nanargmin(moved)), OUTCOMES))
     raised = _odds_with(tally, extra, *divmod(int(np.nanargmax(moved)), OUTCOMES))
-    low = max(_quantile([lowered, raised], TAIL), least)
-    high = min(_quantile([lowered, raised], 1 - TAIL), most)
-    return Limits(min(low, value), max(high, value))
+    return [lowered, raised]
 
 
 def _extreme(tally: Tally, preferred: list[int]) -> float:
@@ -128,22 +140,26 @@ def _shape(relative_variance: float) -> float:
     return 1 / max(float(relative_variance), 1 / _LARGEST_SHAPE)
 
 
-def _quantile(mixture: list[_Odds], probability: float) -> float:
-    """The figure below which an equal mixture has this probability, by bisection of the log odds."""
+def _probability_below(mixture: list[_Odds], odds: float) -> float:
     from scipy.special import betainc
 
-    def below(part: _Odds, odds: float) -> float:
+    def below(part: _Odds) -> float:
         if not part.hits or not part.misses:
             return float(not part.hits)
         scaled = odds * (part.misses / part.hits) * (part.hit_shape / part.miss_shape)
         return betainc(part.hit_shape, part.miss_shape, scaled / (1 + scaled))
 
+    return float(sum(map(below, mixture)) / len(mixture))
+
+
+def _quantile(mixture: list[_Odds], probability: float) -> float:
+    """The figure below which an equal mixture has this probability, by bisection of the log odds."""
     left = -_LARGEST_LOG_ODDS
     right = _LARGEST_LOG_ODDS
     for _ in range(_HALVINGS):
         middle = (left + right) / 2
         odds = math.exp(middle)
-        if sum(below(part, odds) for part in mixture) < probability * len(mixture):
+        if _probability_below(mixture, odds) < probability:
             left = middle
         else:
             right = middle
