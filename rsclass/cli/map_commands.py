@@ -24,15 +24,15 @@ def sample(
         float | None, o.option(DESIGN, "Or the standard error wanted for overall accuracy, such as 0.01.", metavar="SE")
     ] = None,
     expected_accuracy: Annotated[
-        str,
+        str | None,
         o.option(DESIGN, "For --target-se: user's accuracy, of all classes or of each. Default: 0.8.", metavar="LIST"),
-    ] = "0.8",
+    ] = None,
     design: Annotated[
         str, o.option(DESIGN, "stratified (default) by the map's classes, or random.", metavar="NAME")
     ] = "stratified",
     allocation: Annotated[
-        str, o.option(DESIGN, "minimum (default), proportional or equal.", metavar="NAME")
-    ] = "minimum",
+        str | None, o.option(DESIGN, "minimum (default), proportional or equal.", metavar="NAME")
+    ] = None,
     min_per_class: Annotated[
         int | None, o.option(DESIGN, "The minimum. Default: 50, or an equal share if that is less.", metavar="N")
     ] = None,
@@ -41,13 +41,21 @@ def sample(
     """Draw random reference points to label, recording the design for 'assess'."""
     console.check_outputs((output, (".gpkg", ".geojson", ".csv")), inputs=[map])
     try:
-        expected = [float(word) for word in expected_accuracy.split(",")]
+        expected = None if expected_accuracy is None else [float(word) for word in expected_accuracy.split(",")]
     except ValueError:
         raise click.UsageError("--expected-accuracy takes shares, such as 0.8 or 0.7,0.9.") from None
     points = rsclass.sample(
-        map, n, design=design.lower(), allocation=allocation.lower(), min_per_class=min_per_class, target_se=target_se,
-        expected_accuracy=expected, seed=seed, **reading.given, **console.run,
-    )  # fmt: skip
+        map,
+        n,
+        design=design.lower(),
+        allocation=allocation and allocation.lower(),
+        min_per_class=min_per_class,
+        target_se=target_se,
+        expected_accuracy=expected,
+        seed=seed,
+        **reading.given,
+        **console.run,
+    )
     points.write(output, overwrite=console.overwrite)
     log.info("Wrote %s", output)
     console.show(points)
@@ -67,6 +75,14 @@ def assess(
         str | None,
         o.option(o.ROIS, "stratified or random, for a probability sample that does not record it.", metavar="NAME"),
     ] = None,
+    match: Annotated[
+        str | None,
+        o.option(o.ROIS, "Pair the classes by name or id. Default: by name, if both have names.", metavar="HOW"),
+    ] = None,
+    training: Annotated[
+        list[str] | None,
+        o.option(o.ROIS, "Training ROIs or a .training.json record, to leave out; or none.", metavar="FILE"),
+    ] = None,
     roi_crs: o.RoiCrs = None,
     scene: Annotated[
         str | None, o.option(o.OUTPUT, "A scene to show beside the map in an HTML report.", metavar="FILE")
@@ -74,10 +90,12 @@ def assess(
     nodata: o.Nodata = None,
 ) -> None:
     """Measure a map's accuracy, and from a probability sample its class areas."""
-    console.check_outputs(inputs=[map, second, scene, *reference])
+    console.check_outputs(inputs=[map, second, scene, *reference, *(training or ())])
     options: dict[str, Any] = {
         "second": second,
         "design": design and design.lower(),
+        "match": match and match.lower(),
+        "training": training,
         "scene": scene,
         "roi_crs": roi_crs,
         "nodata": nodata,

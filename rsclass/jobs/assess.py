@@ -1,115 +1,205 @@
-"""A map against a reference, a tile at a time."""
+"""A map, or two, against a reference."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
 
-import numpy as np
-
-from rsclass import limits
-from rsclass.accuracy.matching import Matching, match
-from rsclass.accuracy.mcnemar import mcnemar
+from rsclass.accuracy import matching as legends
+from rsclass.accuracy.intervals import Limits
+from rsclass.accuracy.matching import Matching
 from rsclass.errors import announce, require
-from rsclass.grid import Window
+from rsclass.io.rois import RoiOptions
 from rsclass.jobs import pictures
-from rsclass.jobs.design import DESIGNS, estimate, recorded_design
-from rsclass.jobs.results import Assessment, ErrorPlaces, accuracy_data
+from rsclass.jobs.design import declared_design, recorded_design
+from rsclass.jobs.difference import difference_data
+from rsclass.jobs.estimation import Estimation
+from rsclass.jobs.results import Assessment, Data, ErrorPlaces, accuracy_data, cross_table_data, missing_labels_data
+from rsclass.jobs.sample_checks import check_recorded
+from rsclass.jobs.sample_records import DESIGNS, RecordedSample, recorded_sample
+from rsclass.jobs.tally import Counting, SampleOnMap, Tally
+from rsclass.jobs.training import KNOWN, read_training
 from rsclass.labels import Labels, read_labels
 from rsclass.maps import ClassMap, open_map
 from rsclass.opening import RunOptions, open_scene
-from rsclass.spatial.resample import resample
+from rsclass.report import Picture
+from rsclass.report.accuracy_sections import TRAINING_SENTENCES, missing_labels_notes
+from rsclass.scene import Scene
 
 
-@dataclass
-class _Tally:
-    """What tiles add up to. `units` has the ROI, row, column, reference class and map classes of each unit."""
-
-    matrices: list[np.ndarray]
-    places: ErrorPlaces
-    pairs: np.ndarray = field(default_factory=lambda: np.zeros(4, int))
-    excluded: np.ndarray = field(default_factory=lambda: np.zeros(3, int))
-    units: list[np.ndarray] = field(default_factory=list)
-    trained_rois: list[np.ndarray] = field(default_factory=list)
-
-    def add(self, _: Window, other: _Tally) -> None:
-        for total, part in zip(
-            [*self.matrices, self.places.tally, self.pairs, self.excluded],
-            [*other.matrices, other.places.tally, other.pairs, other.excluded],
-        ):
-            total += part
-        self.units += other.units
-        self.trained_rois += other.trained_rois
-        require(
-            sum(part.shape[1] for part in self.units) <= limits.SAMPLE_POINTS,
-            f"The reference has more than {limits.SAMPLE_POINTS:,} units, the limit for a sample. Leave out --design.",
-        )
-
-
-def _empty(maps: list[ClassMap], matchings: list[Matching]) -> _Tally:
-    return _Tally([np.zeros((len(m.classes),) * 2, int) for m in matchings], ErrorPlaces.on(maps[0].grid))
-
-
-def _values_at(class_map: ClassMap, first: ClassMap, tile: Window, positions: np.ndarray) -> np.ndarray:
-    if class_map is first:
-        return class_map.read_at(tile, positions)
-    codes = class_map.legend.codes
-    return resample(class_map.read, class_map.grid, first.grid, tile, codes[-1], codes.dtype).take(positions)
-
-
-def _tally_tile(
-    maps: list[ClassMap], labels: Labels, matchings: list[Matching], keep_units: bool, tile: Window
-) -> _Tally:
-    tally, hits, grid = _empty(maps, matchings), labels.hits(tile, every_point=True), maps[0].grid
-    indexes = [m.legend.index(_values_at(m, maps[0], tile, hits.positions)) for m in maps]
-    trained, valid = np.zeros(len(hits.positions), bool), np.ones(len(hits.positions), bool)
-    for class_map, index in zip(maps, indexes):
-        valid &= index <= len(class_map.legend)
-        if class_map.footprint:
-            trained |= class_map.footprint.covers(grid, tile, hits.positions)
-    kept = valid & ~trained
-    tally.excluded[:] = (np.count_nonzero(~valid), np.count_nonzero(valid & trained), len(np.unique(hits.disputed)))
-    positions, rois, *indexes = (v if kept.all() else v[kept] for v in (hits.positions, hits.rois, *indexes))
-    truth, right = labels.classes.take(rois), []
-    every = 13 if len(positions) > 50_000 and len(maps) == 1 and not keep_units else 1  # enough for a picture
-    for matching, index, matrix in zip(matchings, indexes, tally.matrices):
-        shape = len(matching.of_map), len(matching.of_reference)
-        pairs = index.astype(np.int32) * shape[1] + truth
-        counts = np.bincount(pairs, minlength=shape[0] * shape[1]).reshape(shape)
-        np.add.at(matrix, np.ix_(matching.of_map, matching.of_reference), counts)
-        right.append((matching.of_map[:, None] == matching.of_reference).take(pairs[::every]))
-    if len(maps) == 2:
-        tally.pairs += np.bincount(2 * right[0] + right[1], minlength=4)
-    rows, cols = np.divmod(positions[::every], tile.width)
-    tally.places.add(rows + tile.row, cols + tile.col, right[0])
-    if keep_units:
-        tally.units.append(np.array([rois, rows + tile.row, cols + tile.col, truth, *indexes], np.int32))
-        tally.trained_rois.append(hits.rois[valid & trained])
-    return tally
-
-
-def _nothing_to_test(labels: Labels, cause: str) -> str:
-    return (
-        f"No pixel of {labels.name} can be used: all {cause}. Give a separate reference on valid pixels; "
-        "without one, 'classify' cross-validates."
-    )
-
-
-def read_reference(class_map: ClassMap, reference: Any, **options: Any) -> Labels:
+def read_reference(
+    class_map: ClassMap,
+    reference: Any,
+    *,
+    match: str | None = None,
+    training: Any = None,
+    roi_nodata: float | str | None = None,
+    **options: Any,
+) -> Labels:
     """Read a reference for `assess` ahead of time, so that a fault in it shows before a long run.
 
     The options are `class_field`, `encoding` and `roi_crs`; with `field_optional`, the reference may lack that field.
+    Give `match` and `training` here as well as to `assess`.
     """
-    if isinstance(reference, Labels):
-        return reference
-    labels = read_labels(reference, class_map.grid, class_map.runner, target="map", **options)
-    match(class_map.legend, labels.legend, labels.ids_given)
-    if footprint := class_map.footprint:
+    labels = _read(class_map, reference, class_map, {**options, "roi_nodata": roi_nodata})
+    _provisional_matching(class_map, labels, match)
+    shapes = RoiOptions(encoding=options.get("encoding"), roi_crs=options.get("roi_crs"), labelled=False)
+    known = read_training(training, class_map, shapes, roi_nodata)
+    if known.status(class_map) in KNOWN:
         tiles = labels.touching(class_map.tiles())
-        trained = (footprint.covers(class_map.grid, tile, labels.hits(tile, True).positions) for tile in tiles)
-        require(not all(covered.all() for covered in trained), _nothing_to_test(labels, "trained the model"))
+        trained = (known.covers(class_map, labels.grid, tile, labels.hits(tile, True).positions) for tile in tiles)
+        require(not all(covered.all() for covered in trained), _all_trained(labels))
     return labels
+
+
+def _read(class_map: ClassMap, reference: Any, first_map: ClassMap, options: dict[str, Any]) -> Labels:
+    grid = class_map.grid
+    if not isinstance(reference, Labels):
+        return read_labels(reference, grid, class_map.runner, target="map", map_legend=first_map.legend, **options)
+    for name, value in options.items():
+        require(value is None, f"The reference {reference.name} is already read. Give {name} to read_reference.")
+    require(
+        grid.place(reference.grid) == grid.window,
+        f"The reference {reference.name} was read for another grid than that of {class_map.name}. Read it again.",
+    )
+    return reference
+
+
+def _provisional_matching(class_map: ClassMap, labels: Labels, by: str | None) -> Matching:
+    """Only the counts tell some maps of clusters from maps of classes, so such a map is not refused before them."""
+    if by is None and legends.may_be_clusters(class_map.legend, labels.legend):
+        return legends.pair_ids(class_map.legend, labels.legend)
+    return legends.match(class_map.legend, labels.legend, labels.ids_given, by)
+
+
+def _all_trained(labels: Labels) -> str:
+    return (
+        f"No pixel of {labels.name} can be used: all trained the model. Give a separate reference; without one, "
+        "'classify' cross-validates. For the same plots on another date, run 'assess' with --training none."
+    )
+
+
+def _require_tested(tally: Tally, labels: Labels) -> None:
+    if tally.tested:
+        return
+    require(not tally.trained, _all_trained(labels))
+    require(
+        tally.tested,
+        f"No pixel of {labels.name} can be used: all lie on nodata or are claimed by two classes. "
+        "Give a reference on valid pixels.",
+    )
+
+
+def _recorded_views(
+    counting: Counting, tally: Tally, read_on: Callable[[ClassMap], Labels] | None
+) -> list[SampleOnMap]:
+    """A recorded sample owes nothing to the first map, so a second map on another grid is read at the points alone."""
+    views = counting.views(tally)
+    last = counting.maps[-1]
+    if read_on and counting.grid.place(last.grid) != counting.grid.window:
+        alone = replace(counting, maps=[last], matchings=counting.matchings[-1:], labels=read_on(last))
+        views[-1:] = alone.views(alone.run())
+    return views
+
+
+def _recorded_estimations(sample: RecordedSample, labels: Labels, views: list[SampleOnMap]) -> list[Estimation]:
+    points = [replace(view, units=view.units.subset(sample.is_recorded[view.units.rois])) for view in views]
+    check_recorded(sample, labels, points)
+    design = recorded_design(sample)
+    return [Estimation(design, view) for view in points]
+
+
+def _declared_estimations(design_name: str, labels: Labels, views: list[SampleOnMap]) -> list[Estimation]:
+    design = declared_design(design_name, labels, views[0])
+    return [Estimation(design, view) for view in views]
+
+
+def _plain_missing_labels(accuracy: Data, labels: Labels, tally: Tally) -> Data | None:
+    """Only points can be counted in: the pixels of an unlabelled polygon are not known."""
+    missing = len(labels.unlabelled) + tally.trained
+    if not missing or (labels.kinds != "point").any():
+        return None
+    points = tally.tested + missing
+    return missing_labels_data(
+        used=tally.tested,
+        unlabelled=len(labels.unlabelled),
+        deleted=0,
+        training=tally.trained,
+        limits=Limits(accuracy["correct"] / points, (accuracy["correct"] + missing) / points),
+        weighted=False,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """One map's part of the report."""
+
+    data: Data
+    notes: list[str]
+
+
+def _part(counting: Counting, tally: Tally, position: int, estimation: Estimation | None, by: str | None) -> _Part:
+    class_map = counting.maps[position]
+    table = tally.tables[position]
+    labels = counting.labels
+    excluded = {
+        "nodata": tally.on_nodata,
+        "training": tally.trained,
+        "overlap": tally.disputed,
+        "off_map": int(labels.off_grid.sum()),
+        "unlabelled": len(labels.unlabelled),
+    }
+    source = {"reference": labels.name, "class_fields": labels.class_fields}
+    if by is None and legends.are_clusters(class_map.legend, labels.legend, table):
+        return _Part({"cross_table": cross_table_data(table, class_map.legend, labels.legend, excluded) | source}, [])
+    matching = legends.match(class_map.legend, labels.legend, labels.ids_given, by)
+    notes = list(matching.notes)
+    status = counting.training.status(class_map)
+    if status == "missing":
+        notes.append(f"{class_map.name}: {TRAINING_SENTENCES[status]}")
+    accuracy = accuracy_data(matching.error_matrix(table), matching.classes, "reference", excluded, **source)
+    accuracy["training_record"] = status
+    accuracy["training_left_out"] = status in KNOWN
+    data: dict[str, Data | None] = {"accuracy": accuracy}
+    if estimation:
+        accuracy["design"] = estimation.design.name
+        data["estimates"] = estimation.estimates()
+        data["missing_labels"] = estimation.missing_labels
+        notes += estimation.notes
+    else:
+        data["missing_labels"] = _plain_missing_labels(accuracy, labels, tally)
+    return _Part({key: value for key, value in data.items() if value}, notes)
+
+
+def _report_data(counting: Counting, tally: Tally, estimations: list[Estimation], by: str | None) -> Data:
+    maps = counting.maps
+    parts = [
+        _part(counting, tally, position, estimations[position] if estimations else None, by)
+        for position in range(len(maps))
+    ]
+    data = dict(parts[0].data)
+    if len(maps) == 2:
+        data["second"] = {"name": maps[1].name, **parts[1].data}
+        if all("accuracy" in part.data for part in parts):
+            data["mcnemar"] = difference_data(maps, tally, estimations)
+    notes = [
+        *missing_labels_notes(data),
+        *counting.labels.notes,
+        *counting.training.notes,
+        *(note for part in parts for note in part.notes),
+    ]
+    announce(dict.fromkeys(notes))
+    announced_on_opening = [note for class_map in maps for note in class_map.notes]
+    data["notes"] = list(dict.fromkeys([*notes, *announced_on_opening]))
+    return data
+
+
+def _pictures(class_map: ClassMap, scene: Scene | None, places: ErrorPlaces | None, after: str) -> Iterator[Picture]:
+    """The map's pictures, with those that would open the page put `after` a section."""
+    for picture in pictures.of_map(class_map, scene, places):
+        yield picture._replace(after=picture.after or after)
 
 
 def assess(
@@ -118,67 +208,77 @@ def assess(
     *,
     second: Any = None,
     design: str | None = None,
+    match: str | None = None,
+    training: Any = None,
     scene: Any = None,
     class_field: str | None = None,
     encoding: str | None = None,
     roi_crs: Any = None,
+    roi_nodata: float | str | None = None,
     nodata: float | str | None = None,
     **run: Unpack[RunOptions],
 ) -> Assessment:
     """Measure a map, given as a `ClassMap`, file or DataArray, against reference ROIs, points or a raster.
 
-    Points from `sample` give design-based estimates by themselves. For other probability samples, `design`
-    is "stratified" (by the map's classes) or "random". `second` is another map, to compare by McNemar's
-    test. `scene` adds its preview to the HTML report. The other options are those of `read_samples`.
+    second: another map, to compare with the first.
+    design: "stratified" (by the first map's classes) or "random", for a probability sample that does not
+        record its design, as points from `sample` do.
+    match: "name" or "id", to say how the map's classes pair with the reference's.
+    training: the training ROIs or record file of a map that has none beside it; or "none", to leave nothing out.
+    scene: a scene to show in the HTML report.
+
+    The other options are those of `read_samples`. A map of unnamed clusters gets a cross-table, and no accuracy.
     """
     require(design in (None, *DESIGNS), f"--design is stratified or random, not '{design}'.")
-    options: dict[str, Any] = {"nodata": nodata, "encoding": encoding, **run}
     sources = [class_map] if second is None else [class_map, second]
-    maps = [open_map(source, **options) for source in sources]
-    labels = read_reference(maps[0], reference, class_field=class_field, encoding=encoding, roi_crs=roi_crs)
-    first, matchings = maps[0], [match(m.legend, labels.legend, labels.ids_given) for m in maps]
-    recorded = recorded_design(labels, design)
-    tally = _empty(maps, matchings)
-    job = partial(_tally_tile, maps, labels, matchings, bool(recorded or design))
-    first.runner.stream(job, labels.touching(first.tiles(40 if labels.masks else 8)), tally.add, "Assessing")
-    excluded = dict(zip(("nodata", "training", "overlap"), tally.excluded.tolist()))
-    cause = "lie on nodata or are claimed by two classes" + ", or trained the model" * bool(excluded["training"])
-    require(tally.matrices[0].any(), _nothing_to_test(labels, cause))
-    excluded |= {"off_map": int(labels.off_grid.sum()), "unlabelled": len(labels.unlabelled)}
-    notes = [*labels.notes, *(note for matching in matchings for note in matching.notes)]
-    results = []
-    for n, (one, matching, counts) in enumerate(zip(maps, matchings, tally.matrices)):
-        result: dict[str, Any] = {
-            "accuracy": accuracy_data(counts, matching.classes, "reference", excluded, reference=labels.name)
-        }
-        if recorded or design:
-            units = np.concatenate(tally.units, axis=1)
-            units = units[:, np.lexsort(units[2::-1])]
-            trained = np.concatenate(tally.trained_rois)
-            result["estimates"], said = estimate(
-                one, first.grid, labels, matching, units[[0, 1, 2, 3, 4 + n]], trained, recorded or str(design)
-            )
-            notes += said
-        results.append({key: value for key, value in result.items() if value})
-    data = results[0]
-    if len(maps) == 2:
-        both_wrong, only_second, only_first, both_right = tally.pairs.tolist()
-        names = [m.name for m in maps] if maps[0].name != maps[1].name else ["the first map", "the second map"]
-        data["second"] = {"name": maps[1].name, **results[1]}
-        data["mcnemar"] = {
-            "maps": names,
-            "both_right": both_right,
-            "only_first": only_first,
-            "only_second": only_second,
-            "both_wrong": both_wrong,
-            "clustered": bool((labels.kinds != "point").any()),
-            **mcnemar(only_first, only_second),
-        }
-    data["notes"] = list(dict.fromkeys(notes))
-    announce(data["notes"])
-    data["run"] = {"map": first.name, "reference": labels.name, "design": design, "made_with": first.recipe}
-    shown = first.scene if scene is None else open_scene(scene)
-    files = [file for m in maps for file in m.files] + labels.files + list(shown.files if shown else ())
-    return Assessment(
-        f"Accuracy of {first.name}", data, [partial(pictures.of_map, first, shown, tally.places)], files, tally.places
+    maps = [open_map(source, nodata=nodata, encoding=encoding, **run) for source in sources]
+    first = maps[0]
+    known = read_training(training, first, RoiOptions(encoding=encoding, roi_crs=roi_crs, labelled=False), roi_nodata)
+    for one in maps:
+        known.check_belongs_to(one)
+    options = {"class_field": class_field, "encoding": encoding, "roi_crs": roi_crs, "roi_nodata": roi_nodata}
+    already_read = isinstance(reference, Labels)
+    if already_read and known.from_rois:
+        options = {"class_field": class_field}  # the others applied to the training ROIs
+    elif already_read and not all(isinstance(source, ClassMap) for source in sources):
+        del options["encoding"]  # it applied to the map's class names
+    read_on = partial(_read, reference=reference, first_map=first, options=options)
+    labels = read_on(first)
+    matchings = [_provisional_matching(one, labels, match) for one in maps]
+    recorded = recorded_sample(labels, design)
+
+    counting = Counting(maps, matchings, labels, known, keep_units=bool(recorded or design))
+    tally = counting.run()
+    _require_tested(tally, labels)
+    estimations = []
+    if recorded:
+        views = _recorded_views(counting, tally, None if already_read else read_on)
+        estimations = _recorded_estimations(recorded, labels, views)
+    elif design:
+        estimations = _declared_estimations(design, labels, counting.views(tally))
+    data = _report_data(counting, tally, estimations, match)
+    require(
+        not design or "accuracy" in data or "accuracy" in data.get("second", {}),
+        f"{first.name} holds unnamed clusters, which have no accuracy to estimate. Leave out --design for a "
+        "cross-table, or add --match id if its values are the reference's ids.",
     )
+
+    data["run"] = {
+        "map": first.name,
+        "reference": labels.name,
+        "design": design,
+        "match": match,
+        "training": "none" if known.ignored else known.names,
+        "made_with": first.recipe,
+    }
+    shown = first.scene if scene is None else open_scene(scene)
+    files = [
+        *(file for one in maps for file in one.files),
+        *labels.files,
+        *known.files,
+        *(shown.files if shown else ()),
+    ]
+    places = tally.places if "accuracy" in data else None
+    draw = partial(_pictures, first, shown, places, "missing_labels" if missing_labels_notes(data) else "")
+    title = f"Accuracy of {first.name}" if "accuracy" in data else f"Clusters of {first.name} against {labels.name}"
+    return Assessment(title, data, [draw], files, places)

@@ -1,193 +1,133 @@
-"""A sample's design: how it is recorded with each point, and the estimates that follow from it."""
+"""A probability sample's design: its strata, the stratum of each unit, and the labels that it lacks."""
 
 from __future__ import annotations
 
-import re
-from typing import Any, NamedTuple
+from collections import Counter
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from rsclass.accuracy.estimates import Z95, Estimate, StratifiedSample
-from rsclass.accuracy.matching import Matching
-from rsclass.accuracy.matrix import ErrorMatrix
-from rsclass.errors import InputError, counted, listing, require
-from rsclass.grid import Grid
-from rsclass.jobs.results import shown_classes
+from rsclass.errors import counted
+from rsclass.jobs.sample_checks import check_foreign
+from rsclass.jobs.sample_records import RecordedSample
+from rsclass.jobs.tally import SampleOnMap, Units
 from rsclass.labels import Labels
 from rsclass.maps import ClassMap
 
-DESIGNS = ("stratified", "random")
-FORMAT_VERSION = 1
-_RECORD = re.compile(
-    r"rsclass-1 (stratified|random) stratum=(-?\d{1,10}) pixels=(\d{1,15}) m2=(\d{1,20}|none) of=(\d{1,15})", re.I
-)
+NO_STRATUM = -1
 
 
-class Stratum(NamedTuple):
-    """What a point records. It is one piece of text, so no spreadsheet rounds or reformats it."""
+@dataclass(frozen=True)
+class Stratum:
+    """`id` is a class of the map that was sampled, if the stratum is one. `missing` counts its points with no label."""
 
-    design: str
-    id: int
+    name: str
+    id: int | None
     pixels: int
-    square_metres: int | None
-    all_pixels: int
-
-    def __str__(self) -> str:
-        area = "none" if self.square_metres is None else self.square_metres
-        return (
-            f"rsclass-{FORMAT_VERSION} {self.design} stratum={self.id} pixels={self.pixels} m2={area} "
-            f"of={self.all_pixels}"
-        )
+    hectares: float | None
+    missing: int = 0
 
 
-Recorded = dict[str, Stratum]
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`of_unit` has each unit's position in `strata`, or `NO_STRATUM` for one that is not part of the sample."""
 
-
-def recorded_design(labels: Labels, asked: str | None) -> Recorded:
-    """The strata that the reference's points name, by their text. Empty if it records no design."""
-    strata = {}
-    for text in dict.fromkeys(labels.designs + labels.unlabelled):
-        if text and text.lower().startswith("rsclass"):
-            found = _RECORD.fullmatch(text)
-            if not found:
-                raise InputError(
-                    f"The field 'design' of {labels.name} was edited, or is from a later rsclass: '{text[:80]}'. "
-                    "Restore it, or upgrade."
-                )
-            area = int(found[4]) if found[4].isdigit() else None
-            strata[text] = Stratum(found[1].lower(), int(found[2]), int(found[3]), area, int(found[5]))
-    samples = {(stratum.design, stratum.all_pixels) for stratum in strata.values()}
-    require(
-        len(samples) < 2 and len({stratum.id for stratum in strata.values()}) == len(strata),
-        f"{labels.name} mixes points of different samples, or its field 'design' was edited. "
-        "Assess one sample at a time.",
-    )
-    for design, _ in samples:
-        require(
-            asked in (None, design), f"{labels.name} records a {design} design, not a {asked} one. Leave out --design."
-        )
-    return strata
-
-
-class _Strata(NamedTuple):
-    names: list[str]
-    pixels: np.ndarray
-    hectares: np.ndarray | None
+    name: str
+    strata: list[Stratum]
     of_unit: np.ndarray
+    unlabelled: int = 0
+    deleted: int = 0
+    in_polygons: bool = False
+    in_patches: bool = False
+    """Whether units are the pixels of polygons, or of a raster. Nothing shows those to be drawn at random."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def pixels(self) -> np.ndarray:
+        return np.array([stratum.pixels for stratum in self.strata])
+
+    @property
+    def hectares(self) -> np.ndarray | None:
+        areas = [stratum.hectares for stratum in self.strata]
+        return None if None in areas else np.array(areas)
+
+    def is_by_classes_of(self, class_map: ClassMap, units: Units) -> bool:
+        """Whether the strata are this map's classes: the same ids and pixel counts, and each unit in its own."""
+        codes = class_map.legend.codes
+        counts = {id: count for id, count in zip(codes[:-1].tolist(), class_map.counts.tolist()) if count}
+        if counts != {stratum.id: stratum.pixels for stratum in self.strata}:
+            return False
+        sampled = self.of_unit != NO_STRATUM
+        ids = np.array([stratum.id for stratum in self.strata])
+        return bool(units.inside[sampled].all() and (codes[units.mapped] == ids[self.of_unit])[sampled].all())
 
 
-def _from_record(
-    recorded: Recorded, labels: Labels, units: np.ndarray, trained: np.ndarray
-) -> tuple[_Strata, np.ndarray, list[str]]:
-    """Every recorded point is a unit. One that is off the map or on nodata gets the map class -1."""
-    strata = sorted(recorded.values(), key=lambda stratum: stratum.id)
-    number = {text: strata.index(stratum) for text, stratum in recorded.items()}
-    of_point = np.array([number.get(text or "", -1) for text in labels.designs])
-    require(
-        len(np.unique(units[0])) == units.shape[1],
-        f"{labels.name} records a sample of points, but some are now larger shapes. Restore them.",
-    )
-    points = np.zeros((5, len(of_point)), int)
-    points[3], points[4] = labels.classes, -1
-    points[:, units[0]] = units
-    notes = [
-        f"Not in the estimates: {counted(int(added), 'point')} with no recorded design."
-        for added in [(of_point < 0).sum()]
-        if added
-    ]
-    if labels.unlabelled:
-        notes.append("The estimates assume that the points with no label are like the others of their stratum.")
-    of_point[trained] = -1
-    areas = [stratum.square_metres for stratum in strata]
-    hectares = None if None in areas else np.array(areas, float) / 1e4
-    names, pixels = [str(stratum.id) for stratum in strata], [stratum.pixels for stratum in strata]
-    if rest := strata[0].all_pixels - sum(pixels):  # all points of a stratum were deleted
-        names, pixels, hectares = [*names, "that the file no longer has"], [*pixels, rest], None
-    return (_Strata(names, np.array(pixels), hectares, of_point[of_point >= 0]), points[:, of_point >= 0], notes)
-
-
-def _from_map(design: str, class_map: ClassMap, units: np.ndarray) -> _Strata:
-    counts, areas = class_map.counts[:-1], class_map.areas()
-    if design == "random":
-        return _Strata(
-            ["all"], counts.sum(keepdims=True), None if areas is None else areas[:-1].sum(keepdims=True), units[4] * 0
+def recorded_design(sample: RecordedSample) -> Design:
+    """The units are the sample's `points`, even those that are off the map."""
+    labelled = sample.points
+    labelled_numbers = {record.place.number for record in labelled if record.place}
+    unlabelled = sample.unlabelled
+    if sample.draw.size:  # an empty copy of a point that is labelled elsewhere lacks nothing
+        unlabelled = [
+            record for record in set(unlabelled) if record.place and record.place.number not in labelled_numbers
+        ]
+    labelled_in = Counter(record.stratum for record in labelled)
+    unlabelled_in = Counter(record.stratum for record in unlabelled)
+    strata = [
+        Stratum(
+            name=str(stratum.id),
+            id=stratum.id if sample.draw.design == "stratified" else None,
+            pixels=stratum.pixels,
+            hectares=None if stratum.square_metres is None else stratum.square_metres / 1e4,
+            missing=max((stratum.points or 0) - labelled_in[stratum], unlabelled_in[stratum]),
         )
-    present = np.flatnonzero(counts)
-    names = [f"'{class_map.legend.with_unclassified()[k].name}'" for k in present]
-    return _Strata(
-        names, counts[present], None if areas is None else areas[present], np.searchsorted(present, units[4])
+        for stratum in sample.strata
+    ]
+    if sample.lost_pixels:
+        strata.append(Stratum("that the file no longer has", None, sample.lost_pixels, None))
+    position = {stratum: i for i, stratum in enumerate(sample.strata)}
+    notes = []
+    if added := len(sample.labelled) - len(labelled):
+        notes.append(f"Not in the estimates: {counted(added, 'point')} with no recorded design.")
+    return Design(
+        sample.draw.design,
+        strata,
+        np.array([position[record.stratum] for record in labelled], int),
+        unlabelled=len(unlabelled),
+        deleted=max(0, (sample.draw.size or 0) - len(labelled) - len(unlabelled)),
+        notes=notes,
     )
 
 
-def _figure(estimate: Estimate, factor: float | None = 1.0, **more: Any) -> dict[str, Any]:
-    value, se = estimate.scaled(np.nan if factor is None else factor)
-    return {"value": value, "se": se, "interval": [value - Z95 * se, value + Z95 * se], **more}
-
-
-def estimate(
-    class_map: ClassMap,
-    grid: Grid,
-    labels: Labels,
-    matching: Matching,
-    units: np.ndarray,
-    trained: np.ndarray,
-    design: Recorded | str,
-) -> tuple[dict[str, Any] | None, list[str]]:
-    """Design-based figures from units given as ROI, row, column, reference class and map class; and notices."""
-    if isinstance(design, str):
-        strata, name = _from_map(design, class_map, units), design
-        notes = [
+def declared_design(name: str, labels: Labels, view: SampleOnMap) -> Design:
+    """A sample that the user says was drawn on this map. Units on its nodata are no part of it."""
+    class_map = view.class_map
+    units = view.units
+    counts = class_map.counts[:-1]
+    areas = class_map.areas()
+    if name == "random":
+        strata = [Stratum("all", None, int(counts.sum()), None if areas is None else float(areas[:-1].sum()))]
+        of_class = np.zeros(len(counts), int)
+    else:
+        strata = [
+            Stratum(f"'{entry.name}'", entry.id, int(counts[k]), None if areas is None else float(areas[k]))
+            for k, entry in enumerate(class_map.legend.with_unclassified())
+            if counts[k]
+        ]
+        of_class = np.cumsum(counts > 0) - 1
+    kinds_of_many_units = labels.kinds[np.flatnonzero(np.bincount(units.rois) > 1)].tolist()
+    design = Design(
+        name,
+        strata,
+        np.where(units.inside, of_class[units.mapped], NO_STRATUM),
+        unlabelled=len(labels.unlabelled),
+        in_polygons="polygon" in kinds_of_many_units,
+        in_patches="patch" in kinds_of_many_units,
+    )
+    if design.in_polygons or design.in_patches:
+        design.notes.append(
             f"--design treats each pixel of {labels.name} as drawn at random. If its shapes were drawn by hand, "
             "the estimates are biased and their intervals far too narrow."
-        ] * bool(len(np.unique(units[0])) < units.shape[1])
-    else:
-        strata, units, notes = _from_record(design, labels, units, trained)
-        name = next(iter(design.values())).design
-    sizes = np.bincount(strata.of_unit, minlength=len(strata.names))
-    if empty := [stratum for stratum, size in zip(strata.names, sizes) if not size]:
-        return None, [
-            f"There are no design-based estimates, as no labelled point lies in stratum {listing(empty)}. "
-            "Label some there."
-        ]
-    if single := [stratum for stratum, size in zip(strata.names, sizes) if size == 1]:
-        notes.append(f"Stratum {listing(single)} has one labelled point, and a standard error needs two.")
-    _, rows, cols, truth, index = units
-    inside = index >= 0
-    own_strata = inside.all() and (
-        name == "random" or np.array_equal(class_map.counts[index], strata.pixels[strata.of_unit])
-    )
-    cells = grid.cell_area(rows, cols)
-    sample = StratifiedSample(
-        strata.of_unit,
-        np.where(inside, matching.of_map[index], -1),
-        matching.of_reference[truth],
-        strata.pixels.astype(float) if strata.hectares is None else strata.hectares,
-        None if own_strata else strata.pixels,
-        np.where(inside, cells, cells[inside].mean()) if isinstance(cells, np.ndarray) else None,
-    )
-    count, areas = len(matching.classes), class_map.areas()
-    mapped_pixels = np.bincount(matching.of_map, class_map.counts[:-1], count)
-    mapped_area = np.bincount(matching.of_map, areas[:-1], count) if areas is not None else [None] * count
-    entries = shown_classes(matching.classes, bool((sample.mapped == count - 1).any()))
-    for k, entry in enumerate(entries):
-        share = sample.share(k)
-        entry |= {
-            "users": _figure(sample.users(k)),
-            "producers": _figure(sample.producers(k)),
-            "proportion": _figure(share),
-            "area_ha": _figure(
-                share, None if strata.hectares is None else strata.hectares.sum(), mapped=mapped_area[k]
-            ),
-            "area_pixels": _figure(share, strata.pixels.sum(), mapped=mapped_pixels[k]),
-        }
-    matrix = ErrorMatrix(sample.proportions(count)[: len(entries), : len(entries)])
-    return {
-        "design": name,
-        "estimator": "Olofsson et al. 2014" if own_strata else "Stehman 2014",
-        "n": len(index),
-        "overall": _figure(sample.overall),
-        "quantity_disagreement": matrix.quantity_disagreement,
-        "allocation_disagreement": matrix.allocation_disagreement,
-        "matrix": matrix.counts,
-        "classes": entries,
-    }, notes
+        )
+    check_foreign(labels, units.subset(units.inside), design.of_unit[units.inside], design.pixels)
+    return design

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from rsclass.accuracy.intervals import Limits
 from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.classifiers import Clusterer, Isodata
+from rsclass.errors import require
 from rsclass.grid import Grid, crs_name
-from rsclass.legend import LandClass
+from rsclass.legend import LandClass, Legend
 from rsclass.maps import ClassMap
 from rsclass.report import Report
 from rsclass.samples import Samples
@@ -63,34 +65,43 @@ class ErrorPlaces:
 class Assessment(Report):
     """A report on accuracy, with its main figures as attributes. Ratios run from 0 to 1."""
 
-    def __init__(self, title: str, data: Data, pictures: Any, files: Any, places: ErrorPlaces) -> None:
+    def __init__(self, title: str, data: Data, pictures: Any, files: Any, places: ErrorPlaces | None) -> None:
         super().__init__(title, data, pictures, files)
         self.places = places
 
     @property
+    def _accuracy(self) -> Data:
+        require(
+            "accuracy" in self.data,
+            "A map of unnamed clusters has no accuracy; its counts are under the key 'cross_table'. Name the clusters "
+            "with cluster(rois=...), or give match='id' if the map's values are the reference's ids.",
+        )
+        return self["accuracy"]
+
+    @property
     def matrix(self) -> np.ndarray:
         """Counts; rows are the map and columns the reference, in the order of `classes`."""
-        return np.array(self["accuracy"]["matrix"])
+        return np.array(self._accuracy["matrix"])
 
     @property
     def classes(self) -> list[str]:
-        return [entry["name"] for entry in self["accuracy"]["classes"]]
+        return [entry["name"] for entry in self._accuracy["classes"]]
 
     @property
     def overall(self) -> float:
-        return float(self["accuracy"]["overall"])
+        return float(self._accuracy["overall"])
 
     @property
     def kappa(self) -> float | None:
-        return self["accuracy"]["kappa"]
+        return self._accuracy["kappa"]
 
     @property
     def producers(self) -> dict[str, float | None]:
-        return {entry["name"]: entry["producers"] for entry in self["accuracy"]["classes"]}
+        return {entry["name"]: entry["producers"] for entry in self._accuracy["classes"]}
 
     @property
     def users(self) -> dict[str, float | None]:
-        return {entry["name"]: entry["users"] for entry in self["accuracy"]["classes"]}
+        return {entry["name"]: entry["users"] for entry in self._accuracy["classes"]}
 
     @property
     def estimates(self) -> Data | None:
@@ -104,9 +115,10 @@ def identity(entry: LandClass) -> Data:
 
 def shown_classes(classes: Sequence[LandClass], any_unclassified: bool) -> list[Data]:
     """The classes of a `Matching`, without its last, Unclassified, unless that occurs."""
-    return [identity(entry) for entry in classes[:-1]] + [
-        identity(classes[-1]) | {"unclassified": True}
-    ] * any_unclassified
+    entries = [identity(entry) for entry in classes[:-1]]
+    if any_unclassified:
+        entries.append(identity(classes[-1]) | {"unclassified": True})
+    return entries
 
 
 def accuracy_data(counts: np.ndarray, classes: Sequence[LandClass], basis: str, excluded: Data, **more: Any) -> Data:
@@ -126,6 +138,35 @@ def accuracy_data(counts: np.ndarray, classes: Sequence[LandClass], basis: str, 
         "columns": "reference",
         "matrix": matrix.counts,
         "classes": [entry | {name: values[k] for name, values in columns.items()} for k, entry in enumerate(entries)],
+    }
+
+
+def cross_table_data(table: np.ndarray, clusters: Legend, reference: Legend, excluded: Data) -> Data:
+    """`table` has a row for each cluster and then Unclassified, and a column for each class of the reference."""
+    entries = shown_classes(clusters.with_unclassified(), bool(table[-1].any()))
+    return {
+        "n": table.sum(),
+        "excluded": excluded,
+        "rows": "map",
+        "columns": "reference",
+        "counts": table[: len(entries)],
+        "clusters": entries,
+        "classes": [identity(entry) for entry in reference],
+    }
+
+
+def missing_labels_data(
+    *, used: int, unlabelled: int, deleted: int, training: int, limits: Limits, weighted: bool
+) -> Data:
+    missing = unlabelled + deleted + training
+    return {
+        "points": used + missing,
+        "missing": missing,
+        "unlabelled": unlabelled,
+        "deleted": deleted,
+        "training": training,
+        "overall_range": [limits.low, limits.high],
+        "area_weighted": weighted,
     }
 
 

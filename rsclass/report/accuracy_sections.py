@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rsclass.accuracy.estimates import Z95
 from rsclass.report.tables import Cell, Section, class_name, number, percent, words
 
 Data = dict[str, Any]
@@ -16,6 +15,80 @@ _LEFT_OUT = {
     "off_map": "ROIs off the map",
     "unlabelled": "features with no label",
 }
+_MISSING = {"unlabelled": "with no label", "deleted": "deleted from the file", "training": "on training pixels"}
+TRAINING_SENTENCES = {
+    "none": (
+        "The map has no training record, so any reference pixels that trained it are counted, and flatter it. "
+        "To leave them out, give its training ROIs with --training."
+    ),
+    "missing": (
+        "The map's training record was not found, so any reference pixels that trained it are counted, and flatter it. "
+        "Put its .training.json file beside it, or give that or its training ROIs with --training."
+    ),
+    "ignored": "Under --training none, no pixel is left out for having trained the model.",
+}
+
+
+def _missing_sentence(data: Data) -> str:
+    causes = ", ".join(f"{data[key]:,} {cause}" for key, cause in _MISSING.items() if data[key])
+    low, high = data["overall_range"]
+    figure = "the estimate of overall accuracy" if data["area_weighted"] else "overall accuracy"
+    return (
+        f"{data['missing']:,} of {data['points']:,} points ({data['missing'] / data['points']:.1%}) cannot be used: "
+        f"{causes}. Depending on what they would show, {figure} lies anywhere from {low:.2%} to {high:.2%}."
+    )
+
+
+def missing_labels_notes(report: Data) -> list[str]:
+    """A sentence for each map of a whole report that lacks labels."""
+    notes = []
+    if first := report.get("missing_labels"):
+        notes.append(_missing_sentence(first))
+    if second := report.get("second", {}).get("missing_labels"):
+        notes.append(f"Second map, {report['second']['name']}: {_missing_sentence(second)}")
+    return notes
+
+
+def missing_labels(report: Data) -> Iterator[Section]:
+    if notes := missing_labels_notes(report):
+        assumption = "The figures below, and their intervals, hold only if these points are like the others."
+        yield Section("missing_labels", "Missing labels", text=[*notes, assumption])
+
+
+def _class_fields(data: Data) -> list[str]:
+    fields = [f"'{name}'" for name in data.get("class_fields", ())]
+    if not fields:
+        return []
+    return [f"The true classes come from the field{'s' if len(fields) > 1 else ''} {', '.join(fields)}."]
+
+
+def _left_out(data: Data) -> list[list[Cell]]:
+    return [
+        [words(f"Left out: {label}"), number(data["excluded"][key])]
+        for key, label in _LEFT_OUT.items()
+        if data["excluded"].get(key)
+    ]
+
+
+def cross_table(data: Data) -> Iterator[Section]:
+    names = [entry["name"] for entry in data["classes"]]
+    rows = []
+    for cluster, counts in zip(data["clusters"], data["counts"]):
+        total = sum(counts)
+        cells = [number(count)._replace(heat=(count / total) ** 0.5 if count else None) for count in counts]
+        mostly = names[counts.index(max(counts))] if total else ""
+        rows.append([class_name(cluster), *cells, number(total), words(mostly)])
+    totals = [number(sum(column)) for column in zip(*data["counts"])]
+    rows.append([words("Total"), *totals, number(data["n"]), words("")])
+    text = [
+        f"The map's values are unnamed clusters, not the classes of {data['reference']}, so it has no accuracy. "
+        "Name the clusters with 'cluster --rois', or run 'assess' with --match id if its ids are the reference's.",
+        *_class_fields(data),
+    ]
+    title = "Cross-table: rows are the map, columns the reference"
+    yield Section("cross_table", title, rows, [_AXES, *names, "Total", "Mostly"], text)
+    if left_out := _left_out(data):
+        yield Section("left_out", "Not in the cross-table", left_out)
 
 
 def _matrix(
@@ -50,11 +123,23 @@ def _with_count(share: float | None, part: int, whole: int) -> Cell:
     return cell._replace(text=f"{cell.text} ({part}/{whole})")
 
 
+def _basis(data: Data) -> list[str]:
+    if data["basis"] == "cross-validation":
+        text = [f"Plain counts from {data['folds']}-fold cross-validation that holds out whole ROIs."]
+    else:
+        text = [f"Plain counts against {data.get('reference')}."]
+    if data.get("design") == "stratified":
+        text.append("They are not weighted by area, so they describe the stratified sample, and not the map.")
+    text += _class_fields(data)
+    if data.get("training_record") in TRAINING_SENTENCES:
+        text.append(TRAINING_SENTENCES[data["training_record"]])
+    if cut := data.get("split_into_blocks"):
+        text.append(f"Classes with a single ROI were split into spatial blocks, which flatters them: {', '.join(cut)}.")
+    return text
+
+
 def accuracy(data: Data) -> Iterator[Section]:
-    classes, crossed = data["classes"], data["basis"] == "cross-validation"
-    basis = f"Plain counts against {data.get('reference')}."
-    if crossed:
-        basis = f"Plain counts from {data['folds']}-fold cross-validation that holds out whole ROIs."
+    classes = data["classes"]
     kappa = number(data["kappa"], ".4f")
     facts = [
         [words("Overall accuracy"), _with_count(data["overall"], data["correct"], data["n"])],
@@ -64,17 +149,9 @@ def accuracy(data: Data) -> Iterator[Section]:
         [words("Quantity disagreement"), percent(data["quantity_disagreement"])],
         [words("Allocation disagreement"), percent(data["allocation_disagreement"])],
         [words("Unclassified, counted as errors"), number(data["unclassified"])],
-        *(
-            [words(f"Left out: {label}"), number(data["excluded"][key])]
-            for key, label in _LEFT_OUT.items()
-            if data["excluded"].get(key)
-        ),
+        *_left_out(data),
     ]
-    cut = data.get("split_into_blocks") or []
-    blocks = [
-        f"Classes with a single ROI were split into spatial blocks, which flatters them: {', '.join(cut)}."
-    ] * bool(cut)
-    yield Section("accuracy", "Accuracy", facts, text=[basis, *blocks])
+    yield Section("accuracy", "Accuracy", facts, text=_basis(data))
     yield _matrix("matrix", "Error matrix", classes, data["matrix"], ",")
     yield _matrix("shares", "Error matrix in percent of each column", classes, data["matrix"], ".2%", True)
     real = [c for c in classes if not c.get("unclassified")]
@@ -94,24 +171,19 @@ def accuracy(data: Data) -> Iterator[Section]:
 
 
 def _interval(estimate: Data, form: str) -> list[Cell]:
-    se = estimate["se"]
-    half = number(None if se is None else Z95 * se, form)
-    return [number(estimate["value"], form), number(se, form), half._replace(text=f"± {half.text}")]
+    return [number(value, form) for value in (estimate["value"], estimate["se"], *estimate["interval"])]
 
 
 def estimates(data: Data) -> Iterator[Section]:
-    classes, columns = (
-        [c for c in data["classes"] if not c.get("unclassified")],
-        ["Estimate", "Standard error", "95% interval"],
-    )
+    classes = [c for c in data["classes"] if not c.get("unclassified")]
+    columns = ["Estimate", "Standard error", "95% interval: from", "to"]
     rows = [[words("Overall accuracy"), words("all"), *_interval(data["overall"], ".2%")]]
     for key, label in (("users", "User's accuracy"), ("producers", "Producer's accuracy")):
         rows += [[words(label), class_name(c), *_interval(c[key], ".2%")] for c in classes]
-    text = (
-        f"Weighted by area, from a {data['design']} sample of {data['n']:,} units ({data['estimator']}). "
-        "Publish these figures."
-    )
-    yield Section("estimates", "Design-based accuracy", rows, ["Measure", "Class", *columns], [text])
+    text = [f"Weighted by area, from a {data['design']} sample of {data['n']:,} units ({data['estimator']})."]
+    if data["publishable"]:
+        text.append("Publish these figures, with both limits.")
+    yield Section("estimates", "Design-based accuracy", rows, ["Measure", "Class", *columns], text)
     key, unit = ("area_ha", "hectares") if classes[0]["area_ha"]["value"] is not None else ("area_pixels", "pixels")
     rows = [[class_name(c), number(c[key]["mapped"], ",.1f"), *_interval(c[key], ",.1f")] for c in classes]
     yield Section("areas", f"Design-based area, in {unit}", rows, ["Class", "Mapped", *columns])
@@ -124,6 +196,36 @@ def estimates(data: Data) -> Iterator[Section]:
     )
 
 
+def _test_facts(data: Data) -> list[list[Cell]]:
+    p = number(data["p"], ".3g")
+    if data["test"] == "exact":
+        return [
+            [words("Chi-squared, with continuity correction"), number(data["chi2_corrected"], ".3f")],
+            [words("p, exact and two-sided"), p],
+        ]
+    if data["test"] == "clustered":
+        return [
+            [words("Groups of pixels"), number(data["groups"])],
+            [words("First less second, mean of the groups"), percent(data["difference"])],
+            [words("Chi-squared (Durkalski)"), number(data["chi2"], ".3f")],
+            [words("p, two-sided"), p],
+        ]
+    return [
+        [words("First less second, by area"), percent(data["difference"])],
+        [words("Its standard error"), percent(data["difference_se"])],
+        [words("p, two-sided"), p],
+    ]
+
+
+def _verdict(data: Data) -> str:
+    if data["p"] is None:
+        return "There is no test, as a stratum has no labelled point."
+    if data["p"] >= 0.05:
+        return "The test finds no difference between the maps at the 5% level."
+    first, second = data["maps"]
+    return f"{first if data['difference'] > 0 else second} is right more often, at the 5% level."
+
+
 def mcnemar(data: Data) -> Iterator[Section]:
     first, second = data["maps"]
     facts = [
@@ -131,15 +233,11 @@ def mcnemar(data: Data) -> Iterator[Section]:
         [words(f"Only {first} right"), number(data["only_first"])],
         [words(f"Only {second} right"), number(data["only_second"])],
         [words("Both wrong"), number(data["both_wrong"])],
-        [words("Chi-squared, with continuity correction"), number(data["chi2_corrected"], ".3f")],
-        [words("p, exact and two-sided"), number(data["p"], ".3g")],
+        *_test_facts(data),
     ]
-    verdict = "The maps do not differ at the 5% level."
-    if data["p"] < 0.05:
-        verdict = (
-            f"{first if data['only_first'] > data['only_second'] else second} is right more often, at the 5% level."
-        )
-    caution = ["The test assumes independent units; pixels of one polygon are not, so p is too small."] * data[
-        "clustered"
-    ]
-    yield Section("mcnemar", "McNemar's test", facts, text=[verdict, *caution])
+    method = {
+        "exact": "Each unit counts once.",
+        "clustered": "Each polygon, or each square of a raster, counts once, as its pixels err together.",
+        "area-weighted": "Each point counts for the area that it stands for, where both maps have a class.",
+    }
+    yield Section("mcnemar", "McNemar's test", facts, text=[_verdict(data), method[data["test"]]])

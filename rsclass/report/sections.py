@@ -76,7 +76,7 @@ def _map(data: Data) -> Iterator[Section]:
 
 
 def _second(data: Data) -> Iterator[Section]:
-    for section in sections({key: data.get(key) for key in ("accuracy", "estimates")}):
+    for section in sections({key: data.get(key) for key in ("accuracy", "estimates", "cross_table")}):
         yield replace(section, key=f"second {section.key}", title=f"Second map, {data['name']}. {section.title}")
 
 
@@ -152,7 +152,10 @@ def _sample(data: Data) -> Iterator[Section]:
     rows = [
         [class_name(s), number(s["pixels"]), number(s["area_ha"], ",.1f"), number(s["points"])] for s in data["strata"]
     ]
-    text = "Type each point's true class, by name or id, into the field 'label', and leave the field 'design' as it is."
+    text = (
+        "Type each point's true class, by name or id, into the field 'label'. Leave the field 'design' and the "
+        "coordinates as they are."
+    )
     yield Section(
         "sample",
         f"A {data['design']} sample of {data['n']:,} points",
@@ -179,6 +182,7 @@ _SECTIONS: dict[str, Callable[[Any], Iterator[Section]]] = {
     "map": _map,
     "estimates": accuracy_sections.estimates,
     "accuracy": accuracy_sections.accuracy,
+    "cross_table": accuracy_sections.cross_table,
     "second": _second,
     "mcnemar": accuracy_sections.mcnemar,
     "methods": _methods,
@@ -200,6 +204,7 @@ def _settings(data: Data) -> Iterator[tuple[str, Any]]:
 
 
 def sections(data: Data) -> Iterator[Section]:
+    yield from accuracy_sections.missing_labels(data)
     for key, build in _SECTIONS.items():
         if data.get(key) or (key == "findings" and key in data):
             yield from build(data[key])

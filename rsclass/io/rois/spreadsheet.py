@@ -9,7 +9,7 @@ import shapely
 
 from rsclass.errors import InputError, require
 from rsclass.grid import LONLAT
-from rsclass.io.rois.features import Features, RoiOptions
+from rsclass.io.rois.features import Features, RoiOptions, parse_crs
 from rsclass.io.rois.fields import Columns, key
 from rsclass.io.rois.vector import features_of
 from rsclass.io.tables import Table, read_table
@@ -37,6 +37,20 @@ def _points(table: Table, x: int, y: int) -> np.ndarray:
     return shapely.points([(table.number(row, x), table.number(row, y)) for row in range(1, len(table.rows))])
 
 
+def _without_emptied(at: dict[str, int], cells: list[list[str]]) -> dict[str, int]:
+    """Pass over `x` and `y` if either was emptied, and `lon` and `lat` can stand in."""
+    if {"x", "y", "lon", "lat"} <= set(at) and not (any(cells[at["x"]]) and any(cells[at["y"]])):
+        return {what: position for what, position in at.items() if what not in ("x", "y")}
+    return at
+
+
+def _describes_other_columns(crs: str, lon_lat: np.ndarray, row: list[str], path: Path) -> bool:
+    """Whether the column `crs` is that of an `x` and `y` which were deleted. In a sample file, it always is."""
+    in_degrees = bool((abs(shapely.get_coordinates(lon_lat)) <= (360, 90)).all())
+    is_sample = any(cell.startswith("rsclass-") for cell in row)
+    return in_degrees and (is_sample or not parse_crs(crs, path.name).is_geographic)
+
+
 def read_spreadsheet(path: Path, options: RoiOptions) -> Iterator[Features]:
     table = read_table(path, options.encoding, _find, "header that names the columns x and y, lon and lat, or WKT")
     header, *rows = table.rows
@@ -48,7 +62,8 @@ def read_spreadsheet(path: Path, options: RoiOptions) -> Iterator[Features]:
             f"Put quotes around text or numbers that contain '{table.separator}'.",
         )
     cells = [[row[i] if i < len(row) else "" for row in rows] for i in range(len(header))]
-    at = _find(header)
+    headed = _find(header)
+    at = _without_emptied(headed, cells)
     systems = {text.upper() for text in cells[at["crs"]] if text} if "crs" in at else set()
     require(len(systems) < 2, f"{path} mixes several CRSs. Use one for all rows.")
     crs, in_pixels = next(iter(systems), None), False
@@ -61,10 +76,13 @@ def read_spreadsheet(path: Path, options: RoiOptions) -> Iterator[Features]:
     elif {"x", "y"} <= set(at) and (crs or options.roi_crs or not {"lon", "lat"} <= set(at)):
         geometries = _points(table, at["x"], at["y"])
     elif {"lon", "lat"} <= set(at):
-        geometries, crs = _points(table, at["lon"], at["lat"]), crs or (None if options.roi_crs else LONLAT)
+        geometries = _points(table, at["lon"], at["lat"])
+        if crs and _describes_other_columns(crs, geometries, rows[0], path):
+            crs = LONLAT
+        crs = crs or (None if options.roi_crs else LONLAT)
     else:
         geometries, in_pixels = _points(table, at["col"], at["row"]), True
-    used = [name for i, name in enumerate(header) if name and i not in at.values()]
+    used = [name for i, name in enumerate(header) if name and i not in headed.values()]
     require(len(set(used)) == len(used), f"{path} has two columns of the same name. Rename one.")
     # The apostrophe is the one that keeps a formula-like name as text.
     columns: Columns = {
