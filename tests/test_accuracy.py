@@ -1,6 +1,8 @@
 """Assessment, cross-validation, sampling and estimates."""
 
 import csv
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas
@@ -13,6 +15,7 @@ from helpers import (
     MASK,
     OLINDA,
     TRAINING,
+    TRANSFORM,
     VALIDATION,
     box,
     oracle_costs,
@@ -28,6 +31,8 @@ from helpers import (
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sampling import labelled
+from scipy import ndimage
 from sklearn import metrics
 
 import rsclass
@@ -90,19 +95,39 @@ def test_training_pixels_are_never_tested(cli):
     assert "all trained the model" in cli.fails("assess", "map.tif", "--reference", MASK)
 
 
-def test_the_same_places_on_another_date_are_a_fair_test(stripes):
+def test_the_same_places_on_another_date_are_tested_only_on_request(stripes):
     model = rsclass.Mahalanobis().fit(rsclass.read_samples(write_raster("a.tif", stripes[0]), stripe_rois()))
     later = rsclass.classify(write_raster("b.tif", planted(seed=1)[0]), model)
-    assert rsclass.assess(later, "rois.gpkg")["accuracy"]["n"] == 480
+    with pytest.raises(rsclass.InputError, match="--training none"):
+        rsclass.assess(later, "rois.gpkg")
+    labels = rsclass.read_reference(later, "rois.gpkg", training="none")
+    found = rsclass.assess(later, labels, training="none")["accuracy"]
+    assert (found["n"], found["training_record"], found["training_left_out"]) == (480, "ignored", False)
 
 
 def test_zero_in_a_foreign_map(stripes):
     class_map = write_raster("map.tif", stripes[1] - 1)
     assert rsclass.assess(class_map, stripe_rois(label=[0, 0, 1, 1, 2, 2]))["accuracy"]["correct"] == 480
-    assert (
-        rsclass.assess(class_map, stripe_rois("b.gpkg", label=[1, 1, 1, 1, 2, 2]))["accuracy"]["excluded"]["nodata"]
-        == 160
-    )
+    without_zero = stripe_rois("b.gpkg", label=[1, 1, 1, 1, 2, 2])
+    as_class = rsclass.assess(class_map, without_zero)
+    assert (as_class["accuracy"]["n"], as_class["accuracy"]["correct"]) == (480, 320)
+    assert "--nodata 0" in as_class["notes"][-1]
+    as_fill = rsclass.assess(class_map, without_zero, nodata=0)["accuracy"]
+    assert (as_fill["excluded"]["nodata"], as_fill["overall"]) == (160, 1)
+
+
+def test_a_map_of_zeros_and_ones_is_sampled_assessed_and_filtered_whole():
+    random = np.random.default_rng(0)
+    truth = np.zeros((100, 100), "u1")
+    truth[:, 85:] = 1
+    mapped = np.where(random.random(truth.shape) < 0.09, 1 - truth, truth)
+    class_map = write_raster("map.tif", mapped)
+    drawn = rsclass.sample(class_map, 2000)
+    assert {s["id"]: s["pixels"] for s in drawn["sample"]["strata"]} == dict(enumerate(np.bincount(mapped.ravel())))
+    low, high = rsclass.assess(class_map, labelled(drawn, truth)).estimates["overall"]["interval"]
+    assert low < np.mean(mapped == truth) < high < low + 0.03
+    majority = ndimage.uniform_filter(mapped.astype(float), 3) > 0.5
+    assert_array_equal(rsclass.filter_map(class_map, majority=3).to_numpy()[1:-1, 1:-1], majority[1:-1, 1:-1])
 
 
 def test_cross_validation_holds_out_whole_rois(samples):
@@ -194,11 +219,69 @@ def test_allocation_rules():
     assert [allocate(300, pixels, rule).tolist() for rule in RULES] == [[200, 50, 50], [270, 27, 3], [100, 100, 100]]
 
 
-def labelled(drawn, truth):
-    shapes = geopandas.points_from_xy(*drawn.grid.to_map(drawn.cols + 0.5, drawn.rows + 0.5))
-    return geopandas.GeoDataFrame(
-        {"label": truth[drawn.rows, drawn.cols], "design": drawn.records}, geometry=shapes, crs=drawn.grid.crs
-    )
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("--expected-accuracy 0.9", "--expected-accuracy"),
+        ("--design random --allocation equal", "--allocation"),
+        ("--design random --min-per-class 20", "--min-per-class"),
+        ("--allocation proportional --min-per-class 20", "--min-per-class"),
+    ],
+)
+def test_sample_refuses_an_option_with_no_effect(cli, stripes, words, named):
+    assert named in cli.fails("sample", write_raster("map.tif", stripes[1]), "-o", "p.csv", *words.split())
+
+
+@pytest.mark.parametrize("option", [{"class_field": "a"}, {"roi_crs": 4326}, {"roi_nodata": 0}, {"encoding": "gbk"}])
+def test_a_reference_that_is_already_read_takes_no_reading_option(stripes, option):
+    class_map = rsclass.open_map(write_raster("map.tif", stripes[1]))
+    labels = rsclass.read_reference(class_map, stripe_rois(label=[1, 1, 2, 2, 3, 3]))
+    for function in (rsclass.assess, rsclass.read_reference):
+        with pytest.raises(rsclass.InputError, match=f"already read. Give {next(iter(option))}"):
+            function(class_map, labels, **option)
+
+
+def test_a_reference_read_for_another_grid_and_unknown_keywords_are_refused(stripes):
+    class_map = rsclass.open_map(write_raster("map.tif", stripes[1]))
+    rois = stripe_rois(label=[1, 1, 2, 2, 3, 3])
+    shifted = write_raster("shifted.tif", stripes[1], transform=TRANSFORM @ Affine.translation(9, 0))
+    with pytest.raises(rsclass.InputError, match="another grid"):
+        rsclass.assess(shifted, rsclass.read_reference(class_map, rois))
+    for function, argument in ((rsclass.assess, rois), (rsclass.read_reference, rois), (rsclass.sample, 30)):
+        with pytest.raises(TypeError, match="wrokers"):
+            function(class_map, argument, wrokers=1)
+
+
+def test_every_form_of_a_report_names_the_class_fields(stripes):
+    class_map = rsclass.open_map(write_raster("map.tif", stripes[1]))
+    labels = rsclass.read_reference(class_map, stripe_rois(label=[1, 1, 2, 2, 3, 3]))
+    found = rsclass.assess(class_map, replace(labels, class_fields=["ground_truth"]))
+    assert found["accuracy"]["class_fields"] == ["ground_truth"]
+    for form in (str(found), found.to_csv(), found._repr_html_()):
+        assert "ground_truth" in form
+
+
+def test_a_stratum_without_errors_has_mid_p_limits(stripes):
+    class_map = write_raster("map.tif", stripes[1])
+    found = rsclass.assess(class_map, labelled(rsclass.sample(class_map, 150), stripes[1]))
+    assert found.estimates["classes"][0]["users"]["interval"] == pytest.approx([0.05 ** (1 / 50), 1])
+    assert re.search(r"User's accuracy +1 +100.00% +0.00% +94.18% +100.00%", str(found))
+    assert "Publish these figures" in str(found)
+
+
+def test_unclassified_has_no_interval(stripes):
+    model = rsclass.MaximumLikelihood().fit(stripes[0].reshape(6, -1).T, stripes[1].ravel())
+    class_map = rsclass.classify(write_raster("s.tif", stripes[0]), model, reject_alpha=0.2)
+    found = rsclass.assess(class_map, labelled(rsclass.sample(class_map, 200), stripes[1])).estimates
+    assert found["classes"][-1]["name"] == "Unclassified"
+    assert found["classes"][-1]["area_ha"]["interval"] == [None, None]
+    assert found["overall"]["interval"][1] <= 1 - class_map.counts[-2] / stripes[1].size + 1e-12
+
+
+def test_drawn_polygons_are_never_called_fit_to_publish(stripes):
+    class_map = write_raster("map.tif", stripes[1])
+    found = rsclass.assess(class_map, stripe_rois(label=[1, 1, 2, 2, 3, 3]), design="stratified")
+    assert (found.estimates["n"], "Publish" in str(found)) == (480, False)
 
 
 @pytest.mark.parametrize("design", ["stratified", "random"])

@@ -199,7 +199,7 @@ def test_olofsson_from_a_raster_and_points(cli):
     assert_allclose(found["matrix"], expected["table9_proportions"])
     for ours, theirs in (("users", "ua"), ("producers", "pa"), ("area_ha", "area_ha")):
         assert_allclose([c[ours]["value"] for c in found["classes"]], expected[theirs])
-        assert_allclose([c[ours]["interval"][1] - c[ours]["value"] for c in found["classes"]], expected[f"{theirs}_ci"])
+        assert_allclose([1.96 * c[ours]["se"] for c in found["classes"]], expected[f"{theirs}_ci"])
     sized = cli.json(
         "sample", "map.tif", "--target-se", "0.01", "--expected-accuracy", "0.7,0.6,0.9,0.95", "-o", "s.csv"
     )
