@@ -2,7 +2,6 @@
 
 import csv
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import geopandas
@@ -253,9 +252,7 @@ def test_a_reference_read_for_another_grid_and_unknown_keywords_are_refused(stri
 
 
 def test_every_form_of_a_report_names_the_class_fields(stripes):
-    class_map = rsclass.open_map(write_raster("map.tif", stripes[1]))
-    labels = rsclass.read_reference(class_map, stripe_rois(label=[1, 1, 2, 2, 3, 3]))
-    found = rsclass.assess(class_map, replace(labels, class_fields=["ground_truth"]))
+    found = rsclass.assess(write_raster("map.tif", stripes[1]), stripe_rois(ground_truth=[1, 1, 2, 2, 3, 3]))
     assert found["accuracy"]["class_fields"] == ["ground_truth"]
     for form in (str(found), found.to_csv(), found._repr_html_()):
         assert "ground_truth" in form

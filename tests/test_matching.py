@@ -36,6 +36,13 @@ def test_the_advice_for_other_names_works(cli, named_map, ids):
     assert "Boden = bare, Wald = forest, Wasser = water" in report["notes"][-1]
 
 
+def test_a_named_field_of_ids_matches_by_id(cli, named_map):
+    reference = stripe_rois(label=twice("Boden", "Wald", "Wasser"), class_id=IDS)
+    assert "--class-field" in cli.fails(*named_map, reference)
+    found = cli.json(*named_map, reference, "--class-field", "class_id")["accuracy"]
+    assert (found["overall"], found["class_fields"]) == (1, ["class_id"])
+
+
 def test_match_chooses_where_names_and_ids_disagree(cli, named_map):
     reference = stripe_rois(label=twice(*NAMES), class_id=[1, 1, 3, 3, 2, 2])
     found = [cli.json(*named_map, reference, "--match", by)["accuracy"]["correct"] for by in ("name", "id")]
