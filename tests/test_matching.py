@@ -6,6 +6,7 @@ from helpers import NAMES, planted, stripe_rois, write_raster
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from sampling import labelled
 from sklearn.metrics.cluster import contingency_matrix
 
 import rsclass
@@ -77,6 +78,14 @@ def test_a_misspelt_class_is_refused(cli, named_map, slip):
 def test_a_near_name_beside_the_exact_one_is_another_class(cli, named_map):
     reference = stripe_rois(label=["bare", "bare", "forest", "forests", "water", "water"])
     assert cli.json(*named_map, reference)["accuracy"]["correct"] == 400
+
+
+def test_one_mistyped_label_of_a_sample_is_refused(cli, stripes, named_map):
+    frame = labelled(rsclass.sample("map.tif", 30), np.array(NAMES, object)[stripes[1] - 1])
+    frame.loc[0, "label"] += "."
+    frame.to_file("points.gpkg")
+    assert f"'{frame['label'][0]}' where the map has" in cli.fails(*named_map, "points.gpkg")
+    assert cli.json(*named_map, "points.gpkg", "--match", "name")["accuracy"]["correct"] == 29
 
 
 @given(st.text("ab", min_size=3, max_size=5), st.text("ab", min_size=3, max_size=5))

@@ -36,14 +36,19 @@ class Matching:
         return matrix
 
 
-def match(mapped: Legend, reference: Legend, reference_has_ids: bool = True, by: str | None = None) -> Matching:
-    """Match `by` "name" or "id". By default, go by name where both have names, and refuse to guess."""
+def match(
+    mapped: Legend, reference: Legend, reference_has_ids: bool = True, by: str | None = None, typed: bool = False
+) -> Matching:
+    """Match `by` "name" or "id". By default, go by name where both have names, and refuse to guess.
+
+    Where each label was `typed` on its own, a name can be misspelt at one point and right at the others.
+    """
     require(by in (None, *RULES), f"--match is name or id, not '{by}'.")
     if by == "name":
         require(mapped.named, "--match name needs class names, and the map has none. Use --match id.")
         require(reference.named, "--match name needs class names, and the reference has none. Use --match id.")
     if by != "id" and mapped.named and reference.named:
-        return _match_names(mapped, reference, reference_has_ids, asked=by is not None)
+        return _match_names(mapped, reference, reference_has_ids, asked=by is not None, typed=typed)
     return _match_ids(mapped, reference, reference_has_ids, asked=by is not None)
 
 
@@ -63,7 +68,7 @@ def _numbered(legend: Legend) -> str:
     return listing(f"{entry.id} = {entry.name}" for entry in legend)
 
 
-def _match_names(mapped: Legend, reference: Legend, reference_has_ids: bool, asked: bool) -> Matching:
+def _match_names(mapped: Legend, reference: Legend, reference_has_ids: bool, asked: bool, typed: bool) -> Matching:
     map_ids = _map_ids(mapped)
     map_keys: list[Key | None] = [None if id is None else name_key(name) for id, name in zip(map_ids, mapped.names)]
     reference_keys: list[Key] = [name_key(name) for name in reference.names]
@@ -81,13 +86,13 @@ def _match_names(mapped: Legend, reference: Legend, reference_has_ids: bool, ask
     )
     if not asked:
         absent = [name for name, key in zip(mapped.names, map_keys) if key is not None and key not in reference_keys]
-        _refuse_slips(strangers, absent)
+        _refuse_slips(strangers, mapped.names if typed else absent)
     return _join(mapped, map_keys, reference, reference_keys)
 
 
-def _refuse_slips(strangers: list[str], absent: list[str]) -> None:
+def _refuse_slips(strangers: list[str], names: list[str]) -> None:
     for stranger in strangers:
-        for name in absent:
+        for name in names:
             if one_edit_apart(name_key(stranger), name_key(name)):
                 raise InputError(
                     f"The reference has '{stranger}' where the map has '{name}'. If they are one class, spell them "

@@ -18,7 +18,7 @@ from rsclass.jobs.difference import difference_data
 from rsclass.jobs.estimation import Estimation
 from rsclass.jobs.results import Assessment, Data, ErrorPlaces, accuracy_data, cross_table_data, missing_labels_data
 from rsclass.jobs.sample_checks import check_recorded
-from rsclass.jobs.sample_records import DESIGNS, RecordedSample, recorded_sample
+from rsclass.jobs.sample_records import DESIGNS, RecordedSample, is_record, recorded_sample
 from rsclass.jobs.tally import Counting, SampleOnMap, Tally
 from rsclass.jobs.training import KNOWN, read_training
 from rsclass.labels import Labels, read_labels
@@ -67,11 +67,16 @@ def _read(class_map: ClassMap, reference: Any, first_map: ClassMap, options: dic
     return reference
 
 
+def _matching(class_map: ClassMap, labels: Labels, by: str | None) -> Matching:
+    from_sample_file = any(map(is_record, labels.designs))
+    return legends.match(class_map.legend, labels.legend, labels.ids_given, by, typed=from_sample_file)
+
+
 def _provisional_matching(class_map: ClassMap, labels: Labels, by: str | None) -> Matching:
     """Only the counts tell some maps of clusters from maps of classes, so such a map is not refused before them."""
     if by is None and legends.may_be_clusters(class_map.legend, labels.legend):
         return legends.pair_ids(class_map.legend, labels.legend)
-    return legends.match(class_map.legend, labels.legend, labels.ids_given, by)
+    return _matching(class_map, labels, by)
 
 
 def _all_trained(labels: Labels) -> str:
@@ -154,7 +159,7 @@ def _part(counting: Counting, tally: Tally, position: int, estimation: Estimatio
     source = {"reference": labels.name, "class_fields": labels.class_fields}
     if by is None and legends.are_clusters(class_map.legend, labels.legend, table):
         return _Part({"cross_table": cross_table_data(table, class_map.legend, labels.legend, excluded) | source}, [])
-    matching = legends.match(class_map.legend, labels.legend, labels.ids_given, by)
+    matching = _matching(class_map, labels, by)
     notes = list(matching.notes)
     status = counting.training.status(class_map)
     if status == "missing":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 
@@ -75,8 +76,12 @@ def record_text(draw: Draw, stratum: Stratum, place: Place) -> str:
     )
 
 
+def is_record(text: str | None) -> TypeGuard[str]:
+    return text is not None and text.lower().startswith("rsclass")
+
+
 def _parse(text: str | None, source: str) -> Record | None:
-    if not text or not text.lower().startswith("rsclass"):
+    if not is_record(text):
         return None
     found = _FORMAT_2.fullmatch(text) or _FORMAT_1.fullmatch(text)
     if not found:
