@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import interval_coverage
+import isodata
 import quality
 import speed
 import width
@@ -21,6 +22,7 @@ TABLES = {
     "variety": width.variety,
     "scale": width.scale,
     "quality": quality.table,
+    "isodata": isodata.table,
     "intervals": interval_coverage.table,
 }
 

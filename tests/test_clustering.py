@@ -172,7 +172,7 @@ def test_held_out_rois_never_name_a_cluster(cli, stripes):
 
 def test_unnamed_clusters_cannot_be_assessed(cli):
     cli("cluster", OLINDA, "-o", "c.tif")
-    assert "share no name" in cli.fails("assess", "c.tif", "--reference", VALIDATION)
+    assert "accuracy" not in cli.json("assess", "c.tif", "--reference", VALIDATION)
 
 
 def test_sample_is_filled_from_a_mostly_empty_scene():

@@ -56,7 +56,8 @@ class _OnStandardised(Predictor):
     scale: np.ndarray
 
     def __post_init__(self) -> None:
-        require(np.all(np.greater(self.scale, 0)), "A band's scale must be above 0.")
+        are_rows = np.ndim(self.mean) == np.ndim(self.scale) == 1
+        require(are_rows and np.all(self.scale > 0), "Each band needs a mean, and a scale above 0.")
 
     def _standardised(self, X: np.ndarray) -> np.ndarray:
         """`(features, pixels)` values."""

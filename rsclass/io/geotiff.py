@@ -152,6 +152,8 @@ def tile_writer(
                 dataset.descriptions = tuple(layout.descriptions)
                 dataset.update_tags(**layout.tags)
                 dataset.update_tags(ns=DOMAIN, **layout.private)
+                if RECORD_TAG in layout.private:  # gdalwarp and gdal_translate copy only the default domain
+                    dataset.update_tags(**{RECORD_TAG: layout.private[RECORD_TAG]})
                 if legend := layout.legend:
                     dataset.update_tags(**{LEGEND_TAG: legend_tag(legend)})
                     if legend.codes.dtype.kind == "u":

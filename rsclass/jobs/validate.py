@@ -133,6 +133,7 @@ def cross_validate(
         {},
         folds=len(split.numbers),
         split_into_blocks=split.cut,
+        class_fields=samples.labels.class_fields,
     )
     announce(split.notes)
     run = {
