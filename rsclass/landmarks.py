@@ -29,7 +29,8 @@ def checksums(pixels: np.ndarray) -> np.ndarray:
 class Landmarks:
     """The checksums of a scene's pixels at some rows and columns of its grid.
 
-    They lie on a regular lattice, and so say nothing about the plots, unless they are `on_plots`.
+    They lie on a regular lattice, and so say nothing about the plots, unless they are `on_plots`. Valid pixels that
+    are few may outline the plots too. Then only `digest`, a checksum of them all, is kept.
     """
 
     grid: Grid
@@ -37,15 +38,20 @@ class Landmarks:
     cols: np.ndarray
     checksums: np.ndarray
     on_plots: bool = False
+    digest: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         table = np.array([self.rows, self.cols, self.checksums], "<u4")
-        return {"grid": self.grid.to_json(), "pixels": pack(table[:, :0] if self.on_plots else table)}
+        return {
+            "grid": self.grid.to_json(),
+            "pixels": pack(table[:, :0] if self.on_plots else table),
+            "digest": self.digest,
+        }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Landmarks:
         rows, cols, sums = unpack(data["pixels"], "<u4").reshape(3, -1)
-        return cls(Grid.from_json(data["grid"]), rows, cols, sums)
+        return cls(Grid.from_json(data["grid"]), rows, cols, sums, digest=data["digest"])
 
 
 @dataclass(frozen=True, eq=False)

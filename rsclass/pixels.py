@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from rsclass.scene import Scene, no_valid_pixel
 
 SAMPLE_PIXELS = 200_000
 _LATTICE_SIDE = 64
+_LEAST_VALID = 0.25
 
 
 class PixelValues(NamedTuple):
@@ -56,14 +58,20 @@ def read_places(scene: Scene, rows: np.ndarray, cols: np.ndarray) -> PixelValues
 
 def read_landmarks(scene: Scene, side: int = _LATTICE_SIDE) -> Landmarks:
     """The valid pixels of a lattice over the scene. A clip or a mask is ignored, as it may outline the plots."""
+    if scene.keep:
+        scene = replace(scene, keep=(), extent=scene.product.grid.window)
     grid = scene.grid
     middles = (np.arange(side) + 0.5) / side
     lattice_rows = np.unique((middles * grid.height).astype(int))
     lattice_cols = np.unique((middles * grid.width).astype(int))
     rows = np.repeat(lattice_rows, len(lattice_cols))
     cols = np.tile(lattice_cols, len(lattice_rows))
-    values, valid = read_places(replace(scene, keep=()), rows, cols)
-    return Landmarks(grid, rows[valid], cols[valid], checksums(values[:, valid]))
+    values, valid = read_places(scene, rows, cols)
+    sums = checksums(values[:, valid])
+    digest = hashlib.sha256(valid.tobytes() + sums.astype("<u4").tobytes()).hexdigest()[:16]
+    if valid.mean() < _LEAST_VALID:
+        return Landmarks(grid, rows[:0], cols[:0], sums[:0], digest=digest)
+    return Landmarks(grid, rows[valid], cols[valid], sums, digest=digest)
 
 
 def _file_stamps(files: Iterable[str]) -> list[tuple[int, int]]:

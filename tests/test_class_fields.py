@@ -190,3 +190,22 @@ def test_an_untagged_zero_is_unlabelled_in_training_and_says_so_where_it_is_a_mi
     assert samples.legend.ids == [1, 2]
     assert "--roi-nodata none" in samples.notes[0]
     assert rsclass.read_samples(scene, mask, roi_nodata="none").legend.ids == [0, 1, 2]
+
+
+def test_another_unlabelled_value_leaves_the_background_unlabelled(stripes):
+    values, truth = stripes
+    mask = np.where(np.arange(48)[:, None] < 6, truth, 0)
+    mask[0] = 255
+    samples = rsclass.read_samples(write_raster("scene.tif", values), write_raster("mask.tif", mask), roi_nodata=255)
+    assert samples.legend.ids == [1, 2, 3]
+
+
+def test_ids_and_names_that_go_together_in_training(cli, stripes):
+    scene = write_raster("scene.tif", stripes[0])
+    classes = np.repeat(NAMES, 2).tolist()
+    partly = stripe_rois("partly.gpkg", label=classes, class_id=["0", None, "20", None, "30", None])
+    assert rsclass.read_samples(scene, partly, class_field="label").legend.ids == [0, 20, 30]
+    whole = stripe_rois("whole.gpkg", label=classes, class_id=[0, 0, 20, 20, 30, 30])
+    assert rsclass.read_samples(scene, whole, roi_nodata=0).legend.names == NAMES[1:]
+    percent = stripe_rois("percent.gpkg", label=classes, cover=[10, 15, 80, 90, 0, 5])
+    assert "label (such as bare), cover" in cli.fails("check", scene, "--rois", percent)

@@ -97,3 +97,23 @@ def test_a_cloudy_product_without_its_qa_band_is_refused(cli):
     mtl.write_text("\n".join([*lines[:2], "CLOUD_COVER = 35.00", *lines[2:]]))
     assert "35% cloud, by its metadata, but lacks the QA band" in cli.fails("cluster", folder, "-o", "map.tif")
     cli("cluster", folder, "-o", "map.tif", "--keep-clouds")
+
+
+@pytest.mark.parametrize("method", ["maxlik", "kmeans"])
+def test_a_reduction_hides_no_misfit(samples, method):
+    model = METHODS[method](reduce="pca:1").fit(samples)
+    for other in (read(OLINDA)[::-1], read(OLINDA).astype("u2") * 2):
+        with pytest.raises(rsclass.InputError, match="unlike every class"):
+            rsclass.classify(write_raster("other.tif", other), model)
+
+
+def test_a_scene_that_is_valid_only_near_the_plots_is_known_without_listing_its_pixels(mostly_unknown):
+    values = mostly_unknown[0].copy()
+    values[:, 3:40] = 0
+    rois = write_shapes("top.gpkg", [box(20 * k + 2, 0, 15, 3) for k in range(3)], code=[1, 2, 3])
+    samples = rsclass.read_samples(write_raster("sparse.tif", values), rois)
+    rsclass.save_model(rsclass.MaximumLikelihood().fit(samples), "sparse.json")
+    assert not len(rsclass.load_model("sparse.json").origin_.rows)
+    assert not any("unlike" in note for note in rsclass.classify("sparse.tif", "sparse.json").notes)
+    with pytest.raises(rsclass.InputError, match="unlike every class"):
+        rsclass.classify(write_raster("later.tif", values + (values > 0)), "sparse.json")

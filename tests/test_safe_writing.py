@@ -218,3 +218,26 @@ def test_a_changed_constant_is_compiled_again(olinda_map):
     subprocess.run([*PROGRAM, *words], env=environment, check=True, capture_output=True)
     assert len(os.listdir("cache")) == 2
     assert np.array_equal(read("map.tif"), olinda_map.to_numpy())
+
+
+def test_resume_makes_a_damaged_map_or_a_lost_record_again(cli, scene):
+    batch(cli, scene)
+    whole = Path("maps/scene_classes.tif").read_bytes()
+    Path("maps/scene_classes.tif").write_bytes(whole[:-20])
+    assert batch(cli, scene, "--resume") == ["written"]
+    os.remove("maps/scene_classes.tif.training.json")
+    assert batch(cli, scene, "--resume") == ["written"]
+    assert Path("maps/scene_classes.tif").read_bytes() == whole
+
+
+def test_an_input_with_a_sidecars_name_is_kept(cli, scene, stripes):
+    mask = write_raster("map.tif.msk", stripes[1])
+    assert "The input map.tif.msk" in cli.fails(
+        "classify", scene, "--model", "model.json", "--mask", mask, "-o", "map.tif"
+    )
+
+
+def test_a_layer_whose_name_differs_only_in_case_is_kept(cli, stripes):
+    write_shapes("project.gpkg", [box(0, 0, 5, 5)], layer="Project", name=["a"])
+    class_map = write_raster("map.tif", stripes[1])
+    assert "has a layer 'Project'" in cli.fails("vectorize", class_map, "-o", "project.gpkg", "--overwrite")

@@ -261,3 +261,24 @@ def test_a_hand_edited_tag_or_record_gives_a_report_or_a_clear_error(stripes, pa
     with rasterio.open("map.tif") as dataset:
         text = record.read_text() if part == "record" else dataset.tags(ns=domain)[part]
     assert False in outcomes_of_edits(json.loads(text), record.write_text if part == "record" else save_tag, use, 80)
+
+
+def test_a_renamed_map_keeps_its_record_when_its_old_name_is_used_again(cli, olinda_map):
+    olinda_map.write("map.tif")
+    os.rename("map.tif", "first.tif")
+    cli("classify", OLINDA, "--rois", VALIDATION, "-o", "map.tif")
+    assert left_out("first.tif") == TRAINING_PIXELS != left_out("map.tif")
+
+
+def test_a_clip_does_not_show_in_a_model():
+    samples = rsclass.read_samples(rsclass.open_scene(OLINDA, clip=TRAINING), TRAINING)
+    rsclass.save_model(rsclass.MaximumLikelihood().fit(samples), "model.json")
+    landmarks = rsclass.load_model("model.json").origin_
+    assert (landmarks.grid.shape, len(landmarks.rows)) == ((352, 349), 64 * 64)
+
+
+@pytest.mark.parametrize(("estimator", "holds"), [(KNeighborsClassifier(), True), (LogisticRegression(), False)])
+def test_saving_says_when_a_model_holds_training_spectra(caplog, estimator, holds):
+    pipeline = make_pipeline(StandardScaler(), estimator)
+    rsclass.save_model(rsclass.Scikit(pipeline).fit(*gaussian_classes(1, 3, 3)), "model.json")
+    assert ("holds training spectra" in caplog.text) == holds

@@ -101,15 +101,15 @@ class Clusterer(Model):
         order = np.argsort(self._spectra(centres).sum(axis=1), kind="stable")
         self.leaf_centers_, self.leaf_sizes_ = centres[order], sums[order, -2]
         self._merge()
-        self.envelope_ = self._outline(thinned(pixels, TRIAL_PIXELS, self.seed))
+        self.envelope_ = self._outline(thinned(raw, TRIAL_PIXELS, self.seed))
         count = len(self.sizes_)
         self.legend_ = Legend.of(LandClass(n, f"Cluster {n}") for n in range(1, count + 1))
         self.classes_ = np.arange(count)
         return self
 
-    def _outline(self, features: np.ndarray) -> Envelope:
-        nearest = Components(self.leaf_centers_).nearest(features)
-        return Envelope.around(features, np.unique(nearest, return_inverse=True)[1], self.reduction_)
+    def _outline(self, pixels: np.ndarray) -> Envelope:
+        nearest = Components(self.leaf_centers_).nearest(self.features(pixels))
+        return Envelope.around(pixels, np.unique(nearest, return_inverse=True)[1], Reduction())
 
     def _spectra(self, centres: np.ndarray) -> np.ndarray:
         """Centres in the units of the bands, undoing a PCA."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from rsclass.classifiers.base import Model
 from rsclass.classifiers.envelope import Envelope
-from rsclass.classifiers.reduction import fit_reduction, useful_bands
+from rsclass.classifiers.reduction import Reduction, fit_reduction, useful_bands
 from rsclass.errors import InputError, listing, require, unknown
 from rsclass.legend import LandClass, Legend, name_key
 
@@ -85,10 +85,10 @@ class Supervised(Model):
         kept, notes = useful_bands(pixels, [str(band) for band in self.bands_ or range(1, len(pixels) + 1)])
         self.notes_ += notes
         self.reduction_ = fit_reduction(self.reduce, pixels, index, kept)
-        features = self.features(pixels)
-        self.envelope_ = Envelope.around(features, index, self.reduction_)
+        useful = Reduction(kept)
+        self.envelope_ = Envelope.around(useful.apply(pixels), index, useful)
         self._labels = classes
-        self._learn(features, index)
+        self._learn(self.features(pixels), index)
         self.classes_ = classes
         return self
 

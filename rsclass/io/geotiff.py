@@ -82,7 +82,7 @@ def _write_sidecar(path: Path, legend: Legend) -> None:
     sidecar.write_bytes(ElementTree.tostring(root, "utf-8"))
 
 
-def _verify(path: Path) -> None:
+def verify_blocks(path: Path) -> None:
     """GDAL only logs a failure to flush, so look that every block reached the disk."""
     size = os.path.getsize(path)
     if os.path.exists(sidecar := f"{path}.aux.xml"):
@@ -161,13 +161,13 @@ def tile_writer(
                 yield lambda window, values: dataset.write(
                     values.reshape(count, *window.shape), window=GdalWindow(*window)
                 )
-            _verify(plain)
+            verify_blocks(plain)
             if cog:
                 rasterio.shutil.copy(
                     plain, path, driver="COG", compress="deflate", level=1, bigtiff="if_safer", copy_src_mdd=True,
                     resampling="nearest" if layout.legend else "average", num_threads="all_cpus",
                 )  # fmt: skip
-                _verify(path)
+                verify_blocks(path)
     except GDAL_ERRORS as error:
         raise OSError(str(error.__cause__ or error)) from None
     if layout.legend:

@@ -1,6 +1,7 @@
 """Putting outputs in place: whole or not at all, and never over a file that must stay."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import uuid
@@ -42,6 +43,12 @@ def _check_existing(path: Path, overwrite: bool, inputs: list[str]) -> None:
         raise OutputError(f"{path} already exists. Add --overwrite to replace it.")
 
 
+def _check_sidecars(path: Path, inputs: list[str]) -> None:
+    for sidecar in (_with_suffix(path, suffix) for suffix in _SIDECARS):
+        if os.path.exists(sidecar) and any(sidecar.samefile(source) for source in inputs):
+            raise OutputError(f"The input {sidecar} would be replaced along with {path}. Choose another name.")
+
+
 def check_outputs(paths: Iterable[PathLike], overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any work is done, outputs that must not or cannot be written."""
     sources = [os.path.expanduser(source) for source in inputs]
@@ -56,6 +63,7 @@ def check_outputs(paths: Iterable[PathLike], overwrite: bool, inputs: Iterable[P
             raise OutputError(f"Names that end in {RECORD_SUFFIX} are kept for training records. Choose another.")
         if os.path.exists(path):
             _check_existing(path, overwrite, sources)
+        _check_sidecars(path, sources)
         if not os.path.isdir(path.parent):
             raise OutputError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
         if not os.access(path.parent, os.W_OK):
@@ -96,9 +104,22 @@ class _Output:
         replacing = self.target.exists()
         if replacing:
             shutil.copymode(self.target, self.draft)
+        else:
+            self._set_orphaned_record_aside()
         self.draft.replace(self.target)
         for suffix in _SIDECARS:
             self._put_sidecar(suffix, replacing)
+
+    def _set_orphaned_record_aside(self) -> None:
+        """A record without its map belongs to one that was renamed, which finds it under any name."""
+        orphan = _with_suffix(self.target, RECORD_SUFFIX)
+        if not orphan.is_file():
+            return
+        content = orphan.read_bytes()
+        new = _with_suffix(self.draft, RECORD_SUFFIX)
+        if not (new.exists() and new.read_bytes() == content):
+            digest = hashlib.sha256(content).hexdigest()[:8]
+            orphan.replace(_with_suffix(self.target, f".{digest}{RECORD_SUFFIX}"))
 
     def _put_sidecar(self, suffix: str, replacing: bool) -> None:
         new = _with_suffix(self.draft, suffix)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from rasterio.crs import CRS
 
+from rsclass.errors import OutputError
 from rsclass.io.files import PathLike
 from rsclass.io.outputs import staged
 
@@ -91,6 +92,16 @@ def _copy_database(source: Path, draft: Path) -> None:
         new.execute("PRAGMA journal_mode = DELETE")
 
 
+def _refuse_namesake(geopackage: Path, layer: str, path: PathLike) -> None:
+    """A GeoPackage cannot hold two layers whose names differ only in case."""
+    with contextlib.closing(sqlite3.connect(geopackage)) as database:
+        query = "SELECT name FROM sqlite_master WHERE lower(name) = lower(?1) AND name != ?1"
+        if found := database.execute(query, [layer]).fetchone():
+            raise OutputError(
+                f"{path} has a layer '{found[0]}', so it cannot get one named '{layer}'. Use another file."
+            )
+
+
 @contextlib.contextmanager
 def layer_writer(path: PathLike, geometry_type: str, crs: CRS | None, overwrite: bool) -> Iterator[LayerWriter]:
     """Write the layer that is named after the file. An existing GeoPackage keeps all its other content."""
@@ -100,6 +111,7 @@ def layer_writer(path: PathLike, geometry_type: str, crs: CRS | None, overwrite:
         try:
             if writer.is_geopackage and os.path.isfile(earlier):
                 _copy_database(earlier, draft)
+                _refuse_namesake(draft, writer.layer, path)
             yield writer
             writer.verify()
         except sqlite3.Error as error:

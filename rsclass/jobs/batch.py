@@ -17,9 +17,10 @@ from rsclass.errors import InputError, OutputError, RsclassError, listing, log, 
 from rsclass.io.archive import is_archive
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import PathLike, is_remote, without_secrets
+from rsclass.io.geotiff import verify_blocks
 from rsclass.io.legends import read_declared
 from rsclass.io.model_files import fingerprint
-from rsclass.io.outputs import check_outputs
+from rsclass.io.outputs import RECORD_SUFFIX, check_outputs
 from rsclass.io.raster import files_behind
 from rsclass.io.rois import files_of
 from rsclass.jobs.classify import ClassifyOptions, as_fitted, classify
@@ -118,6 +119,15 @@ class _Batch:
             source = os.path.realpath(scene)
         return _Stamp(self.command, _digest(source), _digest([states, self.option_states]))
 
+    def _is_whole(self, path: Path) -> bool:
+        if self.model.footprint_ and not os.path.exists(f"{path}{RECORD_SUFFIX}"):
+            return False
+        try:
+            verify_blocks(path)
+        except OSError:
+            return False
+        return True
+
     def run(self, scene: PathLike, files: list[str], path: Path) -> str:
         """Make one map, and return its status."""
         stamp = self.stamp(scene, files)
@@ -125,13 +135,14 @@ class _Batch:
         if self.resume and path.exists():
             earlier = _stored_stamp(path)
             same_command = earlier is not None and earlier.command == stamp.command
-            if earlier and same_command and earlier.inputs == stamp.inputs:
+            if earlier and same_command and earlier.inputs == stamp.inputs and self._is_whole(path):
                 return "skipped"
             if earlier and same_command and earlier.source == stamp.source:
-                overwrite = True  # it is this very job's map, from inputs that have changed since
+                overwrite = True  # it is this very job's map, damaged or from inputs that have changed
             if not overwrite:
                 raise InputError(
-                    f"{path} was made from another scene, model or options. Add --overwrite to replace it."
+                    f"{path} was made from another scene, model or options, or by another version of rsclass. "
+                    "Add --overwrite to replace it."
                 )
         check_outputs([path], overwrite, self.protected & {os.path.realpath(path)})
         class_map = classify(scene, self.model, **self.options)

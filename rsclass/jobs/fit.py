@@ -14,7 +14,7 @@ from rsclass.classifiers.envelope import Envelope
 from rsclass.errors import InputError, listing, require
 from rsclass.grid import Window
 from rsclass.landmarks import KnownSpectra, Landmarks, checksums, landmarks_of
-from rsclass.pixels import TrainingScene, read_places, spread_pixels
+from rsclass.pixels import TrainingScene, read_landmarks, read_places, spread_pixels
 from rsclass.scene import Scene
 
 _MOSTLY = 0.5
@@ -115,8 +115,11 @@ def _by_landmarks(whole: Scene, landmarks: Landmarks) -> _Kinship:
     if valid.any():
         equal = checksums(values[:, valid]) == landmarks.checksums[shared][valid]
         return _Kinship.SAME if equal.mean() >= 0.5 else _Kinship.OTHER
-    part = landmarks.grid.place(whole.grid)
-    lies_between_them = part is not None and part.overlap(landmarks.grid.window) == part
+    home = whole.grid.place(landmarks.grid)
+    if home is not None and home.overlap(whole.grid.window) == home:
+        digest = read_landmarks(replace(whole, extent=home)).digest
+        return _Kinship.SAME if digest == landmarks.digest else _Kinship.OTHER
+    lies_between_them = home is not None and home.overlap(whole.grid.window) == whole.grid.window
     return _Kinship.UNKNOWN if lies_between_them else _Kinship.OTHER
 
 

@@ -24,15 +24,23 @@ class Mask:
     notes: list[str]
 
 
+def _is_mostly_zero(found: Counter[int]) -> bool:
+    return 2 * found[0] > found.total()
+
+
 def _looks_like_background(found: Counter[int]) -> bool:
     """Whether 0 fills the space between patches of several classes, as it does where ROIs were burned in."""
-    return 2 * found[0] > found.total() and sum(value > 0 for value in found) > 1
+    return _is_mostly_zero(found) and sum(value > 0 for value in found) > 1
 
 
 def _zero_is_class(raster: Scene, found: Counter[int], options: RoiOptions) -> bool:
     """Read an unnamed 0 by the file's nodata tag and by the map. Where the signs conflict, ask."""
     tags = raster.stored[0].nodata
     in_the_map = options.map_legend is not None and 0 in options.map_legend.ids
+    if options.nodata is not None:
+        *declared, given = tags
+        repeats_the_tag = str(given) in map(str, declared)  # as text, so that NaN equals NaN
+        return repeats_the_tag or in_the_map or not _is_mostly_zero(found)
     if not tags and not in_the_map:
         return False
     if tags and in_the_map:
@@ -54,18 +62,24 @@ def _classes_below_one(raster: Scene, found: Counter[int], declared: Declared, o
         return set(found)
     kept = {id for id in options.map_legend.ids if id < 0} if options.map_legend else set()
     zero_is_open = found[0] and not declared.own and 0 not in declared.names
-    if options.nodata is not None or (zero_is_open and _zero_is_class(raster, found, options)):
+    if zero_is_open and _zero_is_class(raster, found, options):
         kept.add(0)
     return kept
 
 
-def _dropped_zero_notes(mask: StoredMap, found: Counter[int], declared: Declared, options: RoiOptions) -> list[str]:
-    """Say so where an unlabelled 0 is not plainly the space between patches."""
-    is_dropped = found[0] and 0 not in mask.legend.ids and not declared.own and 0 not in declared.names
-    if not is_dropped or options.several or _looks_like_background(found):
+def _zero_notes(mask: StoredMap, found: Counter[int], declared: Declared, options: RoiOptions) -> list[str]:
+    """Say how an unnamed 0 was read, where its share suggests the other reading."""
+    if not found[0] or declared.own or 0 in declared.names:
         return []
-    pixels = counted(found[0], "pixel")
-    return [f"In {mask.name}, 0 ({pixels}) is taken as unlabelled. If it is a class, add --roi-nodata none."]
+    zero = f"In {mask.name}, 0 ({counted(found[0], 'pixel')})"
+    if 0 in mask.legend.ids:
+        is_doubtful = options.nodata is None and not options.is_reference and _is_mostly_zero(found)
+        return (
+            [f"{zero} is a class, as the file has another nodata. If not, add --roi-nodata 0."] if is_doubtful else []
+        )
+    if options.several or _looks_like_background(found):
+        return []
+    return [f"{zero} is taken as unlabelled. If it is a class, add --roi-nodata none."]
 
 
 def open_mask(source: Any, grid: Grid, runner: Runner, options: RoiOptions) -> Mask:
@@ -81,7 +95,7 @@ def open_mask(source: Any, grid: Grid, runner: Runner, options: RoiOptions) -> M
         return value <= 0 and value not in low_classes
 
     mask = StoredMap.of(raster, found, declared, is_background)
-    notes = [*mask.notes, *_dropped_zero_notes(mask, found, declared, options)]
+    notes = [*mask.notes, *_zero_notes(mask, found, declared, options)]
     notes += resampling_note(mask.name, mask.grid, grid)
     whole = raster.product.grid.window
     if raster.extent != whole and whole.width * whole.height <= _SCANNED_WHOLE:

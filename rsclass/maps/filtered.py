@@ -64,6 +64,7 @@ def filter_map(
     """
     require(majority is not None or sieve is not None, "Choose a filter: --majority 3, --sieve 10, or both.")
     require(connectivity in (4, 8), "--connectivity is 4 or 8.")
+    require(connectivity == 4 or sieve is not None, "--connectivity goes with --sieve.")
     require(
         majority is None or majority in range(3, limits.MAJORITY_WINDOW + 1, 2),
         f"--majority takes an odd size from 3 to {limits.MAJORITY_WINDOW}.",

@@ -12,14 +12,13 @@ from rsclass._version import __version__
 from rsclass.bands import BandId
 from rsclass.classifiers import METHODS, Model, NearestNeighbors, Scikit
 from rsclass.classifiers.envelope import Envelope
-from rsclass.classifiers.predictors import SupportVectors
 from rsclass.classifiers.reduction import Reduction
 from rsclass.errors import InputError, MissingExtraError, announce, require
 from rsclass.io import records
 from rsclass.io.files import PathLike, read_bytes
 from rsclass.io.model_files import format1
 from rsclass.io.model_files.checks import check_whole
-from rsclass.io.model_files.fitted import VersionChangedError, decode_predictor, encode_predictor
+from rsclass.io.model_files.fitted import VersionChangedError, decode_predictor, encode_predictor, holds_spectra
 from rsclass.io.model_files.values import decode, decode_each, encode, encode_each
 from rsclass.io.outputs import as_bytes, check_outputs, staged
 from rsclass.landmarks import Landmarks, landmarks_of
@@ -87,7 +86,7 @@ def fingerprint(model: Model) -> str:
 
 def _holds_spectra(model: Model) -> bool:
     if isinstance(model, Scikit):
-        return isinstance(model.predictor_, SupportVectors)
+        return holds_spectra(model.predictor_)
     return isinstance(model, NearestNeighbors)
 
 
@@ -109,7 +108,7 @@ def save_model(model: Model, path: PathLike, *, overwrite: bool = False, inputs:
     if _holds_spectra(model):
         announce(
             [
-                f"A {model.method} model consists of training spectra, so someone who has both {path} and the scene "
+                f"This model holds training spectra, so someone who has both {path} and the scene "
                 "could search out the plots. Its maps give nothing away."
             ]
         )

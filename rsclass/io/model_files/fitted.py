@@ -45,6 +45,9 @@ _TRUSTED_PACKAGES = (
 )
 
 
+_SPECTRA_ATTRIBUTES = {"_fit_X", "support_vectors_", "X_train_", "X_"}
+
+
 class VersionChangedError(InputError):
     """The installed scikit-learn does not reproduce an estimator that another version saved."""
 
@@ -159,3 +162,11 @@ def decode_predictor(data: dict[str, Any], saved_with: str) -> Predictor:
     if data["kind"] == "skops":
         return _decode_estimator(data, saved_with)
     return _ARRAYS[data["kind"]](**decode_each(data["arrays"]))
+
+
+def holds_spectra(predictor: Predictor) -> bool:
+    """Whether it keeps training pixels, as neighbours, support vectors or Gaussian processes do."""
+    if not isinstance(predictor, FittedEstimator):
+        return isinstance(predictor, SupportVectors)
+    parts = _parts(predictor.estimator, set())
+    return any(hasattr(part, "__dict__") and _SPECTRA_ATTRIBUTES & vars(part).keys() for part in parts)

@@ -56,7 +56,7 @@ class Attributes:
     def _named(self, chosen: Column) -> ClassFields:
         """A named field alone is the class. For training, a field that goes one to one with it adds names or ids."""
         require(chosen.vocabulary, f"The field '{chosen.name}' of {self.source} is empty. Fill in the classes first.")
-        partners = [column for column in self._partners(chosen) if column.is_filled_like(chosen)]
+        partners = [column.where_filled(chosen) for column in self._partners(chosen)]
         return self._paired(chosen, [] if self.options.is_reference else partners)
 
     def _evident(self) -> ClassFields:
@@ -65,7 +65,7 @@ class Attributes:
             return ClassFields()
         if rivals := [column for column in self.columns if column is not chosen and self._is_rival(column, chosen)]:
             raise self._disagreement([chosen, *rivals])
-        sure_ids = [] if chosen.is_whole else self.called(known.SURE_IDS + known.SURE_NAMES, whole=True)
+        sure_ids = [] if chosen.is_whole else self.called(known.SURE_IDS, whole=True)
         partners = self._partners(chosen)
         if sure_ids and not set(sure_ids) & set(partners):
             partners = sure_ids  # one name with several ids makes several classes, and the reverse is reported later
@@ -117,7 +117,8 @@ class Attributes:
         if other.is_whole == chosen.is_whole and self._in_the_same_terms(other, chosen):
             return True
         if not self.options.is_reference:
-            return self._is_sure(other) and other.is_whole == chosen.is_whole and not other.is_one_to_one_with(chosen)
+            gives_the_ids = key(other.name) in known.SURE_IDS and other.is_whole and not chosen.is_whole
+            return self._is_sure(other) and not gives_the_ids and not other.is_one_to_one_with(chosen)
         if other.is_one_to_one_with(chosen):
             return known.hints_at_class(other.name) and not other.is_filled_like(chosen)
         return self._is_sure(other) or self._outranks(other, chosen) or self._is_entangled(other, chosen)

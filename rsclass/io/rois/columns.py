@@ -66,6 +66,10 @@ class Column:
     def is_filled_like(self, other: "Column") -> bool:
         return all((own is None) == (theirs is None) for own, theirs in zip(self.cells, other.cells))
 
+    def where_filled(self, other: "Column") -> "Column":
+        """This field, emptied in the rows where the other is empty."""
+        return Column(self.name, [own if theirs else None for own, theirs in zip(self.cells, other.cells)])
+
     def equals(self, other: "Column") -> bool:
         return self._keys == other._keys
 

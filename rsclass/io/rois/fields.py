@@ -56,6 +56,9 @@ def label_features(columns: Columns, count: int, source: str, layer: str, option
     fields = attributes.class_fields()
     ids = fields.ids.cells if fields.ids else [None] * count
     names = fields.names.cells if fields.names else [None if fields.ids else layer] * count
+    if fields.ids and fields.names:  # an id that means no label takes its row's name with it
+        given_ids = map(cell_text, columns[fields.ids.name])
+        names = [None if given and not id else name for given, id, name in zip(given_ids, ids, names)]
     labels = [
         Label(int(id) if id else None, name, parse_color(color) if color else None) if id or name else None
         for id, name, color in zip(ids, names, _colors(attributes, count))
