@@ -16,9 +16,9 @@ from make_scene import SAMPLE, TRAINING, VALIDATION
 from programs import grass
 
 import rsclass
-from rsclass.jobs.validate import Folds
-from rsclass.labels import read_labels
-from rsclass.samples import gather
+from rsclass.assessment.held_out import Folds
+from rsclass.samples.labels import read_labels
+from rsclass.samples.samples import gather
 
 REAL = {
     "Amazon": ("tm_amazon_1988", "tm_amazon_1988/trainPolygons.shp", None),

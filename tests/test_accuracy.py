@@ -36,7 +36,7 @@ from sklearn import metrics
 
 import rsclass
 from rsclass.accuracy.allocation import RULES, allocate
-from rsclass.jobs.validate import Folds
+from rsclass.jobs.cross_validate import Folds
 
 
 @given(st.integers(0, 999), st.integers(2, 7))
@@ -97,7 +97,7 @@ def test_training_pixels_are_never_tested(cli):
 def test_the_same_places_on_another_date_are_tested_only_on_request(stripes):
     model = rsclass.Mahalanobis().fit(rsclass.read_samples(write_raster("a.tif", stripes[0]), stripe_rois()))
     later = rsclass.classify(write_raster("b.tif", planted(seed=1)[0]), model)
-    with pytest.raises(rsclass.InputError, match="--training none"):
+    with pytest.raises(rsclass.InputError, match="training='none'"):
         rsclass.assess(later, "rois.gpkg")
     labels = rsclass.read_reference(later, "rois.gpkg", training="none")
     found = rsclass.assess(later, labels, training="none")["accuracy"]
@@ -110,7 +110,7 @@ def test_zero_in_a_foreign_map(stripes):
     without_zero = stripe_rois("b.gpkg", label=[1, 1, 1, 1, 2, 2])
     as_class = rsclass.assess(class_map, without_zero)
     assert (as_class["accuracy"]["n"], as_class["accuracy"]["correct"]) == (480, 320)
-    assert "--nodata 0" in as_class["notes"][-1]
+    assert "nodata=0" in as_class["notes"][-1]
     as_fill = rsclass.assess(class_map, without_zero, nodata=0)["accuracy"]
     assert (as_fill["excluded"]["nodata"], as_fill["overall"]) == (160, 1)
 
@@ -387,7 +387,7 @@ def test_check_names_lost_rois(stripes):
 
 def test_compare_uses_the_folds_of_classify(cli, samples):
     found = {row["method"]: row for row in cli.json("compare", OLINDA, "--rois", TRAINING)["methods"]}
-    assert found.keys() == rsclass.classifiers.METHODS.keys()
+    assert found.keys() == rsclass.models.METHODS.keys()
     for method in ("maxlik", "knn", rsclass.KMeans(10)):
         assert found[getattr(method, "method", method)]["overall"] == rsclass.cross_validate(samples, method).overall
     assert found["maxlik"]["spread"] == pytest.approx(np.std(found["maxlik"]["folds"], ddof=1))

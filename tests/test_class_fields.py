@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rsclass
-from rsclass.io.rois import RoiOptions
-from rsclass.io.rois.fields import label_features
-from rsclass.legend import LandClass, Legend
+from rsclass.base.legend import LandClass, Legend
+from rsclass.rois.features import RoiOptions
+from rsclass.rois.fields import label_features
 
 COLUMNS = np.arange(0, 60, 2)
 MAPPED = COLUMNS // 20 + 1
@@ -188,7 +188,7 @@ def test_an_untagged_zero_is_unlabelled_in_training_and_says_so_where_it_is_a_mi
     mask = write_raster("mask.tif", truth - 1)
     samples = rsclass.read_samples(scene, mask)
     assert samples.legend.ids == [1, 2]
-    assert "--roi-nodata none" in samples.notes[0]
+    assert "roi_nodata='none'" in samples.notes[0]
     assert rsclass.read_samples(scene, mask, roi_nodata="none").legend.ids == [0, 1, 2]
 
 

@@ -14,9 +14,9 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 import rsclass
-from rsclass.classifiers import CLUSTERING
-from rsclass.classifiers.hierarchy import ward
-from rsclass.pixels import draw_pixels
+from rsclass.models import CLUSTERING
+from rsclass.models.clustering.hierarchy import ward
+from rsclass.scenes.pixels import draw_pixels
 
 PIXELS = read(OLINDA).reshape(6, -1).T
 

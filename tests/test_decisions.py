@@ -118,7 +118,7 @@ def test_context_removes_speckle_and_keeps_thin_rivers(method):
             made = rsclass.cluster(scene, rsclass.FuzzyKMeans(3), rois=rois, context=context)
             return np.array([0, *(entry.parent for entry in made.legend)])[made.to_numpy()]
         return rsclass.classify(
-            scene, rsclass.classifiers.as_model(method).fit(rsclass.read_samples(scene, rois)), context=context
+            scene, rsclass.models.as_model(method).fit(rsclass.read_samples(scene, rois)), context=context
         ).to_numpy()
 
     noisy, truth = planted(noise=35)

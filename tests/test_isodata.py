@@ -108,10 +108,10 @@ def test_a_run_that_is_cut_short_says_so():
 def test_the_default_range_holds_thresholds_back_with_a_notice():
     narrow = fitted(landscape(0), 7, max_std=0.1, min_distance=0)
     assert len(narrow.sizes_) == 14
-    assert "Raise --max-clusters" in narrow.notes_[0]
+    assert "Raise `max_clusters=`" in narrow.notes_[0]
     distant = fitted(landscape(0), 7, max_std=1e6, min_distance=1e6)
     assert len(distant.sizes_) == 4
-    assert "Lower --min-clusters" in distant.notes_[0]
+    assert "Lower `min_clusters=`" in distant.notes_[0]
 
 
 def test_thresholds_steer_within_the_range():
@@ -133,7 +133,7 @@ def test_splits_that_keep_being_undone_end():
 def test_k_moves_into_the_range_and_to_the_number_of_spectra():
     raised = fitted(landscape(0), 8, min_clusters=20)
     assert (raised.n_start_, raised.min_clusters_, raised.max_clusters_) == (20, 20, 40)
-    assert "takes -k as 20, not 8" in raised.notes_[0]
+    assert "takes `n_clusters=` as 20, not 8" in raised.notes_[0]
     plain = fitted(np.tile([[1, 2], [3, 4], [9, 9]], (50, 1)), 8)
     assert plain.sizes_.tolist() == [50, 50, 50]
     assert "no more distinct spectra" in plain.notes_[0]

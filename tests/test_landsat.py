@@ -15,7 +15,7 @@ from helpers import LT05, published, read, stripe_rois, write_raster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rsclass
-from rsclass import limits
+from rsclass.base import limits
 
 OLI, TM = "LC08_L1TP_001002_20200101_20200823_02_T1", "LT05_L2SP_001002_20000101_20200823_02_T1"
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from scipy.stats import chi2
 
 import rsclass
-from rsclass.classifiers import METHODS
-from rsclass.classifiers.envelope import TAIL, Envelope, _critical_square
-from rsclass.classifiers.reduction import Reduction
+from rsclass.models import METHODS
+from rsclass.models.envelope import TAIL, Envelope, _critical_square
+from rsclass.models.reduction import Reduction
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def test_settings_that_a_start_overrides(cli):
     Path("centres.csv").write_text("1,1,1,1,1,1\n99,99,99,99,99,99\n")
     command = ["cluster", OLINDA, "-o", "map.tif"]
     for count in (5, 8):
-        assert "2 starting centres, but -k asks" in cli.fails(*command, "--init", "centres.csv", "-k", count)
+        assert "2 starting centres, but --clusters asks" in cli.fails(*command, "--init", "centres.csv", "-k", count)
     assert "--starts goes with" in cli.fails(*command, "--init", "envi", "--starts", 5)
     assert "none are given" in cli(*command, "--class-field", "class", status=2).stderr
 

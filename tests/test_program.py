@@ -9,8 +9,8 @@ import pytest
 from helpers import OLINDA, PROGRAM, TRAINING
 
 import rsclass
-from rsclass.classifiers import CLUSTERING, SUPERVISED
 from rsclass.cli import program
+from rsclass.models import CLUSTERING, SUPERVISED
 
 CLASSIFY = ["classify", str(OLINDA), "--rois", str(TRAINING), "-o", "map.tif", "--overwrite"]
 

@@ -11,7 +11,7 @@ import rsclass
 from rsclass.accuracy.estimates import StratifiedSample
 from rsclass.accuracy.mcnemar import mcnemar
 from rsclass.accuracy.separability import separability
-from rsclass.classifiers.decision import Decision
+from rsclass.models.decision import Decision
 
 IRIS, SPECIES = load_iris(return_X_y=True)
 

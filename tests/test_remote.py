@@ -17,8 +17,8 @@ from helpers import OLINDA, TRAINING, VALIDATION, read, write_raster
 from numpy.testing import assert_array_equal
 
 import rsclass
-from rsclass import pipeline
-from rsclass.classifiers import CLUSTERING, METHODS
+from rsclass.models import CLUSTERING, METHODS
+from rsclass.tiling import runner as pipeline
 
 
 def start_cluster(workers):

@@ -17,8 +17,8 @@ from matplotlib import font_manager
 from rich.cells import cell_len
 
 import rsclass
-from rsclass.legend import rgb
-from rsclass.report import figures
+from rsclass.base.legend import rgb
+from rsclass.plots import figures
 
 AWKWARD = ["<b>x</b>$_$", "=1+1", "林地/裸地"]
 

@@ -7,7 +7,7 @@ from helpers import OLINDA, TRAINING, oracle_costs, read, stripe_rois, write_ras
 from numpy.testing import assert_array_equal
 
 import rsclass
-from rsclass.classifiers import CLUSTERING, METHODS
+from rsclass.models import CLUSTERING, METHODS
 
 with rasterio.open(OLINDA) as source:
     VALUES, PLACE = source.read(), {"crs": source.crs, "transform": source.transform}

@@ -16,10 +16,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import rsclass
-from rsclass.grid import Grid
+from rsclass.base.grid import Grid
+from rsclass.base.resample import resample
+from rsclass.base.runs import Runs
 from rsclass.jobs import vectorize
-from rsclass.runs import Runs
-from rsclass.spatial.resample import resample
 
 
 @st.composite
@@ -148,8 +148,8 @@ def test_resampling_takes_the_pixel_under_each_centre(crs, transform):
     expected = np.pad(values, 999)[rows + 999, cols + 999].reshape(80, 90)
     found = np.zeros((80, 90), "u1")
     for tile in target.window.split(32, 48):
-        found[tile.inside(target.window)] = resample(
-            lambda w: values[w.inside(source.window)], source, target, tile, 0, "u1"
+        found[tile.slices_in(target.window)] = resample(
+            lambda w: values[w.slices_in(source.window)], source, target, tile, 0, "u1"
         )
     assert expected.any()
     assert np.mean(found != expected) < 1e-3

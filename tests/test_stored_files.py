@@ -232,7 +232,7 @@ def test_a_hand_edited_model_gives_a_map_or_a_clear_error(samples, source):
         shutil.copy(STORED / "0.1.0" / source, "model.json")
     else:
         few = samples.subset(np.arange(len(samples)) % 20 == 0)
-        rsclass.save_model(rsclass.classifiers.METHODS[source]().fit(few), "model.json")
+        rsclass.save_model(rsclass.models.METHODS[source]().fit(few), "model.json")
     scene = rsclass.open_scene(OLINDA, window=(0, 0, 20, 20))
 
     def use():

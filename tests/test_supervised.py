@@ -19,7 +19,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import rsclass
-from rsclass.classifiers import METHODS, SUPERVISED
+from rsclass.models import METHODS, SUPERVISED
 
 TEXTBOOK = ["mindist", "mahalanobis", "maxlik"]
 
@@ -109,7 +109,7 @@ def test_priors(priors, expected):
 
 @pytest.mark.parametrize("priors", ["0.5,0.5", "a=1,b=2", "a=1,b=1,x=1", [1, 1, -1], "often"])
 def test_bad_priors(priors):
-    with pytest.raises(rsclass.InputError, match="--priors"):
+    with pytest.raises(rsclass.InputError, match="priors="):
         rsclass.MaximumLikelihood(priors=priors).fit([[1], [2], [3]], ["a", "b", "c"])
 
 
@@ -207,5 +207,5 @@ def test_reduction_equals_scikit_learn(samples, reduce, peer):
 
 @pytest.mark.parametrize("reduce", ["pca:7", "fisher:5", "pca:0", "ica:2"])
 def test_impossible_reductions(samples, reduce):
-    with pytest.raises(rsclass.InputError, match="--reduce"):
+    with pytest.raises(rsclass.InputError, match="reduce="):
         rsclass.Mahalanobis(reduce=reduce).fit(samples)

@@ -14,7 +14,7 @@ from helpers import OLINDA, TRAINING, read, stripe_rois, write_raster
 from numpy.testing import assert_array_equal
 
 import rsclass
-from rsclass.grid import Grid
+from rsclass.base.grid import Grid
 from rsclass.io import geotiff
 from rsclass.io.legends import _names
 

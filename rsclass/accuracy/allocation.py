@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rsclass.errors import require, unknown
+from rsclass.base.errors import require, unknown
 
 RULES = ("minimum", "proportional", "equal")
 _LEAST = 2
@@ -25,12 +25,12 @@ def allocate(n: int, pixels: np.ndarray, rule: str = "minimum", minimum: int | N
     """
     if rule not in RULES:
         raise unknown("allocation", rule, RULES)
-    require(n <= pixels.sum(), f"The map has only {pixels.sum():,} pixels to sample from. Lower --n.")
+    require(n <= pixels.sum(), f"The map has only {pixels.sum():,} pixels to sample from. Lower `n=`.")
     least = _LEAST
     if rule == "minimum":
         least = max(_LEAST, min(50, n // len(pixels)) if minimum is None else minimum)
     floor = np.minimum(least, pixels)
-    require(floor.sum() <= n, f"{len(pixels)} classes with {least} points each need --n {floor.sum()} or more.")
+    require(floor.sum() <= n, f"{len(pixels)} classes with {least} points each need `n={floor.sum()}` or more.")
     weights = np.ones(len(pixels)) if rule == "equal" else pixels / pixels.max()
     low, high = 0.0, float(pixels.max())
     for _ in range(100):  # the scale at which the bounded shares add up to n

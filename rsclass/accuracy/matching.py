@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rsclass.accuracy.matrix import ErrorMatrix
-from rsclass.errors import InputError, listing, require, suggestion
-from rsclass.legend import LandClass, Legend, name_key
+from rsclass.base.errors import InputError, listing, require, suggestion
+from rsclass.base.legend import LandClass, Legend, name_key
 
 RULES = ("name", "id")
 _CHANCE_KAPPA = 0.1
@@ -43,10 +43,10 @@ def match(
 
     Where each label was `typed` on its own, a name can be misspelt at one point and right at the others.
     """
-    require(by in (None, *RULES), f"--match is name or id, not '{by}'.")
+    require(by in (None, *RULES), f"`match=` is name or id, not '{by}'.")
     if by == "name":
-        require(mapped.named, "--match name needs class names, and the map has none. Use --match id.")
-        require(reference.named, "--match name needs class names, and the reference has none. Use --match id.")
+        require(mapped.named, "`match='name'` needs class names, and the map has none. Use `match='id'`.")
+        require(reference.named, "`match='name'` needs class names, and the reference has none. Use `match='id'`.")
     if by != "id" and mapped.named and reference.named:
         return _match_names(mapped, reference, reference_has_ids, asked=by is not None, typed=typed)
     return _match_ids(mapped, reference, reference_has_ids, asked=by is not None)
@@ -75,14 +75,14 @@ def _match_names(mapped: Legend, reference: Legend, reference_has_ids: bool, ask
     if not reference_has_ids:  # some labels may be typed as ids, among others typed as names
         typed_ids: dict[Key, Key] = {str(id): key for id, key in zip(map_ids, map_keys) if key is not None}
         reference_keys = [key if key in map_keys else typed_ids.get(key, key) for key in reference_keys]
-    by_id = "run 'assess' with --match id"
+    by_id = "run `assess()` with `match='id'`"
     if not reference_has_ids:
         by_id += f", which takes the reference's sorted names as {_numbered(reference)}"
     strangers = [name for name, key in zip(reference.names, reference_keys) if key not in map_keys]
     require(
         len(strangers) < len(reference),
         f"The map's classes ({listing(mapped.names)}) and the reference's ({listing(reference.names)}) share no name. "
-        f"Use the same names, name a field of ids with --class-field, or {by_id}.",
+        f"Use the same names, name a field of ids with `class_field=`, or {by_id}.",
     )
     if not asked:
         absent = [name for name, key in zip(mapped.names, map_keys) if key is not None and key not in reference_keys]
@@ -96,7 +96,7 @@ def _refuse_slips(strangers: list[str], names: list[str]) -> None:
             if one_edit_apart(name_key(stranger), name_key(name)):
                 raise InputError(
                     f"The reference has '{stranger}' where the map has '{name}'. If they are one class, spell them "
-                    "alike, or run 'assess' with --match id if the ids agree. If they are two, use --match name."
+                    "alike, or run `assess()` with `match='id'` if the ids agree. If they are two, use `match='name'`."
                 )
 
 
@@ -125,13 +125,13 @@ def _match_ids(mapped: Legend, reference: Legend, reference_has_ids: bool, asked
         require(
             asked,
             f"The map has no class names, and the reference no ids. Give the reference a field of ids, or run "
-            f"'assess' with --match id if the map's ids mean {_numbered(reference)}.",
+            f"`assess()` with `match='id'` if the map's ids mean {_numbered(reference)}.",
         )
         notes.append(f"The reference has no ids, so its sorted names are taken as {_numbered(reference)}.")
     require(
         asked or set(reference.ids) & set(_map_ids(mapped)),
         f"The map's classes ({listing(mapped.ids)}) and the reference's ({listing(reference.ids)}) share no id. "
-        "Give both the same ids, or run 'assess' with --match id to count every pixel as wrong.",
+        "Give both the same ids, or run `assess()` with `match='id'` to count every pixel as wrong.",
     )
     matching = pair_ids(mapped, reference)
     partners = [matching.classes[position] for position in matching.of_reference]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.errors import require
+from rsclass.base.errors import require
 
 
 def ratio(top: Any, bottom: Any) -> Any:

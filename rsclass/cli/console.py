@@ -11,13 +11,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import rsclass
+from rsclass.base.errors import RsclassError, listing, log
 from rsclass.cli.options import ReportGroup, RunGroup, SceneGroup
 from rsclass.cli.process import print_result, tell
-from rsclass.errors import RsclassError, listing, log
+from rsclass.cli.wording import for_command_line
 
 if TYPE_CHECKING:
     from rsclass.report import Report
-    from rsclass.scene import Scene
+    from rsclass.scenes.scene import Scene
 
 
 class _Stderr(logging.Handler):
@@ -28,7 +29,7 @@ class _Stderr(logging.Handler):
         self.seen: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = "".join(c if c.isprintable() else " " for c in record.getMessage())
+        text = "".join(c if c.isprintable() else " " for c in for_command_line(record.getMessage()))
         if text not in self.seen:
             self.seen.add(text)
             tell({logging.ERROR: "Error: ", logging.WARNING: "Note: "}.get(record.levelno, "") + text)
@@ -111,6 +112,7 @@ class Console:
         """Print a report, and write the forms that were asked for."""
         from rsclass.io.files import without_secrets
 
+        report = report.worded(for_command_line)
         report.data["command"] = shlex.join(["rsclass", *map(without_secrets, sys.argv[1:])])
         for path in self.reports.report or ():
             rsclass.Report.write(report, path, overwrite=self.overwrite)

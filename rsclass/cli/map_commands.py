@@ -5,10 +5,10 @@ from typing import Annotated, Any
 import rich_click as click
 
 import rsclass
+from rsclass.base.errors import counted, log
 from rsclass.cli import options as o
 from rsclass.cli.console import Console
 from rsclass.cli.program import command
-from rsclass.errors import counted, log
 
 MEASURE, FINISH, DESIGN = "Measure a map", "Finish a map", "Design"
 

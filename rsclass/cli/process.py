@@ -8,7 +8,7 @@ import sys
 from types import FrameType
 from typing import NoReturn, TextIO
 
-from rsclass.errors import OutputError
+from rsclass.base.errors import OutputError
 
 _STOP_SIGNALS = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

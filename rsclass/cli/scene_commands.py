@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import rich_click as click
 
 import rsclass
+from rsclass.base.errors import log
 from rsclass.cli import options as o
 from rsclass.cli.console import Console
 from rsclass.cli.program import command
-from rsclass.errors import log
 
 LOOK, CLASSIFY = "Look at a scene and its ROIs", "Make a map"
 Probabilities = Annotated[
@@ -23,7 +23,7 @@ Confidence = Annotated[
 
 def _model(group: o.Group, family: str, seed: int) -> Any:
     """The unfitted model that the options describe."""
-    from rsclass import classifiers
+    from rsclass import models as classifiers
 
     methods, settings = getattr(classifiers, family), group.given
     kind = classifiers.find_method(settings.pop("method", next(iter(methods))), methods)
@@ -235,7 +235,7 @@ def _require_asked_clusters(model: Any, asked: int | None) -> None:
     """A model cannot tell its default number from the same number given with -k, which a file of centres overrides."""
     if asked not in (None, model.n_clusters):
         raise rsclass.InputError(
-            f"There are {model.n_clusters} starting centres, but -k asks for {asked}. Leave out -k."
+            f"There are {model.n_clusters} starting centres, but --clusters asks for {asked}. Leave it out."
         )
 
 

@@ -13,11 +13,20 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from rsclass import limits
-from rsclass.errors import InputError, require
-from rsclass.io.product import Keeper
+from rsclass.base import limits
+from rsclass.base.errors import InputError, require
 
 _Member = tuple[str, int, Callable[[], IO[bytes] | None], int | None]
+
+
+class Keeper:
+    """Holds a temporary folder for as long as a description lives. Copies in other processes do not own it."""
+
+    def __init__(self, folder: Any = None) -> None:
+        self.folder = folder
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Keeper, ()
 
 
 def is_archive(path: Path) -> bool:

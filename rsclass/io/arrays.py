@@ -14,17 +14,14 @@ import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
-from rsclass.bands import identify
-from rsclass.control import Control, ControlPoint
-from rsclass.errors import require
-from rsclass.grid import Grid, Window
-from rsclass.io.product import SCENE_TAG, Band, Product, recorded, require_few_bands
-from rsclass.io.raster import files_behind
+from rsclass.base.control import Control, ControlPoint
+from rsclass.base.errors import require
+from rsclass.base.grid import Grid, Window
 
 if TYPE_CHECKING:
     import xarray
 
-_AXES = (("y", "x"), ("latitude", "longitude"), ("lat", "lon"))
+AXES = (("y", "x"), ("latitude", "longitude"), ("lat", "lon"))
 
 
 def is_xarray(value: Any) -> bool:
@@ -41,7 +38,7 @@ class ArraySource:
         return contextlib.nullcontext(self)
 
     def read(self, indexes: Sequence[int], window: Window, out: np.ndarray | None = None) -> np.ndarray:
-        _, rows, cols = window.inside(Window(0, 0, 0, 0))
+        _, rows, cols = window.slices_in(Window(0, 0, 0, 0))
         whole = list(indexes) == list(range(1, len(self.variable) + 1))
         part = self.variable[slice(None) if whole else np.array(indexes) - 1, rows, cols]
         values = part.compute(scheduler="synchronous").values
@@ -73,7 +70,7 @@ def _control_geojson(points: Sequence[ControlPoint]) -> str:
     return json.dumps({"type": "FeatureCollection", "features": features})
 
 
-def _grid(array: Any, y: str, x: str) -> Grid:
+def grid_of_array(array: Any, y: str, x: str) -> Grid:
     mapping: Any = next((c.attrs for c in array.coords.values() if {"crs_wkt", "spatial_ref"} & set(c.attrs)), {})
     mapping = mapping or getattr(array.coords.get("spatial_ref"), "attrs", {})
     crs = mapping.get("crs_wkt") or mapping.get("spatial_ref") or array.attrs.get("crs")
@@ -105,50 +102,6 @@ def _grid(array: Any, y: str, x: str) -> Grid:
     given = tuple(np.asarray(array[name]) for name in (y, x))
     centred = all(np.allclose(own, centres, 0, abs(transform.a) / 100) for own, centres in zip(given, grid.centres))
     return replace(grid, axes=given) if centred else grid
-
-
-def _names(array: Any, dimension: str) -> list[str | None]:
-    count, long_names = array.sizes[dimension], array.attrs.get("long_name")
-    labels = array[dimension].values if dimension in array.coords else np.arange(1, count + 1)
-    if labels.dtype.kind not in "iu":
-        return [str(label) for label in labels]
-    if isinstance(long_names, tuple | list) and labels.min() >= 1 and labels.max() <= len(long_names):
-        return [long_names[label - 1] for label in labels]
-    return [None if labels[0] == 0 else f"B{label}" for label in labels]
-
-
-def describe_array(data: Any) -> Product:
-    """Describe a DataArray with a band dimension, or a Dataset with a variable for each band."""
-    arrays = [a for a in data.data_vars.values() if a.ndim > 1] if hasattr(data, "data_vars") else [data]
-    require(arrays and all(array.size for array in arrays), "The array is empty.")
-    y, x = next((pair for pair in _AXES if set(pair) <= set(arrays[0].dims)), ("", ""))
-    require(y, f"The array needs dimensions named y and x; it has {', '.join(map(str, arrays[0].dims))}.")
-    names, parts = [], []
-    for array in arrays:
-        array = array.squeeze([d for d in array.dims if d not in (y, x, "band") and array.sizes[d] == 1])
-        others = [d for d in array.dims if d not in (y, x)]
-        require(
-            len(others) < 2 and "time" not in others,
-            f"The array has the dimensions {', '.join(map(str, array.dims))}. "
-            "Select one time first, as with .isel(time=0).",
-        )
-        require(array.dtype.kind in "biuf", f"The array holds {array.dtype}, not real numbers.")
-        names += _names(array, others[0]) if others else [str(array.name) if len(arrays) > 1 else None]
-        variable = array.variable.transpose(*others, y, x)
-        source = ArraySource(variable if others else variable.set_dims(("band", y, x)))
-        fill = next((array.attrs[key] for key in ("_FillValue", "nodata") if array.attrs.get(key) is not None), None)
-        if fill is None and array.encoding.get("_FillValue") is not None:
-            fill = np.nan
-        dtype = "uint8" if array.dtype == bool else array.dtype.name
-        parts += [(source, n + 1, dtype, () if fill is None else (float(fill),)) for n in range(len(source.variable))]
-    require_few_bands(len(parts), "The array")
-    known, grid = recorded(data.attrs.get(SCENE_TAG)), _grid(arrays[0].assign_attrs(data.attrs), y, x)
-    bands = tuple(Band(id, *part) for id, part in zip(identify(names, parts[0][2], known.get("sensor")), parts))
-    chunks = parts[0][0].variable.chunks
-    blocks = (max(chunks[1]), max(chunks[2])) if chunks else (1, grid.width)
-    sources = {part.encoding.get("source") for part in (data, *arrays)} - {None}
-    files = tuple(file for source in sorted(sources) for file in files_behind(str(source)))
-    return Product("the array", grid, bands, blocks, files, **known)
 
 
 def _read_block(read: Callable[[Window], np.ndarray], block_info: Any = None) -> np.ndarray:

@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from rsclass import limits
-from rsclass.errors import InputError, require, suggestion
-
-PathLike = str | os.PathLike[str]
+from rsclass.base import limits
+from rsclass.base.errors import InputError, require, suggestion
+from rsclass.base.sources import PathLike
 
 
 def is_remote(path: PathLike) -> bool:
@@ -50,7 +49,7 @@ def decode(data: bytes, encoding: str | None, source: PathLike) -> str:
         raise InputError(f"There is no encoding '{encoding}'. Try utf-8, cp1252, gbk or utf-16.") from error
     except UnicodeError as error:
         raise InputError(
-            f"The text in {source} is not {encoding or 'UTF-8'}. Name its encoding with --encoding, "
+            f"The text in {source} is not {encoding or 'UTF-8'}. Name its encoding with `encoding=`, "
             "such as cp1252, gbk or utf-16."
         ) from error
 

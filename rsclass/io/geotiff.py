@@ -17,13 +17,13 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.windows import Window as GdalWindow
 
-from rsclass.footprint import Footprint
-from rsclass.grid import Grid, Window
-from rsclass.io.files import PathLike
+from rsclass.base.footprint import Footprint
+from rsclass.base.grid import Grid, Window
+from rsclass.base.legend import Legend, rgb
+from rsclass.base.sources import PathLike
 from rsclass.io.markup import add
 from rsclass.io.raster import GDAL_ERRORS
 from rsclass.io.records import write_record
-from rsclass.legend import Legend, rgb
 
 SUFFIXES = (".tif", ".tiff", ".gtif")
 LEGEND_TAG, DOMAIN = "RSCLASS_LEGEND", "rsclass"

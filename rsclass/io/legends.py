@@ -7,12 +7,12 @@ from typing import Any
 import rasterio
 import rasterio.shutil
 
-from rsclass.errors import InputError, require
+from rsclass.base.errors import InputError, require
+from rsclass.base.legend import Legend, parse_color
 from rsclass.io.files import decode
 from rsclass.io.geotiff import DOMAIN, LEGEND_TAG, MAP_FORMAT
 from rsclass.io.markup import parse_xml
 from rsclass.io.raster import open_dataset, shown_name
-from rsclass.legend import Legend, parse_color
 
 
 @dataclass(frozen=True)

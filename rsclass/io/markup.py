@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from rsclass.errors import InputError, require
+from rsclass.base.errors import InputError, require
 
 
 def parse_xml(data: bytes | str, source: object) -> ElementTree.Element:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rsclass.errors import OutputError, require
-from rsclass.io.files import PathLike
+from rsclass.base.errors import OutputError, require
+from rsclass.base.sources import PathLike
 
 RECORD_SUFFIX = ".training.json"
 """Added to the name of a map or a model, it names the file that says where the training pixels lie."""
@@ -40,7 +40,7 @@ def _check_existing(path: Path, overwrite: bool, inputs: list[str]) -> None:
     if not path.is_file():
         raise OutputError(f"{path} is a folder or a device. Give the name of a file.")
     if not overwrite:
-        raise OutputError(f"{path} already exists. Add --overwrite to replace it.")
+        raise OutputError(f"{path} already exists. Add `overwrite=True` to replace it.")
 
 
 def _check_sidecars(path: Path, inputs: list[str]) -> None:
@@ -97,7 +97,7 @@ class _Output:
         if self.target.exists():
             raise OutputError(
                 f"{self.name} appeared while rsclass was working, and is left as it is. "
-                "Choose another name, or add --overwrite."
+                "Choose another name, or add `overwrite=True`."
             )
 
     def put_in_place(self) -> None:

@@ -20,10 +20,11 @@ from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window as GdalWindow
 
-from rsclass.control import Control, ControlPoint
-from rsclass.errors import InputError, listing, require
-from rsclass.grid import Grid, Window
-from rsclass.io.files import PathLike, existing, is_remote, without_secrets
+from rsclass.base.control import Control, ControlPoint
+from rsclass.base.errors import InputError, listing, require
+from rsclass.base.grid import Grid, Window
+from rsclass.base.sources import PathLike
+from rsclass.io.files import existing, is_remote, without_secrets
 from rsclass.io.tiff import end_of_tags
 
 # Such scenes are supported. `catch_warnings` is not safe in threads, hence a lasting filter.

@@ -9,9 +9,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from rsclass.errors import InputError, require
-from rsclass.footprint import Footprint
-from rsclass.io.files import PathLike, read_bytes
+from rsclass.base.errors import InputError, require
+from rsclass.base.footprint import Footprint
+from rsclass.base.sources import PathLike
+from rsclass.io.files import read_bytes
 from rsclass.io.outputs import RECORD_SUFFIX
 
 FORMAT = "rsclass-training"

@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from rsclass import limits
-from rsclass.bands import BandId, band_number
-from rsclass.errors import InputError, listing, require
-from rsclass.io.files import PathLike, read_text
+from rsclass.base import limits
+from rsclass.base.bands import BandId, band_number
+from rsclass.base.errors import InputError, listing, require
+from rsclass.base.sources import PathLike
+from rsclass.io.files import read_text
 
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 30

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from rasterio.crs import CRS
 
-from rsclass.errors import OutputError
-from rsclass.io.files import PathLike
+from rsclass.base.errors import OutputError
+from rsclass.base.sources import PathLike
 from rsclass.io.outputs import staged
 
 _SQLITE_HEADER = b"SQLite format 3\0"

@@ -10,23 +10,23 @@ from typing import Any, Unpack
 from rsclass.accuracy import matching as legends
 from rsclass.accuracy.intervals import Limits
 from rsclass.accuracy.matching import Matching
-from rsclass.errors import announce, require
-from rsclass.io.rois import RoiOptions
-from rsclass.jobs import pictures
-from rsclass.jobs.design import declared_design, recorded_design
-from rsclass.jobs.difference import difference_data
-from rsclass.jobs.estimation import Estimation
-from rsclass.jobs.results import Assessment, Data, ErrorPlaces, accuracy_data, cross_table_data, missing_labels_data
-from rsclass.jobs.sample_checks import check_recorded
-from rsclass.jobs.sample_records import DESIGNS, RecordedSample, is_record, recorded_sample
-from rsclass.jobs.tally import Counting, SampleOnMap, Tally
-from rsclass.jobs.training import KNOWN, read_training
-from rsclass.labels import Labels, read_labels
+from rsclass.assessment.design import declared_design, recorded_design
+from rsclass.assessment.difference import difference_data
+from rsclass.assessment.estimation import Estimation
+from rsclass.assessment.sample_checks import check_recorded
+from rsclass.assessment.sample_records import DESIGNS, RecordedSample, is_record, recorded_sample
+from rsclass.assessment.tally import Counting, SampleOnMap, Tally
+from rsclass.assessment.training import KNOWN, read_training
+from rsclass.base.errors import announce, require
 from rsclass.maps import ClassMap, open_map
-from rsclass.opening import RunOptions, open_scene
-from rsclass.report import Picture
+from rsclass.report import Picture, pictures
 from rsclass.report.accuracy_sections import TRAINING_SENTENCES, missing_labels_notes
-from rsclass.scene import Scene
+from rsclass.report.results import Assessment, Data, ErrorPlaces, accuracy_data, cross_table_data, missing_labels_data
+from rsclass.rois.features import RoiOptions
+from rsclass.samples.labels import Labels, read_labels
+from rsclass.scenes.opening import open_scene
+from rsclass.scenes.scene import Scene
+from rsclass.tiling.runner import RunOptions
 
 
 def read_reference(
@@ -82,7 +82,7 @@ def _provisional_matching(class_map: ClassMap, labels: Labels, by: str | None) -
 def _all_trained(labels: Labels) -> str:
     return (
         f"No pixel of {labels.name} can be used: all trained the model. Give a separate reference; without one, "
-        "'classify' cross-validates. For the same plots on another date, run 'assess' with --training none."
+        "cross-validate. For the same plots on another date, run `assess()` with `training='none'`."
     )
 
 
@@ -234,7 +234,7 @@ def assess(
 
     The other options are those of `read_samples`. A map of unnamed clusters gets a cross-table, and no accuracy.
     """
-    require(design in (None, *DESIGNS), f"--design is stratified or random, not '{design}'.")
+    require(design in (None, *DESIGNS), f"`design=` is stratified or random, not '{design}'.")
     sources = [class_map] if second is None else [class_map, second]
     maps = [open_map(source, nodata=nodata, encoding=encoding, **run) for source in sources]
     first = maps[0]
@@ -264,8 +264,8 @@ def assess(
     data = _report_data(counting, tally, estimations, match)
     require(
         not design or "accuracy" in data or "accuracy" in data.get("second", {}),
-        f"{first.name} holds unnamed clusters, which have no accuracy to estimate. Leave out --design for a "
-        "cross-table, or add --match id if its values are the reference's ids.",
+        f"{first.name} holds unnamed clusters, which have no accuracy to estimate. Leave out `design=` for a "
+        "cross-table, or add `match='id'` if its values are the reference's ids.",
     )
 
     data["run"] = {

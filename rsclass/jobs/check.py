@@ -10,16 +10,15 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from rsclass.accuracy.separability import separability
-from rsclass.classifiers import MaximumLikelihood
-from rsclass.classifiers.statistics import ClassStatistics
-from rsclass.errors import counted, listing, require
-from rsclass.jobs import pictures
-from rsclass.jobs.results import identity, training_data
-from rsclass.jobs.roi_verdicts import Fault, Verdict, judge_rois
-from rsclass.labels import read_labels
-from rsclass.opening import SceneOptions, open_scene
-from rsclass.report import Report
-from rsclass.samples import Samples, empty_classes, gather
+from rsclass.assessment.roi_verdicts import Fault, Verdict, judge_rois
+from rsclass.base.errors import counted, listing, require
+from rsclass.models import MaximumLikelihood
+from rsclass.models.statistics import ClassStatistics
+from rsclass.report import Report, pictures
+from rsclass.report.results import identity, training_data
+from rsclass.samples.labels import read_labels
+from rsclass.samples.samples import Samples, empty_classes, gather
+from rsclass.scenes.opening import SceneOptions, open_scene
 
 _POOR = 1.7
 

@@ -7,17 +7,17 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from rsclass.classifiers import Model, Scikit
-from rsclass.classifiers.decision import Decision
-from rsclass.classifiers.supervised import find_classes
-from rsclass.errors import announce
+from rsclass.base.errors import announce
+from rsclass.base.legend import Legend
 from rsclass.io.model_files import load_model
 from rsclass.io.tables import read_loss
-from rsclass.jobs.fit import check_declared_units, check_fit, with_model_bands
-from rsclass.legend import Legend
+from rsclass.maps.fit import check_declared_units, check_fit, with_model_bands
 from rsclass.maps.predicted import PredictedMap
-from rsclass.opening import SceneOptions, open_scene
+from rsclass.models import Model, Scikit
+from rsclass.models.decision import Decision
+from rsclass.models.supervised.base import find_classes
 from rsclass.report.document import plain
+from rsclass.scenes.opening import SceneOptions, open_scene
 
 
 class DecisionOptions(TypedDict, total=False):

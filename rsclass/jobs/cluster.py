@@ -8,18 +8,18 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rsclass.classifiers import CLUSTERING, Clusterer, KMeans, as_model
-from rsclass.classifiers.clustering import Step
-from rsclass.errors import InputError, announce, listing, require
-from rsclass.grid import Window
+from rsclass.base.errors import InputError, announce, require
+from rsclass.base.grid import Window
 from rsclass.io.tables import read_centres
 from rsclass.jobs.classify import ClassifyOptions, DecisionOptions, classify
-from rsclass.legend import LandClass, Legend, parse_color, rgb
 from rsclass.maps.predicted import PredictedMap
-from rsclass.opening import open_scene
-from rsclass.pixels import SAMPLE_PIXELS, draw_pixels
-from rsclass.samples import Samples, read_samples
-from rsclass.scene import Scene
+from rsclass.models import CLUSTERING, Clusterer, KMeans, as_model
+from rsclass.models.clustering.base import Step
+from rsclass.samples.naming import name_clusters
+from rsclass.samples.samples import read_samples
+from rsclass.scenes.opening import open_scene
+from rsclass.scenes.pixels import SAMPLE_PIXELS, draw_pixels
+from rsclass.scenes.scene import Scene
 
 
 def _step_on_tile(scene: Scene, step: Step, tile: Window) -> np.ndarray:
@@ -33,41 +33,6 @@ def _sweep_scene(scene: Scene, step: Step) -> np.ndarray:
     width = max(256, 2**16 // len(scene.bands) // 256 * 256)
     tiles = list(scene.grid.window.split(256, width))
     return np.sum(scene.runner.collect(partial(_step_on_tile, scene, step), tiles, "Clustering"), axis=0)
-
-
-def _shade(color: str, turn: int) -> str:
-    """The class's colour for its first cluster, and lighter ones for the next."""
-    return parse_color([part + (255 - part) * (1 - 0.8**turn) for part in rgb(color)]) or color
-
-
-def name_clusters(model: Clusterer, samples: Samples) -> Clusterer:
-    """A copy of the model whose clusters carry the class of most of their training pixels."""
-    count, classes = len(model.classes_), len(samples.legend)
-    votes = np.bincount(model.predict(samples.X) * classes + samples.index, minlength=count * classes).reshape(
-        count, classes
-    )
-    entries, winners = [], list[LandClass]()
-    for number, row in enumerate(votes, 1):
-        if not row.any():
-            entries.append(LandClass(number, f"Cluster {number}"))
-            continue
-        winner = samples.legend.classes[row.argmax()]
-        entries.append(LandClass(number, winner.name, _shade(winner.color, winners.count(winner)), winner.id))
-        winners.append(winner)
-    named = model.snapshot()
-    named.legend_, named.footprint_, named.files_ = (
-        Legend.of(entries, samples.legend.named),
-        samples.footprint,
-        samples.files,
-    )
-    named.notes_ = list(model.notes_)
-    if unnamed := [entry.id for entry in entries if entry.parent is None]:
-        named.notes_.append(
-            f"No ROI pixel falls in cluster {listing(unnamed)}, which stays unnamed and counts as Unclassified."
-        )
-    if missed := [entry.name for entry in samples.legend if entry not in winners]:
-        named.notes_.append(f"No cluster is mostly {listing(missed)}. Ask for more clusters with -k.")
-    return named
 
 
 def load_centres(model: Clusterer, scene: Scene, encoding: str | None) -> tuple[str, ...]:
@@ -108,10 +73,10 @@ def cluster(
     except ValueError:
         count = 0
     if count < 1:
-        raise InputError(f"--sample takes a number of pixels or all, not '{sample}'.")
+        raise InputError(f"`sample=` takes a number of pixels or all, not '{sample}'.")
     samples = None
     if rois is None:
-        require(class_field is None and roi_nodata is None, "--class-field and --roi-nodata go with --rois.")
+        require(class_field is None and roi_nodata is None, "`class_field=` and `roi_nodata=` go with `rois=`.")
     else:
         samples = read_samples(
             opened,

@@ -11,15 +11,14 @@ import numpy as np
 
 from rsclass.accuracy.folds import FOLDS
 from rsclass.accuracy.matrix import ErrorMatrix
-from rsclass.classifiers import METHODS, Clusterer, Model, as_model
-from rsclass.classifiers.decision import Decision
-from rsclass.errors import InputError, MissingExtraError, announce, listing, require
-from rsclass.jobs import pictures
-from rsclass.jobs.results import training_data
-from rsclass.jobs.validate import Folds, count_pairs, held_out
-from rsclass.pixels import draw_pixels
-from rsclass.report import Report
-from rsclass.samples import read_samples
+from rsclass.assessment.held_out import Folds, count_pairs, held_out
+from rsclass.base.errors import InputError, MissingExtraError, announce, listing, require
+from rsclass.models import METHODS, Clusterer, Model, as_model
+from rsclass.models.decision import Decision
+from rsclass.report import Report, pictures
+from rsclass.report.results import training_data
+from rsclass.samples.samples import read_samples
+from rsclass.scenes.pixels import draw_pixels
 
 
 def _candidate(given: Any, classes: int, n_clusters: int | None, reduce: str | None, seed: int) -> Model:
@@ -61,7 +60,7 @@ def compare(
     choices = list(METHODS if methods is None else methods)
     require(
         n_clusters is None or any(isinstance(as_model(choice), Clusterer) for choice in choices),
-        "--clusters is for clustering methods, and none is among those named.",
+        "`n_clusters=` is for clustering methods, and none is among those named.",
     )
     for given in choices:
         model = _candidate(given, len(samples.legend), n_clusters, reduce, seed)

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from rsclass import limits
 from rsclass.accuracy.allocation import allocate, sample_size
-from rsclass.errors import listing, require
-from rsclass.grid import LONLAT, Grid, Window
-from rsclass.io.files import PathLike
+from rsclass.assessment.sample_records import DESIGNS, Draw, Place, Stratum, record_text
+from rsclass.base import limits
+from rsclass.base.errors import listing, require
+from rsclass.base.grid import LONLAT, Grid, Window
+from rsclass.base.sources import PathLike
 from rsclass.io.outputs import check_outputs, require_suffix, write_file
 from rsclass.io.tables import as_csv
 from rsclass.io.vector_out import layer_writer
-from rsclass.jobs.results import Data, identity
-from rsclass.jobs.sample_records import DESIGNS, Draw, Place, Stratum, record_text
 from rsclass.maps import ClassMap, open_map
 from rsclass.report import Report
+from rsclass.report.results import Data, identity
 
 SUFFIXES = (".gpkg", ".geojson", ".csv")
 DEFAULT_SIZE = 500
@@ -198,21 +198,21 @@ def sample(
     `expected_accuracy` (user's; 0.8 by default) of all classes or of each. `allocation` is "proportional", "equal", or
     by default "minimum": proportional, but at least `min_per_class` each. The other options are those of `open_map`.
     """
-    require(design in DESIGNS, f"--design is stratified or random, not '{design}'.")
-    require(n is None or target_se is None, "Give --n or --target-se, not both.")
-    require(seed >= 0, "--seed cannot be negative.")
+    require(design in DESIGNS, f"`design=` is stratified or random, not '{design}'.")
+    require(n is None or target_se is None, "Give `n=` or `target_se=`, not both.")
+    require(seed >= 0, "`seed=` cannot be negative.")
     require(
         expected_accuracy is None or target_se is not None,
-        "--expected-accuracy only sizes a sample for --target-se. Add that, or leave it out.",
+        "`expected_accuracy=` only sizes a sample for `target_se=`. Add that, or leave it out.",
     )
     require(
         design == "stratified" or (allocation is None and min_per_class is None),
-        "A random sample has no strata to share its points. Leave out --allocation and --min-per-class.",
+        "A random sample has no strata to share its points. Leave out `allocation=` and `min_per_class=`.",
     )
     rule = "minimum" if allocation is None else allocation
     require(
         min_per_class is None or rule == "minimum",
-        f"--min-per-class belongs to --allocation minimum, not {rule}. Leave out one of them.",
+        f"`min_per_class=` belongs to `allocation='minimum'`, not {rule}. Leave out one of them.",
     )
     opened = open_map(class_map, **options)
     classes = _class_frames(opened)

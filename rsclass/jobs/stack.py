@@ -5,12 +5,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rsclass.grid import Window
-from rsclass.io.files import PathLike
+from rsclass.base.grid import Window
+from rsclass.base.sources import PathLike
 from rsclass.io.geotiff import Layout
 from rsclass.maps.base import write_rasters
-from rsclass.opening import SceneOptions, open_scene
-from rsclass.scene import Scene
+from rsclass.scenes.opening import SceneOptions, open_scene
+from rsclass.scenes.scene import Scene
 
 
 def _tile(scene: Scene, tile: Window) -> list[np.ndarray]:

@@ -1,25 +1,15 @@
-"""Reports on a scene, and on a finished map."""
+"""One report on a finished map."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
-from rsclass.classifiers import Clusterer
-from rsclass.jobs import pictures
-from rsclass.jobs.results import Assessment, clustering_data, map_data, scene_data, training_data
 from rsclass.maps import open_map
-from rsclass.opening import SceneOptions, open_scene
-from rsclass.report import Report
-from rsclass.samples import Samples
-
-
-def info(scene: Any, **options: Unpack[SceneOptions]) -> Report:
-    """Describe a scene: its grid, bands, units and cloud share. The options are those of `open_scene`."""
-    opened = open_scene(scene, **options)
-    return Report(
-        opened.name, {"scene": scene_data(opened) | {"cloud_share": opened.cloud_share()}}, files=opened.files
-    )
+from rsclass.models import Clusterer
+from rsclass.report import Report, pictures
+from rsclass.report.results import Assessment, clustering_data, map_data, training_data
+from rsclass.samples.samples import Samples
 
 
 def summarize(class_map: Any, accuracy: Assessment | None = None, samples: Samples | None = None) -> Report:

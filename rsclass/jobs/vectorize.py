@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.grid import Window
-from rsclass.io.files import PathLike
+from rsclass.base.grid import Window
+from rsclass.base.resample import padded
+from rsclass.base.sources import PathLike
 from rsclass.io.outputs import check_outputs, require_suffix
 from rsclass.io.vector_out import layer_writer
 from rsclass.maps import ClassMap, open_map
-from rsclass.spatial.outlines import Joiner, Strip, trace
-from rsclass.spatial.resample import padded
+from rsclass.maps.outlines import Joiner, Strip, trace
 
 SUFFIXES = (".gpkg", ".geojson")
 _STRIP_PIXELS, _STRIPS_AT_ONCE, _BATCH = 2**19, 4, 50_000

@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.errors import log
+from rsclass.base.errors import log
 
 WIDTH = 16
 """Pixels in one vector value: enough registers' worth to hide the latency of a multiply-add."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.errors import require
+from rsclass.base.errors import require
 from rsclass.kernels.native import WIDTH, Fixed, call, workspace
 
 EUCLIDEAN, WHITENED, MINKOWSKI, ANGLE, TANIMOTO, LINEAR = range(6)

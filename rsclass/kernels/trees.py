@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rsclass.errors import require
+from rsclass.base.errors import require
 from rsclass.kernels.native import call
 
 

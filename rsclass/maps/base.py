@@ -12,22 +12,22 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from rsclass.errors import listing
-from rsclass.footprint import Footprint
-from rsclass.grid import Grid, Window
+from rsclass.base.errors import listing
+from rsclass.base.footprint import Footprint
+from rsclass.base.grid import Grid, Window
+from rsclass.base.legend import Legend
+from rsclass.base.sources import PathLike
 from rsclass.io import geotiff, records
 from rsclass.io.arrays import lazy_array
-from rsclass.io.files import PathLike
 from rsclass.io.outputs import check_outputs, require_suffix, staged_together
 from rsclass.kernels.spatial import value_counts
-from rsclass.legend import Legend
-from rsclass.pipeline import Runner
-from rsclass.scene import Scene, touched
+from rsclass.scenes.scene import Scene, touched
+from rsclass.tiling.runner import Runner
 
 if TYPE_CHECKING:
     import xarray
 
-    from rsclass.classifiers import Model
+    from rsclass.models import Model
 
 RECIPE_TAG = "RSCLASS_RECIPE"
 FOOTPRINT_KEY = "rsclass_footprint"
@@ -192,7 +192,7 @@ class ClassMap:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the map with its legend on matplotlib axes, and return them."""
-        from rsclass.report import maps
+        from rsclass.plots import maps
 
         if ax is None:
             import matplotlib.pyplot as plt

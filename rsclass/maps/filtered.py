@@ -4,15 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from rsclass import limits
-from rsclass.errors import require
-from rsclass.grid import Window
+from rsclass.base.grid import Window
+from rsclass.base.resample import padded
 from rsclass.maps.base import ClassMap
-from rsclass.maps.stored import open_map
-from rsclass.pipeline import Runner
-from rsclass.spatial.majority import majority
-from rsclass.spatial.resample import padded
-from rsclass.spatial.sieve import sieve
+from rsclass.maps.majority import majority
+from rsclass.maps.sieve import sieve
+from rsclass.tiling.runner import Runner
 
 
 class _Filter(ClassMap):
@@ -50,30 +47,6 @@ class _Sieve(_Filter):
         while True:  # widen the margin until nothing in the window depends on what lies beyond it
             outer = window.grown(margin).overlap(self.grid.window.grown(1))
             index = sieve(self.legend.index(self._around(outer, 0)), self.size, len(codes) - 1, self.diagonal)
-            if index[window.inside(outer)].max() < len(codes):
-                return codes.take(index[window.inside(outer)])
+            if index[window.slices_in(outer)].max() < len(codes):
+                return codes.take(index[window.slices_in(outer)])
             margin *= 2
-
-
-def filter_map(
-    class_map: Any, *, majority: int | None = None, sieve: int | None = None, connectivity: int = 4, **options: Any
-) -> ClassMap:
-    """A lazy map with a `majority` × `majority` filter, then regions under `sieve` pixels removed.
-
-    `connectivity` 8 joins pixels that touch at a corner. The other options are those of `open_map`.
-    """
-    require(majority is not None or sieve is not None, "Choose a filter: --majority 3, --sieve 10, or both.")
-    require(connectivity in (4, 8), "--connectivity is 4 or 8.")
-    require(connectivity == 4 or sieve is not None, "--connectivity goes with --sieve.")
-    require(
-        majority is None or majority in range(3, limits.MAJORITY_WINDOW + 1, 2),
-        f"--majority takes an odd size from 3 to {limits.MAJORITY_WINDOW}.",
-    )
-    require(sieve is None or sieve >= 1, "--sieve takes the pixels of the smallest region to keep, such as 10.")
-    result = open_map(class_map, **options)
-    if majority is not None:
-        result = _Majority(result, majority, {"majority": majority})
-    if sieve is not None:
-        result = _Sieve(result, sieve, {"sieve": sieve, "connectivity": connectivity})
-        result.diagonal = connectivity == 8
-    return result

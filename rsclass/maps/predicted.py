@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rsclass.classifiers import Model
-from rsclass.classifiers.decision import Decision
-from rsclass.errors import require
-from rsclass.grid import Window
+from rsclass.base.errors import require
+from rsclass.base.grid import Window
+from rsclass.base.sources import PathLike
 from rsclass.io.arrays import lazy_array
-from rsclass.io.files import PathLike
 from rsclass.io.geotiff import Layout
 from rsclass.maps.base import ClassMap
-from rsclass.scene import Scene, no_valid_pixel
+from rsclass.models import Model
+from rsclass.models.decision import Decision
+from rsclass.scenes.scene import Scene, no_valid_pixel
 
 if TYPE_CHECKING:
     import xarray
@@ -59,11 +59,11 @@ class PredictedMap(ClassMap):
             shape = (height := min(window.height, 256 if pixels > 2**15 else 128), max(128, pixels // height))
         for block in window.split(*shape):
             padded = block.grown(margin).overlap(outer)
-            counts = valid[padded.inside(outer)]
+            counts = valid[padded.slices_in(outer)]
             if not counts.any():
                 continue
-            outcome = self.decision.decide(self.model, values[padded.inside(outer)], counts, codes, **wanted)
-            core, target = block.inside(padded), block.inside(window)
+            outcome = self.decision.decide(self.model, values[padded.slices_in(outer)], counts, codes, **wanted)
+            core, target = block.slices_in(padded), block.slices_in(window)
             labels[target] = outcome.codes.reshape(padded.shape)[core]
             for layer, extra in zip(layers, extras):
                 np.copyto(

@@ -5,28 +5,27 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rsclass import limits
-from rsclass.errors import InputError, announce, counted, listing, require
-from rsclass.footprint import Footprint
-from rsclass.grid import Grid, Window
+from rsclass.base import limits
+from rsclass.base.errors import InputError, announce, counted, listing, require
+from rsclass.base.footprint import Footprint
+from rsclass.base.grid import Window
+from rsclass.base.legend import LandClass, Legend, name_key
+from rsclass.base.sources import MapSource, PathLike
 from rsclass.io.arrays import is_xarray
-from rsclass.io.files import PathLike
 from rsclass.io.geotiff import LEGEND_TAG, RECORD_TAG
 from rsclass.io.legends import Declared, legend_from_tag, read_declared
 from rsclass.io.raster import RasterFile
 from rsclass.io.records import find_record
-from rsclass.io.scenes import describe
 from rsclass.kernels.spatial import value_counts
-from rsclass.legend import LandClass, Legend, name_key
 from rsclass.maps.base import FOOTPRINT_KEY, RECIPE_TAG, ClassMap
-from rsclass.pipeline import Progress, Runner
-from rsclass.scene import Scene
+from rsclass.scenes.scene import Scene
+from rsclass.scenes.single_band import means_none, single_band, with_label_nodata
+from rsclass.tiling.runner import Progress, Runner, RunOptions
 
 _FORMAT_1_RECORD_TAG = "RSCLASS_TRAINING"
 _UNCLASSIFIED_NAMES = ("unclassified", "unlabelled", "unlabeled")
@@ -61,45 +60,6 @@ def count_values(raster: Scene) -> Counter[int]:
             f"{raster.name} holds fractions such as {odd:.6g}, not class ids. Resample masks by nearest neighbour."
         )
     return Counter({int(value): pixels for value, pixels in found.items()})
-
-
-def single_band(source: Any, runner: Runner, onto: Grid | None = None) -> Scene:
-    """Open a raster of labels; with `onto`, only the part that this grid needs."""
-    product = describe(source)
-    require(
-        len(product.bands) == 1,
-        f"{product.name} has {len(product.bands)} bands, but a map or mask has one. Check the order of the files.",
-    )
-    grid = product.grid
-    extent = grid.window
-    if onto and not (grid.georeferenced and onto.georeferenced):
-        place = onto.drawn_on(grid.width, grid.height)
-        if place is None:
-            raise InputError(
-                f"{product.name} has {grid.width} × {grid.height} pixels and the scene {onto.width} × {onto.height}. "
-                "Without georeferencing on both, their sizes must be equal."
-            )
-        grid = onto.cut(place)
-        product = replace(product, grid=grid)
-    if onto:
-        extent = grid.reach(onto)
-        require(
-            extent.width and extent.height,
-            f"{product.name} does not overlap the scene: it covers {grid.extent}, and the scene {onto.extent}.",
-        )
-    return Scene(product, (0,), extent, guess_fill=False, runner=runner)
-
-
-def means_none(nodata: float | str | None) -> bool:
-    return isinstance(nodata, str) and nodata.strip().lower() == "none"
-
-
-def with_label_nodata(raster: Scene, nodata: float | str | None) -> Scene:
-    """Take this value as nodata too; with "none", not even the value that the file declares."""
-    if not means_none(nodata):
-        return raster.with_nodata(nodata)
-    bands = tuple(replace(band, nodata=()) for band in raster.product.bands)
-    return replace(raster, product=replace(raster.product, bands=bands))
 
 
 class StoredMap(ClassMap):
@@ -199,14 +159,19 @@ def _possible_fill_notes(stored: StoredMap, found: Counter[int], declared: Decla
         return []
     return [
         f"{stored.name} declares no nodata, so its value {value} ({counted(found[value], 'pixel')}) is a class. "
-        f"If it is fill, add --nodata {value}."
+        f"If it is fill, add `nodata={value}`."
         for value in stored.legend.ids
         if value <= 0 and value not in declared.names
     ]
 
 
+class MapOptions(RunOptions, total=False):
+    nodata: float | str | None
+    encoding: str | None
+
+
 def open_map(
-    source: Any,
+    source: MapSource,
     *,
     nodata: float | str | None = None,
     encoding: str | None = None,
@@ -217,12 +182,25 @@ def open_map(
 ) -> ClassMap:
     """Open a class map from a file or a DataArray, reading it once to find its classes.
 
-    Every value is a class, 0 too, unless the file declares it nodata. `nodata` names another such value, and
-    "none" overrides the file's. `tile_size`, `workers`, `scheduler` and `progress` say how the work is run.
+    Parameters
+    ----------
+    source
+        A raster of class ids, or a `ClassMap`. Every value is a class, 0 too, unless the file declares it nodata.
+    nodata
+        Another value to take as nodata, or "none" to override the file's.
+    encoding
+        The encoding of text that declares none, such as "gbk".
+    tile_size, workers, scheduler, progress
+        How the work is run, as in `open_scene`. None of them changes a result.
+
+    Examples
+    --------
+    >>> rsclass.open_map("training_rois/olinda_training_mask.tif").legend.names
+    ['water', 'forest', 'grass', 'urban', 'sand']
     """
     runner = Runner(tile_size, workers, scheduler, progress)
     if isinstance(source, ClassMap):
-        require(nodata is None, f"The map {source.name} is already open. Give --nodata when opening it.")
+        require(nodata is None, f"The map {source.name} is already open. Give `nodata=` when opening it.")
         return source if runner.is_default else source.run_by(source.runner.changed_by(runner))
     raster = with_label_nodata(single_band(source, runner), nodata)
     declared = declared_by(source, raster, encoding)

@@ -19,13 +19,13 @@ _MISSING = {"unlabelled": "with no label", "deleted": "deleted from the file", "
 TRAINING_SENTENCES = {
     "none": (
         "The map has no training record, so any reference pixels that trained it are counted, and flatter it. "
-        "To leave them out, give its training ROIs with --training."
+        "To leave them out, give its training ROIs with `training=`."
     ),
     "missing": (
         "The map's training record was not found, so any reference pixels that trained it are counted, and flatter it. "
-        "Put its .training.json file beside it, or give that or its training ROIs with --training."
+        "Put its .training.json file beside it, or give that or its training ROIs with `training=`."
     ),
-    "ignored": "Under --training none, no pixel is left out for having trained the model.",
+    "ignored": "Under `training='none'`, no pixel is left out for having trained the model.",
 }
 
 
@@ -82,7 +82,7 @@ def cross_table(data: Data) -> Iterator[Section]:
     rows.append([words("Total"), *totals, number(data["n"]), words("")])
     text = [
         f"The map's values are unnamed clusters, not the classes of {data['reference']}, so it has no accuracy. "
-        "Name the clusters with 'cluster --rois', or run 'assess' with --match id if its ids are the reference's.",
+        "Name the clusters with `cluster()` and `rois=`, or give `match='id'` if its ids are the reference's.",
         *_class_fields(data),
     ]
     title = "Cross-table: rows are the map, columns the reference"

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import base64
+import copy
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rsclass._version import __version__
-from rsclass.io.files import PathLike
+from rsclass.base.sources import PathLike
 from rsclass.io.outputs import require_suffix, write_file
 from rsclass.io.tables import as_csv
 from rsclass.report.sections import sections
-from rsclass.report.tables import as_text
+from rsclass.report.tables import Section, as_text
 
 SUFFIXES = (".html", ".txt", ".csv", ".json")
 
@@ -42,6 +44,14 @@ def plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
+def _reworded(value: Any, wording: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _reworded(item, wording) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_reworded(item, wording) for item in value]
+    return wording(value) if isinstance(value, str) else value
+
+
 class Report:
     """Results as one JSON-like object, `data`. It prints as text, and shows as tables in a notebook.
 
@@ -56,13 +66,31 @@ class Report:
         files: Iterable[str] = (),
     ) -> None:
         self.title, self.pictures, self.files = title, list(pictures), list(files)
+        self._wording: Callable[[str], str] = str
         self.data: dict[str, Any] = plain({**data, "version": __version__})
+
+    def worded(self, wording: Callable[[str], str]) -> Report:
+        """The same report, with the options that it names spelled as another front end does."""
+        other = copy.copy(self)
+        other.data = _reworded(self.data, wording)
+        other._wording = wording
+        return other
+
+    def _sections(self) -> list[Section]:
+        return [
+            replace(
+                section,
+                text=[self._wording(text) for text in section.text],
+                rows=[[cell._replace(text=self._wording(cell.text)) for cell in row] for row in section.rows],
+            )
+            for section in sections(self.data)
+        ]
 
     def __getitem__(self, key: str) -> Any:
         return self.data[key]
 
     def __str__(self) -> str:
-        return "\n\n".join(as_text(section) for section in sections(self.data) if section.key not in ("run", "notes"))
+        return "\n\n".join(as_text(section) for section in self._sections() if section.key not in ("run", "notes"))
 
     __repr__ = __str__
 
@@ -71,11 +99,11 @@ class Report:
 
     def to_text(self) -> str:
         """Like `str`, with the notices and the settings."""
-        return "\n\n".join([self.title, *map(as_text, sections(self.data))]) + "\n"
+        return "\n\n".join([self.title, *map(as_text, self._sections())]) + "\n"
 
     def to_csv(self) -> str:
         rows: list[Sequence[Any]] = []
-        for section in sections(self.data):
+        for section in self._sections():
             lines = [[cell.value for cell in row] for row in section.rows]
             rows += [[section.title], *([text] for text in section.text), *filter(None, [section.columns]), *lines, []]
         return as_csv(rows)
@@ -88,7 +116,7 @@ class Report:
         )
         environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
         pictures = [picture for draw in self.pictures for picture in draw()] if page else []
-        shown = [section for section in sections(self.data) if page or section.key != "run"]
+        shown = [section for section in self._sections() if page or section.key != "run"]
         return environment.get_template("report.html").render(
             title=self.title, sections=shown, pictures=pictures, page=page
         )

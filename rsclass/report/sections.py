@@ -52,11 +52,11 @@ def _isodata_account(run: Data) -> Section:
     """A row for each cause of a gain or a loss, summed over the iterations."""
     changes = {"Split": run["splits"] - run["refills"]}
     if run["refills"]:
-        changes["Added to reach --min-clusters"] = run["refills"]
+        changes["Added to reach `min_clusters=`"] = run["refills"]
     changes["Merged"] = -run["merges"]
     changes["Discarded as too small"] = -run["discards"]
     if run["joined"]:
-        changes["Joined by --merge-to"] = -run["joined"]
+        changes["Joined by `merge_to=`"] = -run["joined"]
     rows = [[words("At the start"), number(run["start"]), number(run["start"])]]
     total = run["start"]
     for cause, change in changes.items():
@@ -65,11 +65,11 @@ def _isodata_account(run: Data) -> Section:
 
     text = []
     if run["min_clusters"] is not None:
-        text.append("Kept to --min-clusters {min_clusters} --max-clusters {max_clusters}.".format(**run))
+        text.append("Kept to `min_clusters={min_clusters}` `max_clusters={max_clusters}`.".format(**run))
     if run["changed_shares"] and run["changed_shares"][-1] is not None:
         text.append(
             f"{run['changed_shares'][-1]:.2%} of the pixels changed cluster in the last iteration, "
-            f"with --change-threshold {run['change_threshold']:g}."
+            f"with `change_threshold={run['change_threshold']:g}`."
         )
     if run["relocations"]:
         text.append(f"Centres moved to lower the error, which leaves their number alone: {run['relocations']}.")
@@ -84,8 +84,8 @@ def _clusters(data: Data) -> Iterator[Section]:
     ]
     if run := data.get("isodata"):
         text.append(
-            "Splits {splits}, merges {merges}, discards {discards}, with --max-std {max_std:.4g} "
-            "--min-distance {min_distance:.4g} --min-size {min_size:.0f}.".format(**run)
+            "Splits {splits}, merges {merges}, discards {discards}, with `max_std={max_std:.4g}` "
+            "`min_distance={min_distance:.4g}` `min_size={min_size:.0f}`.".format(**run)
         )
         yield _isodata_account(run)
     rows = [

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from rsclass.base.errors import printable
+
 
 class Cell(NamedTuple):
     """`value` goes to CSV and `text` to people. `color` is a class's swatch; `heat` shades, red if negative."""
@@ -53,11 +55,6 @@ def measure(value: float) -> Cell:
 
 def class_name(entry: dict[str, Any]) -> Cell:
     return words(entry["name"], entry.get("color"))
-
-
-def printable(text: str) -> str:
-    """Users' text without the control characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def as_text(section: Section) -> str:

@@ -9,20 +9,21 @@ from typing import Any
 import numpy as np
 
 from rsclass._version import __version__
-from rsclass.bands import BandId
-from rsclass.classifiers import METHODS, Model, NearestNeighbors, Scikit
-from rsclass.classifiers.envelope import Envelope
-from rsclass.classifiers.reduction import Reduction
-from rsclass.errors import InputError, MissingExtraError, announce, require
+from rsclass.base.bands import BandId
+from rsclass.base.errors import InputError, MissingExtraError, announce, require
+from rsclass.base.landmarks import Landmarks, landmarks_of
+from rsclass.base.legend import Legend
+from rsclass.base.sources import PathLike
 from rsclass.io import records
-from rsclass.io.files import PathLike, read_bytes
+from rsclass.io.files import read_bytes
 from rsclass.io.model_files import format1
 from rsclass.io.model_files.checks import check_whole
 from rsclass.io.model_files.fitted import VersionChangedError, decode_predictor, encode_predictor, holds_spectra
 from rsclass.io.model_files.values import decode, decode_each, encode, encode_each
 from rsclass.io.outputs import as_bytes, check_outputs, staged
-from rsclass.landmarks import Landmarks, landmarks_of
-from rsclass.legend import Legend
+from rsclass.models import METHODS, Model, NearestNeighbors, Scikit
+from rsclass.models.envelope import Envelope
+from rsclass.models.reduction import Reduction
 
 FORMAT = "rsclass-model"
 FORMAT_VERSION = 2
@@ -157,7 +158,7 @@ def _parse(path: PathLike) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         version = None
     if version is None:
-        raise InputError(f"{path} is not an rsclass model file, or it is truncated. Make one with 'rsclass train'.")
+        raise InputError(f"{path} is not an rsclass model file, or it is truncated. Make one with `save_model()`.")
     require(version <= FORMAT_VERSION, f"{path} has format {version}, from a later rsclass. Upgrade rsclass.")
     return data
 

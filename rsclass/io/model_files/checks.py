@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from rsclass import limits
-from rsclass.classifiers import Clusterer, Isodata, Model
-from rsclass.errors import require
+from rsclass.base import limits
+from rsclass.base.errors import require
+from rsclass.models import Clusterer, Isodata, Model
 
 _TRIAL_PIXELS = 3
 _ISODATA_CAUSES = ("split", "refilled", "merged", "discarded", "relocated")
@@ -30,7 +30,7 @@ def _check_prediction(model: Model) -> None:
         and len(model.classes_) == len(costs)
         and np.isfinite(costs).all()
     )
-    require(fits and model.label(features)[0] < len(costs), "its parts do not fit together")
+    require(fits and model.assign(features)[0] < len(costs), "its parts do not fit together")
     assert model.envelope_ is not None
     model.envelope_.unlike(pixels)
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.classifiers.estimators import Estimator, FittedEstimator, sklearn_version
-from rsclass.classifiers.predictors import Forest, Planes, Predictor, SupportVectors
-from rsclass.errors import InputError, import_extra, require
+from rsclass.base.errors import InputError, import_extra, require
 from rsclass.io.model_files.values import HARMLESS, decode, decode_each, encode, encode_each
+from rsclass.models.supervised.estimators import Estimator, FittedEstimator, sklearn_version
+from rsclass.models.supervised.predictors import Forest, Planes, Predictor, SupportVectors
 
 _ARRAYS: dict[str, type[Forest | Planes | SupportVectors]] = {
     "forest": Forest,

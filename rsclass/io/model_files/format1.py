@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.classifiers import Clusterer, Model, Scikit
-from rsclass.classifiers.envelope import Envelope
-from rsclass.classifiers.estimators import sklearn_version
-from rsclass.footprint import Footprint
-from rsclass.landmarks import Landmarks, checksums
+from rsclass.base.footprint import Footprint
+from rsclass.base.landmarks import Landmarks, checksums
+from rsclass.models import Clusterer, Model, Scikit
+from rsclass.models.envelope import Envelope
+from rsclass.models.supervised.estimators import sklearn_version
 
 
 def _round(model: Model, means: np.ndarray, variance: float) -> Envelope:

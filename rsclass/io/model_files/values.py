@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.classifiers.estimators import Estimator, sklearn_module
-from rsclass.errors import InputError, require
-from rsclass.packing import pack, unpack
+from rsclass.base.errors import InputError, require
+from rsclass.base.packing import pack, unpack
+from rsclass.models.supervised.estimators import Estimator, sklearn_module
 
 HARMLESS = {"memory": None, "verbose": 0, "n_jobs": None}
 """scikit-learn's settings that reach a folder, a stream or other processes, each with a value that does not.

@@ -1,0 +1,1 @@
+"""Testing maps, models and ROIs against labelled pixels."""

@@ -1,0 +1,1 @@
+"""Small values that every other folder shares: grids, legends, band identities, pixel sets, errors."""

@@ -1,0 +1,93 @@
+"""Errors in the user's input, and notices about what was done with it.
+
+A message names an option as Python spells it, in backticks: `priors=`, `overwrite=True` or `match='id'`. It names a
+public function as `assess()`. Each front end turns these into its own words.
+"""
+
+import difflib
+import importlib
+import logging
+import re
+from collections.abc import Iterable
+from types import ModuleType
+
+log = logging.getLogger("rsclass")
+
+OPTION = re.compile(r"`(?P<name>[a-z_]+)=(?P<value>[^`]*)`")
+FUNCTION = re.compile(r"`(?P<name>[a-z_]+)\(\)`")
+
+
+class RsclassError(Exception):
+    """A fault that the user can mend. The message names the cause and the remedy."""
+
+    @property
+    def options(self) -> list[str]:
+        """The options that the message names."""
+        return list(dict.fromkeys(found["name"] for found in OPTION.finditer(str(self))))
+
+
+class InputError(RsclassError, ValueError):
+    """A file, array or setting cannot be used as given."""
+
+
+class OutputError(RsclassError, OSError):
+    """A result cannot be written."""
+
+
+class MissingExtraError(RsclassError, ImportError):
+    """A feature needs a package that is not installed."""
+
+
+def require(condition: object, message: str) -> None:
+    """Raise `InputError` unless `condition` holds."""
+    if not condition:
+        raise InputError(message)
+
+
+def announce(notes: Iterable[str]) -> None:
+    """Tell the user about something that changes a result."""
+    for note in notes:
+        log.warning("%s", note)
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Join items for a message, cutting a long list short."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """Write "1 pixel" or "2,000 pixels"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """Offer the choice closest to a mistyped word, as a sentence with a leading space."""
+    known = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold(), known, n=1)
+    return f" Did you mean '{known[close[0]]}'?" if close else ""
+
+
+def unknown(kind: str, word: str, choices: Iterable[str], where: str = "") -> InputError:
+    """Build the error for a name that is not among `choices`."""
+    choices = list(choices)
+    start = f"{where} has" if where else "There is"
+    return InputError(f"{start} no {kind} '{word}'.{suggestion(word, choices)} Choose from: {listing(choices, 30)}.")
+
+
+def import_extra(module: str, extra: str, feature: str) -> ModuleType:
+    """Import an optional dependency, or say what to install."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = {"sklearn": "scikit-learn skops"}.get(extra, extra)
+        raise MissingExtraError(
+            f"{feature} needs the '{extra}' extra. Install it with: pip install {package} "
+            f'(or pip install ".[{extra}]" in the rsclass folder).'
+        ) from error
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

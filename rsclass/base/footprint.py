@@ -1,0 +1,62 @@
+"""Where a model was trained, so that accuracy is never measured there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from affine import Affine
+
+from rsclass.base.grid import Grid, Window
+from rsclass.base.packing import pack, unpack
+from rsclass.base.runs import Runs
+
+
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    """The training pixels on their scene's grid. They go by place alone, whatever values an image has there."""
+
+    grid: Grid
+    runs: Runs
+
+    @classmethod
+    def of(cls, grid: Grid, rows: np.ndarray, cols: np.ndarray) -> Footprint:
+        return cls(grid, Runs.of_pixels(rows, cols))
+
+    def seen_from(self, origin: Affine) -> Footprint:
+        """The same pixels, for an image whose own transform `origin` is replaced by the identity."""
+        return replace(self, grid=replace(self.grid, transform=~origin @ self.grid.transform))
+
+    def covers(self, grid: Grid, window: Window, positions: np.ndarray) -> np.ndarray:
+        """Say which pixels, given by flat position in a window of `grid`, were training pixels.
+
+        On another grid, those are the pixels that hold a training pixel's centre, or whose own centre lies in one.
+        """
+        if place := grid.place(self.grid):
+            return self.runs.mask(window.moved(-place.col, -place.row)).take(positions)
+        tile = grid.cut(window)
+        near = self.grid.reach(tile)
+        trained = self.runs.pixels(near)[0]
+        if not len(trained):
+            return np.zeros(len(positions), bool)
+        nearby = self.grid.cut(near)
+        holds_a_centre = np.isin(positions, _positions_on(tile, nearby, trained))
+        lies_in_one = np.isin(_positions_on(nearby, tile, positions), trained)
+        return holds_a_centre | lies_in_one
+
+    def to_json(self) -> dict[str, Any]:
+        return {"grid": self.grid.to_json(), "runs": pack(self.runs.table[:3].astype("<i4"))}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Footprint:
+        table = unpack(data["runs"], "<i4").reshape(3, -1)
+        owners = np.zeros_like(table[:1])
+        return cls(Grid.from_json(data["grid"]), Runs.join([np.vstack([table, owners])]))
+
+
+def _positions_on(target: Grid, source: Grid, positions: np.ndarray) -> np.ndarray:
+    """The flat position on `target` of the centre of each of these pixels of `source`; -1 where it is outside."""
+    rows, cols = np.divmod(positions, source.width)
+    found = target.pixels_at(*source.to_map(cols + 0.5, rows + 0.5), source.crs)
+    return np.where(found.inside, found.rows * target.width + found.cols, -1)

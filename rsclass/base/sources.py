@@ -1,0 +1,27 @@
+"""What users may give as a scene, a map, ROIs or a model. These names are for annotations only."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+    from rasterio.crs import CRS
+    from sklearn.base import BaseEstimator
+    from xarray import DataArray, Dataset
+
+    from rsclass.maps.base import ClassMap
+    from rsclass.models.model import Model
+    from rsclass.scenes.scene import Scene
+
+PathLike: TypeAlias = str | os.PathLike[str]
+RasterSource: TypeAlias = "PathLike | DataArray | Dataset"
+SceneSource: TypeAlias = "RasterSource | Sequence[PathLike] | Scene"
+MapSource: TypeAlias = "PathLike | DataArray | ClassMap"
+ShapeSource: TypeAlias = "PathLike | GeoDataFrame"
+RoiSource: TypeAlias = "ShapeSource | MapSource"
+RoiSources: TypeAlias = "RoiSource | Sequence[RoiSource]"
+MethodSource: TypeAlias = "str | Model | BaseEstimator"
+"""A method's name, or a model whose settings are to be used."""
+FittedSource: TypeAlias = "PathLike | Model | BaseEstimator"
+CrsSource: TypeAlias = "str | int | CRS"

@@ -1,0 +1,1 @@
+"""ISODATA, which also finds its own number of clusters."""

@@ -1,0 +1,145 @@
+"""What scikit-learn fitted, as plain arrays that give its classes without it, and whatever its version."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rsclass.base.errors import require
+from rsclass.kernels.spectral import Components, project, softmax
+from rsclass.kernels.trees import Trees
+from rsclass.models.model import blocks
+
+
+class Predictor:
+    """Labels `(pixels, features)` arrays. Classes are numbered from 0."""
+
+    def shares(self, X: np.ndarray) -> np.ndarray:
+        """`(pixels, classes)` probabilities."""
+        raise NotImplementedError
+
+    def winners(self, X: np.ndarray) -> np.ndarray:
+        return self.shares(X).argmax(axis=1)
+
+
+def shares_of_scores(scores: np.ndarray) -> np.ndarray:
+    """`(pixels, classes)` probabilities from `(classes, pixels)` scores; a single row scores the second of two."""
+    if len(scores) == 1:
+        scores = np.vstack([-scores / 2, scores / 2])
+    return softmax(-2 * scores).T
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Predictor):
+    """Decision trees whose leaves' shares are averaged. The fields are those of `Trees`."""
+
+    roots: np.ndarray
+    children: np.ndarray
+    features: np.ndarray
+    thresholds: np.ndarray
+    leaf_shares: np.ndarray
+
+    @cached_property
+    def _trees(self) -> Trees:
+        return Trees(self.roots, self.children, self.features, self.thresholds, self.leaf_shares)
+
+    def shares(self, X: np.ndarray) -> np.ndarray:
+        return self._trees.summed_shares(X) / len(self.roots)
+
+
+@dataclass(frozen=True, eq=False)
+class _OnStandardised(Predictor):
+    mean: np.ndarray
+    scale: np.ndarray
+
+    def __post_init__(self) -> None:
+        are_rows = np.ndim(self.mean) == np.ndim(self.scale) == 1
+        require(are_rows and np.all(self.scale > 0), "Each band needs a mean, and a scale above 0.")
+
+    def _standardised(self, X: np.ndarray) -> np.ndarray:
+        """`(features, pixels)` values."""
+        return ((X - self.mean) / self.scale).T
+
+
+@dataclass(frozen=True, eq=False)
+class Planes(_OnStandardised):
+    """A linear score for each class, or one that tells the second of two classes from the first."""
+
+    weights: np.ndarray
+    intercepts: np.ndarray
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        return project(self._standardised(X), self.weights, self.intercepts)
+
+    def shares(self, X: np.ndarray) -> np.ndarray:
+        return shares_of_scores(self._scores(X))
+
+    def winners(self, X: np.ndarray) -> np.ndarray:
+        scores = self._scores(X)
+        return (scores[0] > 0).astype(int) if len(scores) == 1 else scores.argmax(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class SupportVectors(_OnStandardised):
+    """A machine with the RBF kernel for each pair of classes, laid out as LIBSVM does.
+
+    Class k owns the next `sizes[k]` of the `vectors`. `weights` has a row for each of its opponents in turn, and
+    `intercepts` an entry for each pair. A positive margin is a vote for the first class of the pair.
+    """
+
+    vectors: np.ndarray
+    sizes: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+    gamma: float
+
+    @cached_property
+    def _centres(self) -> Components:
+        require(self.sizes.sum() == len(self.vectors), "The support vectors do not fit together.")
+        return Components(self.vectors)
+
+    @property
+    def _pairs(self) -> list[tuple[int, int]]:
+        return list(itertools.combinations(range(len(self.sizes)), 2))
+
+    def _block_margins(self, pixels: np.ndarray) -> np.ndarray:
+        likeness = self._centres.costs(pixels)
+        likeness *= -self.gamma
+        np.exp(likeness, out=likeness)
+        starts = np.cumsum([0, *self.sizes])
+        no_shift = np.zeros(len(self.weights))
+        against = [
+            project(likeness[start:stop], self.weights[:, start:stop], no_shift)
+            for start, stop in itertools.pairwise(starts)
+        ]
+        margins = np.array([against[first][second - 1] + against[second][first] for first, second in self._pairs])
+        return margins + self.intercepts[:, None]
+
+    def _margins(self, X: np.ndarray) -> np.ndarray:
+        """`(pairs, pixels)` values."""
+        parts = blocks(len(X), len(self.vectors))
+        return np.hstack([self._block_margins(self._standardised(X[part])) for part in parts])
+
+    def _votes(self, margins: np.ndarray) -> np.ndarray:
+        votes = np.zeros((len(self.sizes), margins.shape[1]))
+        for (first, second), margin in zip(self._pairs, margins):
+            votes[first] += margin > 0
+            votes[second] += margin <= 0
+        return votes
+
+    def winners(self, X: np.ndarray) -> np.ndarray:
+        return self._votes(self._margins(X)).argmax(axis=0)
+
+    def shares(self, X: np.ndarray) -> np.ndarray:
+        """From the votes, plus each class's summed margins squeezed into less than a third of a vote."""
+        margins = self._margins(X)
+        if len(self.sizes) == 2:
+            return shares_of_scores(-margins)
+        summed = np.zeros((len(self.sizes), len(X)))
+        for (first, second), margin in zip(self._pairs, margins):
+            summed[first] += margin
+            summed[second] -= margin
+        return shares_of_scores(self._votes(margins) + summed / (3 * (abs(summed) + 1)))

@@ -1,0 +1,1 @@
+"""The labelled pixels of a scene or a map."""

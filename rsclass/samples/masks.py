@@ -1,0 +1,107 @@
+"""Rasters as ROIs or as a reference, and what their 0 and negative values mean."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rsclass.base.errors import InputError, counted, listing
+from rsclass.base.grid import Grid
+from rsclass.io.legends import Declared
+from rsclass.maps.base import ClassMap
+from rsclass.maps.stored import StoredMap, count_values, declared_by
+from rsclass.rois.features import RoiOptions
+from rsclass.scenes.areas import resampling_note
+from rsclass.scenes.scene import Scene
+from rsclass.scenes.single_band import single_band, with_label_nodata
+from rsclass.tiling.runner import Runner
+
+_SCANNED_WHOLE = 2**27
+"""A mask with more pixels, such as a country's, is not searched for classes beyond the scene."""
+
+
+@dataclass(frozen=True)
+class Mask:
+    classes: ClassMap
+    notes: list[str]
+
+
+def _is_mostly_zero(found: Counter[int]) -> bool:
+    return 2 * found[0] > found.total()
+
+
+def _looks_like_background(found: Counter[int]) -> bool:
+    """Whether 0 fills the space between patches of several classes, as it does where ROIs were burned in."""
+    return _is_mostly_zero(found) and sum(value > 0 for value in found) > 1
+
+
+def _zero_is_class(raster: Scene, found: Counter[int], options: RoiOptions) -> bool:
+    """Read an unnamed 0 by the file's nodata tag and by the map. Where the signs conflict, ask."""
+    tags = raster.stored[0].nodata
+    in_the_map = options.map_legend is not None and 0 in options.map_legend.ids
+    if options.nodata is not None:
+        *declared, given = tags
+        repeats_the_tag = str(given) in map(str, declared)  # as text, so that NaN equals NaN
+        return repeats_the_tag or in_the_map or not _is_mostly_zero(found)
+    if not tags and not in_the_map:
+        return False
+    if tags and in_the_map:
+        return True
+    missing_from_map = options.is_reference and not in_the_map
+    if not (missing_from_map or options.several or _looks_like_background(found)):
+        return True
+    keeping_zero = f"{tags[0]:.17g}" if tags else "'none'"
+    sign = f"declares {tags[0]:g} as its nodata" if tags else "is a reference for a map that has a class 0"
+    raise InputError(
+        f"{found[0] / found.total():.0%} of {raster.name} is 0, which usually means unlabelled, but it {sign}. "
+        f"Add `roi_nodata=0` if those pixels have no label, or `roi_nodata={keeping_zero}` if 0 is a class."
+    )
+
+
+def _classes_below_one(raster: Scene, found: Counter[int], declared: Declared, options: RoiOptions) -> set[int]:
+    """The values from 0 down that are classes although the file does not name them."""
+    if options.keeps_every_value:
+        return set(found)
+    kept = {id for id in options.map_legend.ids if id < 0} if options.map_legend else set()
+    zero_is_open = found[0] and not declared.own and 0 not in declared.names
+    if zero_is_open and _zero_is_class(raster, found, options):
+        kept.add(0)
+    return kept
+
+
+def _zero_notes(mask: StoredMap, found: Counter[int], declared: Declared, options: RoiOptions) -> list[str]:
+    """Say how an unnamed 0 was read, where its share suggests the other reading."""
+    if not found[0] or declared.own or 0 in declared.names:
+        return []
+    zero = f"In {mask.name}, 0 ({counted(found[0], 'pixel')})"
+    if 0 in mask.legend.ids:
+        is_doubtful = options.nodata is None and not options.is_reference and _is_mostly_zero(found)
+        return (
+            [f"{zero} is a class, as the file has another nodata. If not, add `roi_nodata=0`."] if is_doubtful else []
+        )
+    if options.several or _looks_like_background(found):
+        return []
+    return [f"{zero} is taken as unlabelled. If it is a class, add `roi_nodata='none'`."]
+
+
+def open_mask(source: Any, grid: Grid, runner: Runner, options: RoiOptions) -> Mask:
+    """Open the part of a raster of labels that covers `grid`."""
+    if isinstance(source, ClassMap):
+        return Mask(source, resampling_note(source.name, source.grid, grid))
+    raster = with_label_nodata(single_band(source, runner, grid), options.nodata)
+    declared = declared_by(source, raster, options.encoding)
+    found = count_values(raster)
+    low_classes = _classes_below_one(raster, found, declared, options)
+
+    def is_background(value: int) -> bool:
+        return value <= 0 and value not in low_classes
+
+    mask = StoredMap.of(raster, found, declared, is_background)
+    notes = [*mask.notes, *_zero_notes(mask, found, declared, options)]
+    notes += resampling_note(mask.name, mask.grid, grid)
+    whole = raster.product.grid.window
+    if raster.extent != whole and whole.width * whole.height <= _SCANNED_WHOLE:
+        everywhere = replace(raster, extent=whole)
+        legend = StoredMap.of(everywhere, count_values(everywhere), declared, is_background).legend
+        if outside := [entry.name for entry in legend if entry.id not in mask.legend.ids]:
+            notes.append(f"Left out of {mask.name}: class {listing(outside)}, which lies only outside the scene.")
+    return Mask(mask, notes)

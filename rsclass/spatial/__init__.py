@@ -1,1 +1,0 @@
-"""Neighbourhood operations on arrays. Each says how wide a margin makes a tile exact."""
