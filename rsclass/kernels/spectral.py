@@ -1,5 +1,6 @@
 """Distances, costs and cluster sums for `(bands, pixels)` arrays of any numeric type and layout."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -140,8 +141,47 @@ def softmax(costs: np.ndarray, valid: np.ndarray | None = None, dtype: Any = np.
     return out
 
 
+@dataclass(frozen=True)
+class ClusterSums:
+    """The parts of an array from `cluster_sums`, or of the sum of several."""
+
+    array: np.ndarray
+
+    @property
+    def totals(self) -> np.ndarray:
+        """Each cluster's weighted sum of spectra, `(clusters, bands)`."""
+        return self.array[:, :-2]
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each cluster's weight, `(clusters,)`. With a fuzzifier of 1, it is the number of its pixels."""
+        return self.array[:, -2]
+
+    @property
+    def objective(self) -> float:
+        """The weighted sum of squared distances between pixels and centres."""
+        return float(self.array[:, -1].sum())
+
+
+@dataclass(frozen=True)
+class ScatterSums:
+    """The parts of an array from `scatter_sums`, or of the sum of several."""
+
+    array: np.ndarray
+
+    @property
+    def squared_gaps(self) -> np.ndarray:
+        """The sum of the squared gaps between a cluster's pixels and its centre, `(clusters, bands)`."""
+        return self.array[:, :-1]
+
+    @property
+    def distances(self) -> np.ndarray:
+        """The sum of the distances between a cluster's pixels and its centre, `(clusters,)`."""
+        return self.array[:, -1]
+
+
 def cluster_sums(pixels: np.ndarray, centres: np.ndarray, fuzzifier: float = 1.0) -> np.ndarray:
-    """A row for each cluster: its weighted sum of spectra and its weight. The last column adds up to the objective."""
+    """One pass of k-means, as an array that adds up over tiles. `ClusterSums` names its parts."""
     clusters, bands = centres.shape
     centres, width, work = _reals(centres, clusters, bands), bands + 2, workspace(bands + clusters + 4)
     pixels, *steps, _, count = _spectra(pixels, bands)
@@ -161,7 +201,7 @@ def cluster_sums(pixels: np.ndarray, centres: np.ndarray, fuzzifier: float = 1.0
 
 
 def scatter_sums(pixels: np.ndarray, assign_by: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Group pixels by the centres `assign_by`, and sum their squared gaps and distances from `centres`."""
+    """Group pixels by the centres `assign_by`, and sum their spread about `centres`. See `ScatterSums`."""
     clusters, bands = assign_by.shape
     sums = np.zeros((clusters, bands + 1))
     labels = Components(assign_by).nearest(pixels)
