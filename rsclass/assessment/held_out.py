@@ -88,7 +88,7 @@ def held_out(samples: Samples, model: Model, decision: Decision, folds: Folds) -
             ids = list(fitted.legend_.ids)
         decision.check(fitted)
         positions = [len(samples.legend) if id is None else samples.legend.ids.index(id) for id in [*ids, None, None]]
-        predicted[held] = np.take(positions, fitted.legend_.index(_predict(fitted, decision, samples, held)))
+        predicted[held] = np.take(positions, fitted.legend_.positions(_predict(fitted, decision, samples, held)))
     return predicted
 
 

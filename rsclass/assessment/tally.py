@@ -180,7 +180,7 @@ class Counting:
             values = class_map.read_at(tile, positions)
         else:
             values = resample(class_map.read, class_map.grid, self.grid, tile, codes[-1], codes.dtype).take(positions)
-        return class_map.legend.index(values)
+        return class_map.legend.positions(values)
 
     def _count_tile(self, tile: Window) -> Tally:
         tally = self._empty()

@@ -110,10 +110,10 @@ def _add_mask(
         source, class_map.grid, class_map.runner, encoding=options.encoding, roi_nodata=roi_nodata, target="map"
     )
 
-    def runs_in(tile: Window) -> np.ndarray:
+    def runs_in(tile: Window) -> Runs:
         labelled = np.zeros(tile.shape, bool)
         labelled.put(labels.hits(tile).positions, True)
-        return Runs.table_of_mask(labelled, tile, 0)
+        return Runs.of_mask(labelled, tile)
 
     training.from_rois.append(Footprint(class_map.grid, Runs.join([runs_in(tile) for tile in class_map.tiles(40)])))
     training.files += labels.files

@@ -37,7 +37,7 @@ class Footprint:
             return self.runs.mask(window.moved(-place.col, -place.row)).take(positions)
         tile = grid.cut(window)
         near = self.grid.reach(tile)
-        trained = self.runs.pixels(near)[0]
+        trained = self.runs.pixels(near).positions
         if not len(trained):
             return np.zeros(len(positions), bool)
         nearby = self.grid.cut(near)
@@ -46,13 +46,13 @@ class Footprint:
         return holds_a_centre | lies_in_one
 
     def to_json(self) -> dict[str, Any]:
-        return {"grid": self.grid.to_json(), "runs": pack(self.runs.table[:3].astype("<i4"))}
+        table = np.array([self.runs.rows, self.runs.starts, self.runs.stops], "<i4")
+        return {"grid": self.grid.to_json(), "runs": pack(table)}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Footprint:
-        table = unpack(data["runs"], "<i4").reshape(3, -1)
-        owners = np.zeros_like(table[:1])
-        return cls(Grid.from_json(data["grid"]), Runs.join([np.vstack([table, owners])]))
+        rows, starts, stops = unpack(data["runs"], "<i4").reshape(3, -1)
+        return cls(Grid.from_json(data["grid"]), Runs.of(rows, starts, stops))
 
 
 def _positions_on(target: Grid, source: Grid, positions: np.ndarray) -> np.ndarray:

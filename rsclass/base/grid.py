@@ -35,6 +35,27 @@ class Window(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
 
+    @property
+    def right(self) -> int:
+        return self.col + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.row + self.height
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.width and self.height)
+
+    def positions_of(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        """The flat positions in this window of pixels of its grid."""
+        return (rows.astype(np.int64) - self.row) * self.width + cols - self.col
+
+    def rows_and_cols(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels of the grid at flat positions in this window."""
+        rows, cols = np.divmod(positions, self.width)
+        return rows + self.row, cols + self.col
+
     def grown(self, margin: int) -> Window:
         return Window(self.col - margin, self.row - margin, self.width + 2 * margin, self.height + 2 * margin)
 

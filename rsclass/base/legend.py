@@ -167,16 +167,33 @@ class Legend:
 
     @property
     def unclassified(self) -> int:
-        return int(self.codes[-2])
+        return int(self.codes[self.unclassified_position])
 
     @property
     def nodata(self) -> int:
-        return int(self.codes[-1])
+        return int(self.codes[self.nodata_position])
+
+    @property
+    def code_dtype(self) -> np.dtype:
+        return self.codes.dtype
+
+    @property
+    def mapped_codes(self) -> np.ndarray:
+        """The codes of pixels that have data: the class ids, then Unclassified."""
+        return self.codes[: self.nodata_position]
+
+    @property
+    def unclassified_position(self) -> int:
+        return len(self)
+
+    @property
+    def nodata_position(self) -> int:
+        return len(self) + 1
 
     def with_unclassified(self) -> list[LandClass]:
         return [*self, LandClass(self.unclassified, UNCLASSIFIED, UNCLASSIFIED_COLOR)]
 
-    def index(self, values: np.ndarray) -> np.ndarray:
+    def positions(self, values: np.ndarray) -> np.ndarray:
         """The position of each map value in `codes`."""
         if self.codes.dtype.kind == "i":
             order = np.argsort(self.codes).astype(np.uint16)

@@ -4,72 +4,108 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rsclass.base.grid import Window
 
 
+class OwnedPixels(NamedTuple):
+    """Pixels by flat position in a window, and the owner of each."""
+
+    positions: np.ndarray
+    owners: np.ndarray
+
+
+def _ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Each `range(first, first + length)`, one after another."""
+    offsets = np.cumsum(lengths) - lengths
+    return np.repeat(firsts - offsets, lengths) + np.arange(lengths.sum())
+
+
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """`table` has a column for each run, by rising row: its row, first column, end column and owner."""
+    """Run i covers the columns from `starts[i]` up to `stops[i]` of row `rows[i]`. The runs go by rising row.
 
-    table: np.ndarray
+    `owners` says what each run belongs to, such as the number of an ROI.
+    """
+
+    rows: np.ndarray
+    starts: np.ndarray
+    stops: np.ndarray
+    owners: np.ndarray
 
     @classmethod
-    def join(cls, tables: Sequence[np.ndarray]) -> Runs:
-        table = np.concatenate([np.empty((4, 0), np.int32), *tables], axis=1).astype(np.int32)
-        return cls(table[:, np.argsort(table[0], kind="stable")])
+    def of(cls, rows: np.ndarray, starts: np.ndarray, stops: np.ndarray, owners: np.ndarray | int = 0) -> Runs:
+        """Runs that come in any order."""
+        owners = np.broadcast_to(owners, rows.shape)
+        unsorted = cls(rows.astype(np.int32), starts.astype(np.int32), stops.astype(np.int32), owners.astype(np.int32))
+        return unsorted._take(np.argsort(rows, kind="stable"))
 
-    @staticmethod
-    def table_of_mask(mask: np.ndarray, window: Window, owner: int) -> np.ndarray:
-        padded = np.zeros((mask.shape[0], mask.shape[1] + 2), bool)
-        padded[:, 1:-1] = mask
-        rows, cols = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), mask.shape[1] + 1)
+    @classmethod
+    def join(cls, parts: Sequence[Runs]) -> Runs:
+        nothing = np.empty(0, np.int32)
+        return cls.of(
+            rows=np.concatenate([nothing, *(part.rows for part in parts)]),
+            starts=np.concatenate([nothing, *(part.starts for part in parts)]),
+            stops=np.concatenate([nothing, *(part.stops for part in parts)]),
+            owners=np.concatenate([nothing, *(part.owners for part in parts)]),
+        )
+
+    @classmethod
+    def of_mask(cls, mask: np.ndarray, window: Window, owner: int = 0) -> Runs:
+        """The true pixels of a mask that covers `window`."""
+        framed = np.zeros((window.height, window.width + 2), bool)
+        framed[:, 1:-1] = mask
+        edges = np.flatnonzero(framed[:, 1:] != framed[:, :-1])
+        rows, cols = np.divmod(edges, window.width + 1)
         cols += window.col
-        return np.array([rows[::2] + window.row, cols[::2], cols[1::2], np.full(len(rows) // 2, owner)])
+        return cls.of(rows[::2] + window.row, starts=cols[::2], stops=cols[1::2], owners=owner)
 
     @classmethod
     def of_pixels(cls, rows: np.ndarray, cols: np.ndarray, owners: np.ndarray | int = 0) -> Runs:
         """Runs from pixels that are in raster order."""
         owners = np.broadcast_to(owners, rows.shape)
-        breaks = (np.diff(rows) != 0) | (np.diff(cols) != 1) | (np.diff(owners) != 0)
-        first = np.flatnonzero(np.concatenate([[True], breaks]))[: len(rows)]
-        return cls.join(
-            [np.array([rows[first], cols[first], cols[first] + np.diff([*first, len(rows)]), owners[first]])]
-        )
+        begins = np.ones(len(rows), bool)
+        begins[1:] = (np.diff(rows) != 0) | (np.diff(cols) != 1) | (np.diff(owners) != 0)
+        firsts = np.flatnonzero(begins)
+        lengths = np.diff(firsts, append=len(rows))
+        return cls.of(rows[firsts], cols[firsts], cols[firsts] + lengths, owners[firsts])
 
     def __len__(self) -> int:
-        return self.table.shape[1]
+        return len(self.rows)
+
+    def _take(self, chosen: np.ndarray | slice) -> Runs:
+        return Runs(self.rows[chosen], self.starts[chosen], self.stops[chosen], self.owners[chosen])
 
     @property
     def lengths(self) -> np.ndarray:
-        return self.table[2] - self.table[1]
+        return self.stops - self.starts
 
     @property
     def bounds(self) -> Window:
-        return Window.around(self.table[0], np.concatenate([self.table[1], self.table[2] - 1]))
-
-    def moved(self, cols: int, rows: int) -> Runs:
-        return Runs(self.table + np.array([[rows], [cols], [cols], [0]], np.int32))
+        return Window.around(self.rows, np.concatenate([self.starts, self.stops - 1]))
 
     def within(self, window: Window) -> Runs:
-        first, last = np.searchsorted(self.table[0], [window.row, window.row + window.height])
-        table = self.table[:, first:last].copy()
-        np.clip(table[1:3], window.col, window.col + window.width, out=table[1:3])
-        return Runs(table[:, table[1] < table[2]])
+        first, last = np.searchsorted(self.rows, [window.row, window.bottom])
+        near = self._take(slice(first, last))
+        starts = near.starts.clip(window.col, window.right)
+        stops = near.stops.clip(window.col, window.right)
+        return Runs(near.rows, starts, stops, near.owners)._take(starts < stops)
 
-    def pixels(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """Each pixel's flat position in `window`, and its owner."""
+    def pixels(self, window: Window) -> OwnedPixels:
         part = self.within(window)
-        rows, starts, _, owners = part.table.astype(np.int64)
-        lengths = part.lengths
-        origins = (rows - window.row) * window.width + starts - window.col - (np.cumsum(lengths) - lengths)
-        return np.repeat(origins, lengths) + np.arange(lengths.sum()), np.repeat(owners, lengths)
+        firsts = window.positions_of(part.rows, part.starts)
+        return OwnedPixels(_ranges(firsts, part.lengths), np.repeat(part.owners.astype(np.int64), part.lengths))
 
     def mask(self, window: Window) -> np.ndarray:
+        part = self.within(window)
+        rows = (part.rows - window.row).tolist()
+        starts = (part.starts - window.col).tolist()
+        stops = (part.stops - window.col).tolist()
         mask = np.zeros(window.shape, bool)
-        for row, start, stop, _ in self.within(window).moved(-window.col, -window.row).table.T.tolist():
+        for row, start, stop in zip(rows, starts, stops):
             mask[row, start:stop] = True
         return mask
 
@@ -78,13 +114,17 @@ class Runs:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        order = np.lexsort(self.table[1::-1])
-        rows, starts, stops, owners = self.table[:, order].astype(np.int64)
-        stride = int(stops.max()) + 2
-        first = np.searchsorted(rows * stride + stops, (rows + 1) * stride + starts)
-        counts = np.searchsorted(rows * stride + starts, (rows + 1) * stride + stops, "right") - first
-        upper = np.repeat(np.arange(len(self)), counts)
-        lower = np.repeat(first - (np.cumsum(counts) - counts), counts) + np.arange(len(upper))
-        same = owners[upper] == owners[lower]
-        links = coo_array((np.ones(same.sum(), bool), (upper[same], lower[same])), shape=(len(self),) * 2)
-        return connected_components(links, directed=False)[1][np.argsort(order)]
+        order = np.lexsort([self.starts, self.rows])
+        runs = self._take(order)
+        stride = int(runs.stops.max()) + 2
+        row_origins = runs.rows.astype(np.int64) * stride
+        starts = row_origins + runs.starts
+        stops = row_origins + runs.stops
+        first_below = np.searchsorted(stops, starts + stride)
+        count_below = np.searchsorted(starts, stops + stride, "right") - first_below
+        upper = np.repeat(np.arange(len(self)), count_below)
+        lower = _ranges(first_below, count_below)
+        joined = runs.owners[upper] == runs.owners[lower]
+        links = coo_array((np.ones(joined.sum(), bool), (upper[joined], lower[joined])), shape=(len(self), len(self)))
+        _, patches = connected_components(links, directed=False)
+        return patches[np.argsort(order)]

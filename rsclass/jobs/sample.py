@@ -83,7 +83,7 @@ def _crs_code(grid: Grid) -> str | None:
 
 def _count_rows(class_map: ClassMap, tile: Window) -> np.ndarray:
     """Pixels of each code in each row of a tile."""
-    index, count = class_map.legend.index(class_map.read(tile)), len(class_map.legend.codes)
+    index, count = class_map.legend.positions(class_map.read(tile)), len(class_map.legend.codes)
     return np.array([np.bincount(row, minlength=count) for row in index], np.int32)
 
 

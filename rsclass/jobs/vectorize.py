@@ -21,7 +21,7 @@ _STRIP_PIXELS, _STRIPS_AT_ONCE, _BATCH = 2**19, 4, 50_000
 def _trace(class_map: ClassMap, strip: Window) -> Strip:
     grid, codes = class_map.grid, class_map.legend.codes
     outer = Window(-1, strip.row - 1, grid.width + 2, strip.height + 1)
-    index = class_map.legend.index(padded(class_map.read, grid, outer, codes[-1], codes.dtype))
+    index = class_map.legend.positions(padded(class_map.read, grid, outer, codes[-1], codes.dtype))
     areas = grid.cell_area(*np.ogrid[strip.row : strip.row + strip.height, -1 : grid.width + 1])
     return trace(index, strip.row, len(codes) - 1, np.nan if areas is None else areas)
 

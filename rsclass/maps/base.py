@@ -152,9 +152,24 @@ class ClassMap:
             self._counts = np.sum(self.runner.collect(self._count_tile, self.tiles(), "Counting"), axis=0)
         return self._counts
 
+    @property
+    def pixels_by_class(self) -> np.ndarray:
+        """Pixels of each class, then Unclassified ones."""
+        return self.counts[: self.legend.nodata_position]
+
+    @property
+    def nodata_pixels(self) -> int:
+        return int(self.counts[self.legend.nodata_position])
+
+    @property
+    def hectares_by_class(self) -> np.ndarray | None:
+        """The area of each class, then of Unclassified; None without a CRS."""
+        areas = self.areas()
+        return None if areas is None else areas[: self.legend.nodata_position]
+
     def _measure_tile(self, tile: Window) -> np.ndarray:
         rows, cols = np.ogrid[tile.row : tile.row + tile.height, tile.col : tile.col + tile.width]
-        index = self.legend.index(self.read(tile))
+        index = self.legend.positions(self.read(tile))
         return np.bincount(index.ravel(), np.ravel(self.grid.cell_area(rows, cols)), len(self.legend.codes))  # type: ignore[arg-type]
 
     def areas(self) -> np.ndarray | None:

@@ -46,7 +46,7 @@ class _Sieve(_Filter):
         codes, margin = self.legend.codes, 16
         while True:  # widen the margin until nothing in the window depends on what lies beyond it
             outer = window.grown(margin).overlap(self.grid.window.grown(1))
-            index = sieve(self.legend.index(self._around(outer, 0)), self.size, len(codes) - 1, self.diagonal)
+            index = sieve(self.legend.positions(self._around(outer, 0)), self.size, len(codes) - 1, self.diagonal)
             if index[window.slices_in(outer)].max() < len(codes):
                 return codes.take(index[window.slices_in(outer)])
             margin *= 2

@@ -44,7 +44,7 @@ def _scale_bar(ax: Any, grid: Grid) -> None:
 
 def _colored(values: np.ndarray, legend: Legend) -> np.ndarray:
     palette = [(*rgb(entry.color), 255) for entry in legend.with_unclassified()]
-    return np.array([*palette, (0, 0, 0, 0)], np.uint8)[legend.index(values)]
+    return np.array([*palette, (0, 0, 0, 0)], np.uint8)[legend.positions(values)]
 
 
 def draw_map(ax: Any, values: np.ndarray, step: int, legend: Legend, grid: Grid) -> None:

@@ -19,12 +19,12 @@ def is_point(geometries: np.ndarray) -> np.ndarray:
     return shapely.get_dimensions(geometries) == 0
 
 
-def _points(xy: np.ndarray, owners: np.ndarray | int) -> np.ndarray:
+def _points(xy: np.ndarray, owners: np.ndarray | int) -> Runs:
     cols, rows = np.floor(xy + 1e-7).astype(np.int64).T  # rounding must not move a point on an edge to the pixel before
-    return np.array([rows, cols, cols + 1, np.broadcast_to(owners, rows.shape)])
+    return Runs.of(rows, cols, cols + 1, owners)
 
 
-def _shape(shape: shapely.Geometry, owner: int, rule: str, grid: Grid) -> list[np.ndarray]:
+def _shape(shape: shapely.Geometry, owner: int, rule: str, grid: Grid) -> list[Runs]:
     vertices = np.empty((0, 2), int)
     if rule == "envi 5":  # vertices move to pixel centres; a pixel counts if it has one, or a side's midpoint is in
         shape = shapely.transform(shape, lambda xy: np.floor(xy) + 0.5)
@@ -46,13 +46,13 @@ def _shape(shape: shapely.Geometry, owner: int, rule: str, grid: Grid) -> list[n
         for col, row in vertices - [strip.col, strip.row]:
             if 0 <= col < strip.width and 0 <= row < strip.height:
                 mask[row, col] = 1
-        tables.append(Runs.table_of_mask(mask, strip, owner))
-    if not any(table.size for table in tables) and (box == whole or shape.area < 1):
+        tables.append(Runs.of_mask(mask, strip, owner))
+    if not any(len(table) for table in tables) and (box == whole or shape.area < 1):
         tables.append(_points(shapely.get_coordinates(shape.representative_point()), owner))
     return tables
 
 
-def burn(geometries: np.ndarray, owners: np.ndarray, rule: str, grid: Grid) -> np.ndarray:
+def burn(geometries: np.ndarray, owners: np.ndarray, rule: str, grid: Grid) -> Runs:
     """Runs for the shapes on the grid. A polygon too small to hold a pixel centre takes the pixel it lies in."""
     near, points = on_grid(geometries, grid), is_point(geometries)
     xy, which = shapely.get_coordinates(geometries[near & points], return_index=True)
@@ -60,4 +60,4 @@ def burn(geometries: np.ndarray, owners: np.ndarray, rule: str, grid: Grid) -> n
     with rasterio.Env():
         for shape, owner in zip(geometries[near & ~points], owners[near & ~points]):
             tables += _shape(shape, owner, rule, grid)
-    return Runs.join(tables).within(grid.window).table
+    return Runs.join(tables).within(grid.window)

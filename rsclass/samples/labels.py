@@ -75,12 +75,12 @@ class Labels:
 
     def hits(self, tile: Window, every_point: bool = False) -> Hits:
         """Each labelled pixel once; with `every_point`, each point counts even where it shares a pixel."""
-        parts = [self.runs.pixels(tile)]
+        parts: list[tuple[np.ndarray, np.ndarray]] = [self.runs.pixels(tile)]
         for mask, first in self.masks:
             codes = mask.legend.codes
             values = resample(mask.read, mask.grid, self.grid, tile, codes[-1], codes.dtype).ravel()
             at = np.flatnonzero((values != codes[-1]) & (values != codes[-2]))
-            parts.append((at, mask.legend.index(values[at]).astype(np.int32) + first))
+            parts.append((at, mask.legend.positions(values[at]).astype(np.int32) + first))
         parts = [part for part in parts if len(part[0])] or parts[:1]
         positions, rois = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts))
         if len(parts) == 1 and not len(self.runs):
@@ -180,7 +180,7 @@ def read_labels(
     runs = Runs.join(tables)
     if not len(runs) and not masks:
         raise no_overlap(layers, grid, target)
-    off_grid = np.bincount(runs.table[3], minlength=len(kinds)) == 0
+    off_grid = np.bincount(runs.owners, minlength=len(kinds)) == 0
     for mask, first in masks:
         off_grid[first : first + len(mask.legend)] = False
     if unlabelled:

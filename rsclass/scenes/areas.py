@@ -49,7 +49,7 @@ def read_area(source: Any, grid: Grid, roi_crs: Any) -> tuple[Any, Window, list[
             f"{layer.source} holds only points. An area needs polygons.",
         )
         tables.append(burn(shapes, np.zeros(len(shapes), int), layer.rule, grid))
-        announce(notes if tables[-1].size else ())
+        announce(notes if len(tables[-1]) else ())
     runs = Runs.join(tables)
     if not len(runs):
         raise no_overlap(layers, grid, "scene")
