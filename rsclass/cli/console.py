@@ -112,8 +112,8 @@ class Console:
         """Print a report, and write the forms that were asked for."""
         from rsclass.io.files import without_secrets
 
-        report = report.worded(for_command_line)
-        report.data["command"] = shlex.join(["rsclass", *map(without_secrets, sys.argv[1:])])
+        command = shlex.join(["rsclass", *map(without_secrets, sys.argv[1:])])
+        report = report.worded(for_command_line).with_command(command)
         for path in self.reports.report or ():
             rsclass.Report.write(report, path, overwrite=self.overwrite)
             log.info("Wrote %s", path)

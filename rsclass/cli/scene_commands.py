@@ -209,7 +209,7 @@ def classify(
             **console.run,
         )
         console.show(report)
-        if failed := [entry["scene"] for entry in report["scenes"] if entry["status"] == "failed"]:
+        if failed := report.failed:
             raise rsclass.RsclassError(
                 f"{len(failed)} of {len(scene)} scenes failed: {', '.join(failed[:20])}. "
                 "Mend them, and run again with --resume."

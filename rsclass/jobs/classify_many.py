@@ -25,7 +25,7 @@ from rsclass.io.raster import files_behind
 from rsclass.jobs.classify import ClassifyOptions, as_fitted, classify
 from rsclass.maps.base import RECIPE_TAG
 from rsclass.models import Model
-from rsclass.report import Report
+from rsclass.report.batch import BatchReport, SceneOutcome, Status
 from rsclass.rois.readers import files_of
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.pixels import read_landmarks
@@ -130,7 +130,7 @@ class _Batch:
             return False
         return True
 
-    def run(self, scene: PathLike, files: list[str], path: Path) -> str:
+    def run(self, scene: PathLike, files: list[str], path: Path) -> Status:
         """Make one map, and return its status."""
         stamp = self.stamp(scene, files)
         overwrite = self.overwrite
@@ -168,7 +168,7 @@ def classify_many(
     overwrite: bool = False,
     cog: bool = False,
     **options: Unpack[ClassifyOptions],
-) -> Report:
+) -> BatchReport:
     """Write `NAME_classes.tif` in `folder` for each scene, going on past those that fail.
 
     The report's "scenes" has each one's status: written, skipped or failed. `resume` skips a map that this
@@ -195,13 +195,13 @@ def classify_many(
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
-    results = []
+    outcomes = []
     for scene, files, name in zip(scenes, scene_files, names):
         path = Path(folder) / name
         try:
-            outcome = {"status": batch.run(scene, files, path)}
+            outcome = SceneOutcome(without_secrets(scene), str(path), batch.run(scene, files, path))
         except RsclassError as error:
-            outcome = {"status": "failed", "error": str(error)}
-        log.info("%s: %s", without_secrets(scene), outcome.get("error") or outcome["status"])
-        results.append({"scene": without_secrets(scene), "output": str(path), **outcome})
-    return Report("Scenes classified", {"scenes": results, "run": {"method": fitted.method}}, files=inputs)
+            outcome = SceneOutcome(without_secrets(scene), str(path), "failed", str(error))
+        log.info("%s: %s", outcome.scene, outcome.error or outcome.status)
+        outcomes.append(outcome)
+    return BatchReport.of(outcomes, method=fitted.method, files=inputs)

@@ -76,6 +76,12 @@ class Report:
         other._wording = wording
         return other
 
+    def with_command(self, command: str) -> Report:
+        """The same report, with the command line that made it."""
+        other = copy.copy(self)
+        other.data = self.data | {"command": command}
+        return other
+
     def _sections(self) -> list[Section]:
         return [
             replace(
