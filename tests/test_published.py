@@ -82,7 +82,7 @@ def test_fukunaga_minimum_risk():
     x = norm.ppf((np.arange(20_000) + 0.5) / 20_000) + 1
     pixels = np.array([[x], [0 * x]])
     for mu, error in zip(given["mu"], expected["class2_error"]):
-        outcome = Decision(loss=np.array([[0, mu], [1, 0.0]])).decide(model, pixels, x[None] < 99, model.legend_.codes)
+        outcome = Decision(loss=np.array([[0, mu], [1, 0.0]])).decide(model, pixels, x[None] < 99)
         assert np.mean(outcome.codes == 1) == pytest.approx(error, abs=1e-4)
 
 

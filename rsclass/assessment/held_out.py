@@ -12,8 +12,8 @@ from rsclass.accuracy.folds import FOLDS, assign_folds
 from rsclass.base.errors import listing, require
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Clusterer, Model
+from rsclass.models.blocks import blocks
 from rsclass.models.decision import Decision
-from rsclass.models.model import blocks
 from rsclass.samples.naming import name_clusters
 from rsclass.samples.samples import Samples
 from rsclass.scenes.pixels import draw_pixels
@@ -49,9 +49,7 @@ def _predict(model: Model, decision: Decision, samples: Samples, held: np.ndarra
     if not decision.context:
         pixels = samples.X.T.compress(held, axis=1)[:, None]
         parts = (pixels[..., block] for block in blocks(pixels.shape[2], len(pixels) + len(model.legend_)))
-        return np.concatenate(
-            [decision.decide(model, part, np.ones(part.shape[1:], bool), model.legend_.codes).codes for part in parts]
-        )
+        return np.concatenate([decision.decide(model, part, np.ones(part.shape[1:], bool)).codes for part in parts])
     class_map, rows, cols = (PredictedMap(samples.scene, model, decision), samples.rows[held], samples.cols[held])
     jobs, members = [], []
     for tile in class_map.tiles():

@@ -81,7 +81,7 @@ def classify(scene: Any, model: Any, **options: Unpack[ClassifyOptions]) -> Pred
             "bands": [str(b) for b in opened.bands],
             "units": opened.product.units,
             "method": model.method,
-            "settings": model.get_params(),
+            "settings": model.settings,
             **rule,
         }
     )

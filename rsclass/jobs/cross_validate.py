@@ -54,7 +54,7 @@ def cross_validate(
         "scene": samples.scene.name,
         "rois": samples.labels.name,
         "method": method.method,
-        "settings": method.get_params(),
+        "settings": method.settings,
         "fold_seed": seed,
     }
     data = {"accuracy": accuracy, "notes": split.notes, "run": run}

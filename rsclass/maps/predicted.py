@@ -14,6 +14,7 @@ from rsclass.io.arrays import lazy_array
 from rsclass.io.geotiff import Layout
 from rsclass.maps.base import ClassMap
 from rsclass.models import Model
+from rsclass.models.confidence import Confidence
 from rsclass.models.decision import Decision
 from rsclass.scenes.scene import Scene, no_valid_pixel
 
@@ -43,7 +44,7 @@ class PredictedMap(ClassMap):
     def _band_names(self, layer: str) -> list[str]:
         if layer == "probabilities":
             return self.legend.names
-        return ["posterior", "margin", "typicality"][: 2 + self.model.gaussian]
+        return Confidence.names(self.model)
 
     def compute(self, window: Window, layers: tuple[str, ...] = ()) -> list[np.ndarray]:
         """The labels of a window, then each of `layers` as float32 with NaN for nodata."""
@@ -62,12 +63,12 @@ class PredictedMap(ClassMap):
             counts = valid[padded.slices_in(outer)]
             if not counts.any():
                 continue
-            outcome = self.decision.decide(self.model, values[padded.slices_in(outer)], counts, codes, **wanted)
+            outcome = self.decision.decide(self.model, values[padded.slices_in(outer)], counts, **wanted)
             core, target = block.slices_in(padded), block.slices_in(window)
             labels[target] = outcome.codes.reshape(padded.shape)[core]
             for layer, extra in zip(layers, extras):
                 np.copyto(
-                    extra[target], getattr(outcome, layer).reshape(-1, *padded.shape)[core], "same_kind", counts[core]
+                    extra[target], outcome.layer(layer).reshape(-1, *padded.shape)[core], "same_kind", counts[core]
                 )
         return [labels, *extras]
 

@@ -1,66 +1,53 @@
-"""From a model's costs to labels: spatial context, losses, rejection and confidence."""
+"""From a model's costs to a map's codes: spatial context, losses and rejection."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rsclass.base.errors import require
+from rsclass.base.errors import InputError, require
 from rsclass.kernels import spatial
 from rsclass.kernels.spectral import project, softmax
+from rsclass.models.codes import Codes
+from rsclass.models.confidence import Confidence, best_of_the_rest, critical_distance, typicality
 from rsclass.models.model import Model
 
-CONTEXT_SIGMA, CONTEXT_MARGIN = 2.0, 5
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+CONTEXT_SIGMA = 2.0
+CONTEXT_MARGIN = 5
 _CONTEXT_WEIGHTS = np.exp(-0.5 * (np.arange(-CONTEXT_MARGIN, CONTEXT_MARGIN + 1) / CONTEXT_SIGMA) ** 2)
-_TABLE_STEP, _TABLE_SIZE = 2.0**-8, 2**14
 
 
-@cache
-def _tail_table(freedom: int) -> np.ndarray:
-    from scipy.special import chdtrc
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What was decided for some pixels, in flat order. What was not asked for is None."""
 
-    return np.log(chdtrc(freedom, (np.arange(_TABLE_SIZE + 1) * _TABLE_STEP) ** 2).clip(1e-300))
-
-
-@cache
-def _critical_distance(freedom: int, alpha: float) -> float:
-    from scipy.special import chdtri
-
-    return float(np.sqrt(chdtri(freedom, alpha)))
-
-
-def typicality(distances: np.ndarray, freedom: int) -> np.ndarray:
-    """The chi-squared tail beyond each Mahalanobis distance, from a table, as the function itself is slow."""
-    table, steps = _tail_table(freedom), np.fmin(distances / _TABLE_STEP, _TABLE_SIZE - 1)
-    below = steps.astype(int)
-    return np.exp(table.take(below) + np.diff(table).take(below) * (steps - below))
-
-
-def _first_best(scores: np.ndarray) -> np.ndarray:
-    """`argmax(axis=0)`, several times as fast."""
-    best, winner = scores[0].copy(), np.zeros(scores.shape[1:], np.uint8)
-    for k in range(1, len(scores)):
-        np.maximum(winner, (scores[k] > best) * np.uint8(k), out=winner)
-        np.maximum(best, scores[k], out=best)
-    return winner
-
-
-def _pick(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return table.take(rows.astype(np.intp) * len(rows) + np.arange(len(rows)))
-
-
-class Outcome(NamedTuple):
     codes: np.ndarray
+    """`(pixels,)` values of the map."""
     probabilities: np.ndarray | None = None
-    confidence: np.ndarray | None = None
+    """`(classes, pixels)` values."""
+    confidence: Confidence | None = None
+
+    def layer(self, name: str) -> np.ndarray:
+        """The "probabilities" or the "confidence", as a `(bands, pixels)` array."""
+        if name == "probabilities" and self.probabilities is not None:
+            return self.probabilities
+        if name == "confidence" and self.confidence is not None:
+            return self.confidence.as_array()
+        raise LookupError(f"The decision was not asked for {name}.")
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """How labels follow from a model. `loss[i, j]` is the cost of mapping class i where the truth is j."""
+    """How a map follows from a model. `classify` describes the options.
+
+    `loss[i, j]` is the cost of mapping the class at position i where the truth is that at j.
+    """
 
     context: bool = False
     loss: np.ndarray | None = None
@@ -68,89 +55,176 @@ class Decision:
     min_posterior: float | None = None
     max_distance: float | None = None
 
-    @property
-    def margin(self) -> int:
-        """How far a pixel's label looks."""
-        return CONTEXT_MARGIN * self.context
-
-    @property
-    def _rejects_by_distance(self) -> bool:
-        return self.reject_alpha is not None or self.max_distance is not None
-
-    @property
-    def plain(self) -> bool:
-        return not (self.context or self._rejects_by_distance) and self.loss is None and self.min_posterior is None
-
-    def check(self, model: Model) -> None:
-        count = len(model.classes_)
+    def __post_init__(self) -> None:
         if self.loss is not None:
-            require(
-                self.loss.shape == (count, count),
-                f"The loss matrix must be {count} × {count}, for the model's classes.",
-            )
-            require(
-                np.isfinite(self.loss).all() and np.ptp(self.loss), "The losses must be numbers, and not all the same."
-            )
+            require(np.isfinite(self.loss).all(), "The losses must be finite numbers.")
         if self.reject_alpha is not None:
             require(0 < self.reject_alpha < 1, "`reject_alpha=` is a share between 0 and 1, such as 0.05.")
-            require(
-                model.gaussian,
-                f"`reject_alpha=` needs a Gaussian method (maxlik, mahalanobis, mixture), not {model.method}.",
-            )
         if self.min_posterior is not None:
             require(0 <= self.min_posterior <= 1, "`min_posterior=` is a probability from 0 to 1, such as 0.8.")
         if self.max_distance is not None:
             require(self.max_distance >= 0, "`max_distance=` cannot be negative.")
-            model.distances(model.features(np.ones((model.n_features_in_, 1))))
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        context: bool = False,
+        loss: ArrayLike | None = None,
+        reject_alpha: float | None = None,
+        min_posterior: float | None = None,
+        max_distance: float | None = None,
+    ) -> Decision:
+        """The decision for a user's options, whose `loss` is any table of numbers."""
+        return cls(
+            context=bool(context),
+            loss=_as_matrix(loss),
+            reject_alpha=reject_alpha,
+            min_posterior=min_posterior,
+            max_distance=max_distance,
+        )
+
+    @property
+    def options(self) -> dict[str, object]:
+        """The options that are in use, by name."""
+        return {name: value for name, value in vars(self).items() if value is not None and value is not False}
+
+    @property
+    def margin(self) -> int:
+        """How many pixels away the neighbours lie that have a say."""
+        return CONTEXT_MARGIN if self.context else 0
+
+    def check(self, model: Model) -> None:
+        """Raise `InputError` unless the options suit this fitted model."""
+        if self.loss is not None:
+            count = len(model.classes_)
+            require(
+                self.loss.shape == (count, count),
+                f"The loss matrix must be {count} × {count}, for the model's classes.",
+            )
+            require(np.ptp(self.loss), "The losses cannot be all the same.")
+        if self.reject_alpha is not None:
+            require(
+                model.gaussian,
+                f"`reject_alpha=` needs a Gaussian method (maxlik, mahalanobis, mixture), not {model.method}.",
+            )
+        if self.max_distance is not None:
+            require(
+                model.measures_distance,
+                f"The method {model.method} measures no distance to a class. "
+                "Use `min_posterior=` in place of `max_distance=`.",
+            )
 
     def decide(
         self,
         model: Model,
         values: np.ndarray,
         valid: np.ndarray,
-        codes: np.ndarray,
+        *,
         probabilities: bool = False,
         confidence: bool = False,
     ) -> Outcome:
-        """Label `(bands, rows, columns)` values with `codes`: the classes', then Unclassified, then nodata.
+        """Give `(bands, rows, columns)` values the codes of the model's legend. `valid` is `(rows, columns)`.
 
-        The results are flat. With context, those within `margin` of a cut edge are not final.
+        With context, the results within `margin` of a cut edge are not final.
         """
-        features, flat = model.features(values.reshape(len(values), -1)), valid.ravel()
-        count = len(codes) - 2
-        if self.plain and not (probabilities or confidence):
-            return Outcome(model.assign(features, flat, np.delete(codes, count)))
-        shares = np.empty((count, 0))
-        if probabilities or confidence or self.context or self.loss is not None or self.min_posterior is not None:
-            shares = softmax(model.costs(features, flat), flat, np.float32 if self.context else np.float64)
-        if self.context:
-            shares = spatial.context(shares.reshape(count, *valid.shape), _CONTEXT_WEIGHTS, model.clear_odds).reshape(
-                count, -1
-            )
-        if self.loss is not None:
-            winner = _first_best(project(shares, self.loss.max(axis=0) - self.loss, np.zeros(count)))
-        else:
-            winner = (
-                _first_best(shares)
-                if self.context
-                else model.assign(features, flat, np.append(np.arange(count), 0).astype(np.uint8))
-            )
-        labels, distance = codes.take(winner), np.empty(0)
-        if self._rejects_by_distance or (confidence and model.gaussian):
-            distance = _pick(model.distances(features, flat), winner)
-        if self.reject_alpha is not None:
-            labels[distance > _critical_distance(len(features), self.reject_alpha)] = codes[-2]
-        if self.max_distance is not None:
-            labels[distance > self.max_distance] = codes[-2]
-        if self.min_posterior is not None:
-            labels[_pick(shares, winner) < self.min_posterior] = codes[-2]
-        np.copyto(labels, codes[-1], where=~flat)
-        layers = None
-        if confidence:
-            posterior, runner_up = _pick(shares, winner), np.zeros(len(winner))
-            for k, share in enumerate(shares):
-                np.maximum(runner_up, share * (winner != k), out=runner_up)
-            layers = np.array(
-                [posterior, posterior - runner_up, *([typicality(distance, len(features))] if model.gaussian else [])]
-            )
-        return Outcome(labels, shares if probabilities else None, layers)
+        features = model.features(values.reshape(len(values), -1))
+        codes = Codes.of_legend(model.legend_)
+        if not (self.options or probabilities or confidence):
+            return Outcome(model.assign(features, valid.ravel(), codes))
+
+        evidence = _Evidence(self, model, features, valid)
+        mapped = codes.of_classes.take(evidence.winners)
+        for rejected in evidence.rejections():
+            mapped[rejected] = model.legend_.unclassified
+        np.copyto(mapped, codes.invalid, where=~evidence.valid)
+        return Outcome(
+            codes=mapped,
+            probabilities=evidence.probabilities if probabilities else None,
+            confidence=evidence.confidence() if confidence else None,
+        )
+
+
+class _Evidence:
+    """What a model says about a block of pixels. Each part is computed once, and only if it is needed."""
+
+    def __init__(self, decision: Decision, model: Model, features: np.ndarray, valid: np.ndarray) -> None:
+        self.decision = decision
+        self.model = model
+        self.features = features
+        self.shape = valid.shape
+        self.valid = valid.ravel()
+        self.class_count = len(model.classes_)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        if not self.decision.context:
+            return self._spectral_probabilities(np.float64)
+        planes = self._spectral_probabilities(np.float32).reshape(self.class_count, *self.shape)
+        blended = spatial.context(planes, _CONTEXT_WEIGHTS, self.model.clear_odds)
+        return blended.reshape(self.class_count, -1)
+
+    def _spectral_probabilities(self, dtype: type[np.floating]) -> np.ndarray:
+        return softmax(self.model.costs(self.features, self.valid), self.valid, dtype)
+
+    @cached_property
+    def winners(self) -> np.ndarray:
+        """The position of each pixel's class. Invalid pixels have one too, which means nothing."""
+        loss = self.decision.loss
+        if loss is not None:
+            savings = loss.max(axis=0) - loss
+            return _first_best(project(self.probabilities, savings, np.zeros(self.class_count)))
+        if self.decision.context:
+            return _first_best(self.probabilities)
+        positions = Codes(np.arange(self.class_count).astype(np.uint8), invalid=0)
+        return self.model.assign(self.features, self.valid, positions)
+
+    @cached_property
+    def posteriors(self) -> np.ndarray:
+        return _pick(self.probabilities, self.winners)
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        return _pick(self.model.distances(self.features, self.valid), self.winners)
+
+    def rejections(self) -> list[np.ndarray]:
+        """For each rule of rejection that is in use, the pixels that it leaves Unclassified."""
+        decision = self.decision
+        rejections = []
+        if decision.reject_alpha is not None:
+            rejections.append(self.distances > critical_distance(len(self.features), decision.reject_alpha))
+        if decision.max_distance is not None:
+            rejections.append(self.distances > decision.max_distance)
+        if decision.min_posterior is not None:
+            rejections.append(self.posteriors < decision.min_posterior)
+        return rejections
+
+    def confidence(self) -> Confidence:
+        margins = self.posteriors - best_of_the_rest(self.probabilities, self.winners)
+        tails = typicality(self.distances, len(self.features)) if self.model.gaussian else None
+        return Confidence(self.posteriors, margins, tails)
+
+
+def _as_matrix(loss: ArrayLike | None) -> np.ndarray | None:
+    if loss is None:
+        return None
+    try:
+        return np.asarray(loss, float)
+    except (TypeError, ValueError):
+        raise InputError("`loss=` takes a table of numbers, with a row and a column for each class.") from None
+
+
+def _first_best(scores: np.ndarray) -> np.ndarray:
+    """`argmax(axis=0)`, several times as fast."""
+    best = scores[0].copy()
+    winners = np.zeros(scores.shape[1:], np.uint8)
+    for position in range(1, len(scores)):
+        np.maximum(winners, (scores[position] > best) * np.uint8(position), out=winners)
+        np.maximum(best, scores[position], out=best)
+    return winners
+
+
+def _pick(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """From a `(classes, pixels)` table, each pixel's value for the class at its position."""
+    count = len(positions)
+    return table.take(positions.astype(np.intp) * count + np.arange(count))

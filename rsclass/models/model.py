@@ -16,6 +16,8 @@ from rsclass.base.errors import InputError, announce, require, unknown
 from rsclass.base.landmarks import KnownSpectra, Origin
 from rsclass.base.threads import in_threads
 from rsclass.kernels.spectral import Components, softmax
+from rsclass.models.blocks import blocks
+from rsclass.models.codes import Codes
 from rsclass.models.envelope import Envelope
 from rsclass.models.reduction import Reduction
 
@@ -23,14 +25,6 @@ if TYPE_CHECKING:
     from rsclass.base.bands import BandId
     from rsclass.base.footprint import Footprint
     from rsclass.base.legend import Legend
-
-_BLOCK_VALUES = 2**20
-
-
-def blocks(count: int, values_each: int) -> list[slice]:
-    """Cut pixels into blocks whose work fits the processor's cache. The cuts depend on nothing else."""
-    size = max(256, _BLOCK_VALUES // values_each // 256 * 256)
-    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 
 def as_pixels(X: Any) -> np.ndarray:
@@ -69,6 +63,8 @@ class Model:
     gaussian: ClassVar[bool] = False
     """Whether `distances` are Mahalanobis distances, whose squares follow chi-squared."""
 
+    measures_distance: ClassVar[bool] = True
+
     reduce: str | None = None
 
     classes_: np.ndarray
@@ -96,6 +92,11 @@ class Model:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.setting_names()}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The constructor's arguments, by name."""
+        return self.get_params(deep=False)
 
     def set_params(self, **settings: Any) -> Self:
         for name, value in settings.items():
@@ -216,11 +217,9 @@ class Model:
     def _kernel(self) -> Components:
         return self._components()
 
-    def assign(
-        self, features: np.ndarray, valid: np.ndarray | None = None, codes: np.ndarray | None = None
-    ) -> np.ndarray:
+    def assign(self, features: np.ndarray, valid: np.ndarray | None = None, codes: Codes | None = None) -> np.ndarray:
         """Each pixel's class as a position in `classes_`, or its entry in `codes`; invalid ones get the next."""
-        return self._kernel.nearest(features, valid, codes)
+        return self._kernel.nearest(features, valid, None if codes is None else codes.as_array())
 
     def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         """`(classes, pixels)` values of -2 log posterior, up to a constant for each pixel."""

@@ -93,7 +93,7 @@ def of_clusters(scene: Scene, model: Clusterer) -> Iterator[Picture]:
     pixels = draw_pixels(scene, 20_000, model.seed).X
     present, index = np.unique(model.predict(pixels), return_inverse=True)
     yield from _spectra(scene, pixels.T, index, Legend(tuple(model.legend_.classes[k] for k in present)), "clustering")
-    if len(getattr(model, "linkage_", ())):
+    if model.linkage_ is not None and len(model.linkage_):
         yield Picture(
             "Dendrogram",
             charts.dendrogram(model.linkage_, model.groups_, model.legend_),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -216,31 +216,6 @@ def map_data(class_map: ClassMap) -> Data:
     return {"name": class_map.name, "classes": classes, "nodata": class_map.legend.nodata, "nodata_pixels": counts[-1]}
 
 
-def _isodata_data(model: Isodata) -> Data:
-    """The account of a run: start + splits - merges - discards = found, and found - joined are mapped."""
-    first = model.history_[0]
-    changes = model.changes_ or {}  # a model file of version 0.1.0 has only the history
-    found = len(model.leaf_centers_)
-    return {
-        "start": model.n_start_ or first["clusters"] - first["split"] + first["merged"] + first["discarded"],
-        "splits": sum(step["split"] for step in model.history_),
-        "refills": changes.get("refilled", 0),  # counted in the splits too
-        "merges": sum(step["merged"] for step in model.history_),
-        "discards": sum(step["discarded"] for step in model.history_),
-        "found": found,
-        "joined": found - len(model.cluster_centers_),
-        "relocations": changes.get("relocated", 0),
-        "min_clusters": model.min_clusters_,
-        "max_clusters": model.max_clusters_,
-        "change_threshold": model.change_threshold if model.changed_shares_ else None,
-        "changed_shares": model.changed_shares_,
-        "max_std": model.max_std_,
-        "min_distance": model.min_distance_,
-        "min_size": model.min_size_,
-        "history": model.history_,
-    }
-
-
 def clustering_data(model: Clusterer, bands: Sequence[object]) -> Data:
     data = {
         "method": model.method,
@@ -253,8 +228,8 @@ def clustering_data(model: Clusterer, bands: Sequence[object]) -> Data:
             identity(e) | {"fitted_pixels": n, "center": c}
             for e, n, c in zip(model.legend_, model.sizes_, model.cluster_centers_)
         ],
-        "linkage": getattr(model, "linkage_", None),
+        "linkage": model.linkage_,
     }
-    if isinstance(model, Isodata) and model.history_:
-        data["isodata"] = _isodata_data(model)
+    if isinstance(model, Isodata) and (account := model.account()):
+        data["isodata"] = asdict(account)
     return data

@@ -14,7 +14,7 @@ import numpy as np
 from rsclass.base.errors import require
 from rsclass.base.grid import Window
 from rsclass.base.landmarks import Landmarks, LiveOrigin, checksums
-from rsclass.models.clustering.base import thinned
+from rsclass.models.blocks import thinned
 from rsclass.scenes.scene import Scene, no_valid_pixel
 
 SAMPLE_PIXELS = 200_000

@@ -68,7 +68,7 @@ def _description(model: Model) -> dict[str, Any]:
     learned = {name: value for name, value in vars(model).items() if name.endswith("_")}
     return {
         "method": model.method,
-        "settings": encode_each(model.get_params()),
+        "settings": encode_each(model.settings),
         "legend": model.legend_.to_json(),
         "bands": model.bands_ and [asdict(band) for band in model.bands_],
         "units": model.units_,

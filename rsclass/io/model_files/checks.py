@@ -7,10 +7,9 @@ import numpy as np
 from rsclass.base import limits
 from rsclass.base.errors import require
 from rsclass.models import Clusterer, Isodata, Model
+from rsclass.models.clustering.isodata.account import Changes, HistoryStep
 
 _TRIAL_PIXELS = 3
-_ISODATA_CAUSES = ("split", "refilled", "merged", "discarded", "relocated")
-_ISODATA_STEP = ("iteration", "clusters", "discarded", "split", "merged")
 
 
 def _are_numbers(*values: object) -> bool:
@@ -45,12 +44,15 @@ def _check_clusters(model: Clusterer) -> None:
 
 
 def _check_isodata(model: Isodata) -> None:
-    numbers = [model.min_size_, model.max_std_, model.min_distance_, model.change_threshold, len(model.leaf_centers_)]
-    numbers += [step[key] for step in model.history_ for key in _ISODATA_STEP]
-    numbers += [share for share in model.changed_shares_ or () if share is not None]
-    numbers += [count for count in (model.n_start_, model.min_clusters_, model.max_clusters_) if count is not None]
+    numbers: list[object] = [model.min_size_, model.max_std_, model.min_distance_, model.change_threshold]
+    for step in model.history_:
+        require(step.keys() == HistoryStep.__required_keys__, "its iterations are not described")
+        numbers += step.values()
     if model.changes_ is not None:
-        numbers += [model.changes_[cause] for cause in _ISODATA_CAUSES]
+        require(model.changes_.keys() == Changes.__required_keys__, "its changes are not described")
+        numbers += model.changes_.values()
+    optional = [model.n_start_, model.min_clusters_, model.max_clusters_, *(model.changed_shares_ or ())]
+    numbers += [number for number in optional if number is not None]
     are_lists = isinstance(model.history_, list) and isinstance(model.changed_shares_, list | None)
     require(are_lists and _are_numbers(*numbers), "its iterations are not described")
 

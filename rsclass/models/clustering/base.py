@@ -11,7 +11,9 @@ from rsclass.base.errors import require, unknown
 from rsclass.base.legend import LandClass, Legend
 from rsclass.base.threads import in_threads
 from rsclass.kernels.spectral import Components, cluster_sums, softmax
+from rsclass.models.blocks import thinned
 from rsclass.models.clustering import hierarchy, starts
+from rsclass.models.codes import Codes
 from rsclass.models.envelope import Envelope
 from rsclass.models.model import Model
 from rsclass.models.reduction import Reduction, fit_reduction
@@ -27,12 +29,6 @@ def sweep_over(pixels: np.ndarray) -> Sweep:
     """Sweep an array in threads. The parts depend on its size alone, so sums round alike on any machine."""
     parts = np.array_split(pixels, min(64, 2 * (pixels.size // 2**20) or 1), axis=1)
     return lambda step: np.sum(in_threads(step, parts), axis=0)
-
-
-def thinned(pixels: np.ndarray, count: int, seed: int) -> np.ndarray:
-    if pixels.shape[1] <= count:
-        return pixels
-    return pixels.take(np.sort(np.random.default_rng(seed).choice(pixels.shape[1], count, replace=False)), axis=1)
 
 
 def _on_features(reduction: Reduction, step: Step, pixels: np.ndarray) -> np.ndarray:
@@ -58,6 +54,12 @@ class Clusterer(Model):
 
     n_iter_: int
     converged_: bool
+    inertia_: float
+    cluster_centers_: np.ndarray
+    sizes_: np.ndarray
+    groups_: np.ndarray
+    linkage_: np.ndarray | None = None
+    """The joins of `merge_to`, as SciPy's linkage matrix; None without it."""
 
     def _cluster(self, pixels: np.ndarray, sweep: Sweep) -> np.ndarray:
         """Find centres, and set `n_iter_` and `converged_`. `pixels` is a sample of what `sweep` covers."""
@@ -147,11 +149,9 @@ class Clusterer(Model):
     def _leaf_costs(self, squared: np.ndarray) -> np.ndarray:
         return squared / self.variance_
 
-    def assign(
-        self, features: np.ndarray, valid: np.ndarray | None = None, codes: np.ndarray | None = None
-    ) -> np.ndarray:
-        codes = np.arange(len(self.classes_) + 1, dtype=np.int32) if codes is None else codes
-        return super().assign(features, valid, codes[[*self.groups_, -1]])
+    def assign(self, features: np.ndarray, valid: np.ndarray | None = None, codes: Codes | None = None) -> np.ndarray:
+        codes = codes or Codes.positions(len(self.classes_))
+        return super().assign(features, valid, Codes(codes.of_classes[self.groups_], codes.invalid))
 
     def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         costs = self._leaf_costs(super().costs(features, valid))

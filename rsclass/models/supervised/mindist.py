@@ -7,7 +7,7 @@ import numpy as np
 
 from rsclass.base.errors import require, unknown
 from rsclass.kernels.spectral import ANGLE, EUCLIDEAN, MINKOWSKI, TANIMOTO, Components
-from rsclass.models.model import blocks
+from rsclass.models.blocks import blocks
 from rsclass.models.statistics import ClassStatistics
 from rsclass.models.supervised.base import Supervised
 

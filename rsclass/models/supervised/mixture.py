@@ -7,7 +7,7 @@ import numpy as np
 from rsclass.base.errors import require
 from rsclass.base.threads import in_threads
 from rsclass.kernels.spectral import Components, softmax
-from rsclass.models.clustering.base import thinned
+from rsclass.models.blocks import thinned
 from rsclass.models.statistics import ClassStatistics, whitener
 from rsclass.models.supervised.base import Priors, Supervised, resolve_priors
 from rsclass.models.supervised.maxlik import gaussians

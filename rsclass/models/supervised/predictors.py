@@ -11,7 +11,7 @@ import numpy as np
 from rsclass.base.errors import require
 from rsclass.kernels.spectral import Components, project, softmax
 from rsclass.kernels.trees import Trees
-from rsclass.models.model import blocks
+from rsclass.models.blocks import blocks
 
 
 class Predictor:

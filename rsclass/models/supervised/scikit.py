@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rsclass.base.errors import InputError
-from rsclass.models.clustering.base import thinned
+from rsclass.models.blocks import thinned
 from rsclass.models.supervised.base import find_classes, legend_of_labels
 from rsclass.models.supervised.estimators import Estimator, as_predictor, sklearn_module, sklearn_version
 from rsclass.models.supervised.predictors import Predictor

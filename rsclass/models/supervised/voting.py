@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from rsclass.models.codes import Codes
 from rsclass.models.supervised.base import Supervised
 
 
 class Voting(Supervised):
     """A subclass supplies `_shares` for `(pixels, features)` arrays of valid pixels."""
+
+    measures_distance = False
 
     @property
     def clear_odds(self) -> float:
@@ -19,14 +22,12 @@ class Voting(Supervised):
     def _winners(self, X: np.ndarray) -> np.ndarray:
         return self._shares(X).argmax(axis=1)
 
-    def assign(
-        self, features: np.ndarray, valid: np.ndarray | None = None, codes: np.ndarray | None = None
-    ) -> np.ndarray:
+    def assign(self, features: np.ndarray, valid: np.ndarray | None = None, codes: Codes | None = None) -> np.ndarray:
         index = np.full(features.shape[1], len(self.classes_), np.int32)
         where = slice(None) if valid is None else valid.ravel()
         if (X := features.T[where]).size:
             index[where] = self._winners(X)
-        return index if codes is None else codes[index]
+        return index if codes is None else codes.as_array()[index]
 
     def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         costs = np.zeros((len(self.classes_), features.shape[1]))

@@ -6,8 +6,9 @@ import numpy as np
 
 from rsclass.base import limits
 from rsclass.kernels.spectral import Components
+from rsclass.models.blocks import thinned
 from rsclass.models.clustering import hierarchy
-from rsclass.models.clustering.base import TRIAL_PIXELS, thinned
+from rsclass.models.clustering.base import TRIAL_PIXELS
 from rsclass.models.clustering.isodata.partition import gaps_between
 from rsclass.models.clustering.isodata.range import ClusterRange, count_spectra
 from rsclass.models.clustering.isodata.relocation import relocate

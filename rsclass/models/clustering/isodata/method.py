@@ -7,6 +7,7 @@ import numpy as np
 
 from rsclass.base.errors import counted, require
 from rsclass.models.clustering.base import Clusterer, Sweep
+from rsclass.models.clustering.isodata.account import Changes, HistoryStep, IsodataAccount
 from rsclass.models.clustering.isodata.defaults import Pilot
 from rsclass.models.clustering.isodata.range import choose_range, count_spectra
 from rsclass.models.clustering.isodata.run import Rules, Run
@@ -76,7 +77,8 @@ class Isodata(Clusterer):
     min_clusters_: int | None = None
     max_clusters_: int | None = None
     n_start_: int | None = None
-    changes_: dict[str, int] | None = None
+    history_: list[HistoryStep]
+    changes_: Changes | None = None
     changed_shares_: list[float | None] | None = None
 
     def __init__(
@@ -183,20 +185,58 @@ class Isodata(Clusterer):
         self.n_iter_ = len(run.iterations)
         self.converged_ = run.converged
         self.changed_shares_ = [step.changed_share for step in run.iterations]
-        self.changes_ = {
-            cause: sum(getattr(step, cause) for step in run.iterations)
-            for cause in ("split", "refilled", "merged", "discarded", "relocated")
-        }
+        self.changes_ = Changes(
+            split=sum(step.split for step in run.iterations),
+            refilled=sum(step.refilled for step in run.iterations),
+            merged=sum(step.merged for step in run.iterations),
+            discarded=sum(step.discarded for step in run.iterations),
+            relocated=sum(step.relocated for step in run.iterations),
+        )
         self.history_ = [
-            {
-                "iteration": step.number,
-                "clusters": step.clusters,
-                "discarded": step.discarded,
-                "split": step.split + step.refilled,
-                "merged": step.merged,
-            }
+            HistoryStep(
+                iteration=step.number,
+                clusters=step.clusters,
+                discarded=step.discarded,
+                split=step.split + step.refilled,
+                merged=step.merged,
+            )
             for step in run.iterations
         ]
+
+    def account(self) -> IsodataAccount | None:
+        """How the run came by its clusters, or None if it had no iteration.
+
+        Examples
+        --------
+        >>> model = rsclass.Isodata(2).fit([[0], [1], [2], [20], [21], [22]])
+        >>> account = model.account()
+        >>> account.start, account.splits, account.merges, account.found
+        (2, 0, 0, 2)
+        """
+        self.require_fitted()
+        if not self.history_:
+            return None
+        first = self.history_[0]
+        start = first["clusters"] - first["split"] + first["merged"] + first["discarded"]
+        found = len(self.leaf_centers_)
+        return IsodataAccount(
+            start=self.n_start_ or start,
+            splits=sum(step["split"] for step in self.history_),
+            refills=self.changes_["refilled"] if self.changes_ else 0,
+            merges=sum(step["merged"] for step in self.history_),
+            discards=sum(step["discarded"] for step in self.history_),
+            found=found,
+            joined=found - len(self.cluster_centers_),
+            relocations=self.changes_["relocated"] if self.changes_ else 0,
+            min_clusters=self.min_clusters_,
+            max_clusters=self.max_clusters_,
+            change_threshold=self.change_threshold if self.changed_shares_ else None,
+            changed_shares=self.changed_shares_,
+            max_std=self.max_std_,
+            min_distance=self.min_distance_,
+            min_size=self.min_size_,
+            history=self.history_,
+        )
 
     def _target_notices(self, target: int, spectra: int) -> Iterator[str]:
         change = f"ISODATA takes `n_clusters=` as {target}, not {self.n_clusters}"

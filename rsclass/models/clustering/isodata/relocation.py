@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rsclass.models.blocks import thinned
 from rsclass.models.clustering import starts
-from rsclass.models.clustering.base import Sweep, sweep_over, thinned
+from rsclass.models.clustering.base import Sweep, sweep_over
 from rsclass.models.clustering.isodata.partition import Partition, cheapest_pairs, disjoint, gaps_between
 
 _MOST_PIXELS = 200_000
