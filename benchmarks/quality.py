@@ -17,8 +17,9 @@ from programs import grass
 
 import rsclass
 from rsclass.assessment.held_out import Folds
-from rsclass.samples.labels import read_labels
-from rsclass.samples.samples import gather
+from rsclass.rois.options import RoiOptions
+from rsclass.samples.gathering import gather
+from rsclass.samples.reading import read_labels
 
 REAL = {
     "Amazon": ("tm_amazon_1988", "tm_amazon_1988/trainPolygons.shp", None),
@@ -99,7 +100,7 @@ def table(data):
     results = []
     for name, source, rois, window in _scenes(data):
         scene = rsclass.open_scene(source, window=window)
-        samples = gather(scene, read_labels(rois, scene.grid, scene.runner))
+        samples = gather(scene, read_labels(rois, scene.grid, scene.runner, RoiOptions()))
         samples = samples.subset(np.ones(len(samples), bool))  # without classes that lie off the scene
         folds = Folds.of(samples).of_pixel
         if window:  # a wall-to-wall map has no separate regions, so hold out blocks of 100 pixels

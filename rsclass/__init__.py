@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from rsclass.jobs.filter_map import filter_map as filter_map
     from rsclass.jobs.info import info as info
     from rsclass.jobs.preview import preview as preview
+    from rsclass.jobs.read_samples import read_samples as read_samples
     from rsclass.jobs.sample import sample as sample
     from rsclass.jobs.stack import stack as stack
     from rsclass.jobs.summarize import summarize as summarize
@@ -47,7 +48,6 @@ if TYPE_CHECKING:
     from rsclass.report import Report as Report
     from rsclass.report.results import Assessment as Assessment
     from rsclass.samples.samples import Samples as Samples
-    from rsclass.samples.samples import read_samples as read_samples
     from rsclass.scenes.opening import open_scene as open_scene
     from rsclass.scenes.scene import Scene as Scene
 
@@ -56,7 +56,8 @@ _MODULES = {
     "base.legend": "Legend LandClass",
     "scenes.scene": "Scene",
     "scenes.opening": "open_scene",
-    "samples.samples": "Samples read_samples",
+    "samples.samples": "Samples",
+    "jobs.read_samples": "read_samples",
     "models": "MinimumDistance Mahalanobis MaximumLikelihood GaussianMixture NearestNeighbors Scikit "
     "RandomForest SupportVectorMachine Perceptron KMeans FuzzyKMeans Isodata",
     "accuracy.matrix": "ErrorMatrix",

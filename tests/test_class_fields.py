@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import rsclass
 from rsclass.base.legend import LandClass, Legend
-from rsclass.rois.features import RoiOptions
-from rsclass.rois.fields import label_features
+from rsclass.rois.fields import AttributeTable, find_classes
+from rsclass.rois.options import RoiOptions
 
 COLUMNS = np.arange(0, 60, 2)
 MAPPED = COLUMNS // 20 + 1
@@ -98,14 +98,14 @@ def test_minus_one_is_unlabelled_unless_the_user_says_otherwise(cli, named_map):
 
 
 def test_a_typographic_minus_is_a_minus():
-    labelling = label_features({"GrndTruth": ["\u22121", "2,0"]}, 2, "points", "points", RoiOptions())
-    assert [label and label.id for label in labelling.labels] == [None, 2]
+    found = find_classes(AttributeTable("points", "points", {"GrndTruth": ["\u22121", "2,0"]}, 2), RoiOptions())
+    assert [label and label.id for label in found.classes] == [None, 2]
 
 
 def test_another_value_can_mark_no_label(cli, named_map):
     reference = points(truth=np.where(np.arange(30) < 10, 99, TRUE))
     assert cli.json("assess", named_map, "--reference", reference, "--roi-nodata", 99)["accuracy"]["n"] == 20
-    assert "a number or none" in cli.fails("assess", named_map, "--reference", reference, "--roi-nodata", "x")
+    assert "a number or 'none'" in cli.fails("assess", named_map, "--reference", reference, "--roi-nodata", "x")
 
 
 @given(
@@ -126,12 +126,12 @@ def test_the_mapped_column_is_never_taken_in_silence(seed, mapped_field, true_fi
     }
     options = RoiOptions(map_legend=Legend.of(LandClass(n, name) for n, name in enumerate(NAMES, 1)))
     try:
-        labelling = label_features(columns, 90, "points", "points", options)
+        found = find_classes(AttributeTable("points", "points", columns, 90), options)
     except rsclass.InputError as error:
         assert mapped_field in str(error)
         assert true_field in str(error)
     else:
-        assert {labelling.id_field, labelling.name_field} == {true_field, None}
+        assert {found.id_field, found.name_field} == {true_field, None}
 
 
 def test_training_fields_that_disagree(cli, stripes):

@@ -115,14 +115,14 @@ def declared_design(name: str, labels: Labels, view: SampleOnMap) -> Design:
             if counts[k]
         ]
         of_class = np.cumsum(counts > 0) - 1
-    kinds_of_many_units = labels.kinds[np.flatnonzero(np.bincount(units.rois) > 1)].tolist()
+    rois_of_many_units = np.flatnonzero(np.bincount(units.rois) > 1)
     design = Design(
         name,
         strata,
         np.where(units.inside, of_class[units.mapped], NO_STRATUM),
         unlabelled=len(labels.unlabelled),
-        in_polygons="polygon" in kinds_of_many_units,
-        in_patches="patch" in kinds_of_many_units,
+        in_polygons=bool(labels.is_polygon[rois_of_many_units].any()),
+        in_patches=bool(labels.is_patch[rois_of_many_units].any()),
     )
     if design.in_polygons or design.in_patches:
         design.notes.append(

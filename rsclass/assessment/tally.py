@@ -230,10 +230,10 @@ class Counting:
 
     def _group_ids(self, rois: np.ndarray, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         """A shape's pixels are one group. Those of a raster or a list of pixels are grouped in squares."""
-        in_squares = self.labels.kinds == "patch"
+        in_squares = self.labels.is_patch
         if not in_squares.any():
             return rois
-        covered = [self.grid.reach(mask.grid) for mask, _ in self.labels.masks] or [self.grid.window]
+        covered = [self.grid.reach(mask.class_map.grid) for mask in self.labels.masks] or [self.grid.window]
         side = max(1, max(min(window.shape) for window in covered) // _SQUARES_ACROSS)
         squares = rows // side * (self.grid.width // side + 1) + cols // side
         return np.where(in_squares[rois], len(in_squares) + squares, rois)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,10 @@ from rsclass.io import records
 from rsclass.io.files import existing
 from rsclass.io.outputs import RECORD_SUFFIX
 from rsclass.maps import ClassMap
-from rsclass.rois.burning import burn
-from rsclass.rois.features import RoiOptions
-from rsclass.rois.placing import no_overlap, place
-from rsclass.rois.readers import files_of, is_raster, read_features
-from rsclass.samples.labels import read_labels
+from rsclass.rois.coverage import read_coverage
+from rsclass.rois.options import RoiOptions
+from rsclass.rois.readers import is_raster
+from rsclass.samples.reading import read_labels
 from rsclass.scenes.single_band import means_none
 
 KNOWN = ("found", "given")
@@ -107,7 +106,10 @@ def _add_mask(
     training: Training, source: Any, class_map: ClassMap, options: RoiOptions, roi_nodata: float | str | None
 ) -> None:
     labels = read_labels(
-        source, class_map.grid, class_map.runner, encoding=options.encoding, roi_nodata=roi_nodata, target="map"
+        source,
+        class_map.grid,
+        class_map.runner,
+        RoiOptions(encoding=options.encoding, roi_nodata=roi_nodata, target="map"),
     )
 
     def runs_in(tile: Window) -> Runs:
@@ -121,14 +123,7 @@ def _add_mask(
 
 
 def _add_shapes(training: Training, source: Any, grid: Grid, options: RoiOptions) -> None:
-    layers = read_features(source, options)
-    tables = []
-    for layer in layers:
-        shapes, notes = place(layer, grid, options.roi_crs)
-        tables.append(burn(shapes, np.zeros(len(shapes), int), layer.rule, grid))
-        training.notes += notes
-    runs = Runs.join(tables)
-    if not len(runs):
-        raise no_overlap(layers, grid, "map")
-    training.from_rois.append(Footprint(grid, runs))
-    training.files += files_of(source)
+    coverage = read_coverage(source, grid, replace(options, target="map"))
+    training.from_rois.append(Footprint(grid, coverage.runs))
+    training.files += coverage.files
+    training.notes += coverage.notes

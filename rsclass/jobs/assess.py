@@ -22,8 +22,9 @@ from rsclass.maps import ClassMap, open_map
 from rsclass.report import Picture, pictures
 from rsclass.report.accuracy_sections import TRAINING_SENTENCES, missing_labels_notes
 from rsclass.report.results import Assessment, Data, ErrorPlaces, accuracy_data, cross_table_data, missing_labels_data
-from rsclass.rois.features import RoiOptions
-from rsclass.samples.labels import Labels, read_labels
+from rsclass.rois.options import RoiOptions
+from rsclass.samples.labels import Labels
+from rsclass.samples.reading import read_labels
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.scene import Scene
 from rsclass.tiling.runner import RunOptions
@@ -57,7 +58,9 @@ def read_reference(
 def _read(class_map: ClassMap, reference: Any, first_map: ClassMap, options: dict[str, Any]) -> Labels:
     grid = class_map.grid
     if not isinstance(reference, Labels):
-        return read_labels(reference, grid, class_map.runner, target="map", map_legend=first_map.legend, **options)
+        return read_labels(
+            reference, grid, class_map.runner, RoiOptions(target="map", map_legend=first_map.legend, **options)
+        )
     for name, value in options.items():
         require(value is None, f"The reference {reference.name} is already read. Give {name} to read_reference.")
     require(
@@ -124,7 +127,7 @@ def _declared_estimations(design_name: str, labels: Labels, views: list[SampleOn
 def _plain_missing_labels(accuracy: Data, labels: Labels, tally: Tally) -> Data | None:
     """Only points can be counted in: the pixels of an unlabelled polygon are not known."""
     missing = len(labels.unlabelled) + tally.trained
-    if not missing or (labels.kinds != "point").any():
+    if not missing or not labels.is_point.all():
         return None
     points = tally.tested + missing
     return missing_labels_data(

@@ -16,8 +16,10 @@ from rsclass.models import MaximumLikelihood
 from rsclass.models.statistics import ClassStatistics
 from rsclass.report import Report, pictures
 from rsclass.report.results import identity, training_data
-from rsclass.samples.labels import read_labels
-from rsclass.samples.samples import Samples, empty_classes, gather
+from rsclass.rois.options import RoiOptions
+from rsclass.samples.gathering import empty_classes, gather
+from rsclass.samples.reading import read_labels
+from rsclass.samples.samples import Samples
 from rsclass.scenes.opening import SceneOptions, open_scene
 
 _POOR = 1.7
@@ -63,12 +65,11 @@ def _lost_pixels(samples: Samples) -> Iterator[Finding]:
 
     if (off := np.flatnonzero(labels.off_grid)).size:
         yield Finding(2, "off scene", f"Off the scene: {listing(map(labels.title_and_class, off.tolist()), 8)}.")
-    for cause, words in {
-        "cloud": "Under cloud",
-        "overlap": "Overlapping another class",
-        "nodata": "On nodata or masked",
-    }.items():
-        lost = samples.lost[cause]
+    for cause, words, lost in (
+        ("cloud", "Under cloud", samples.lost.cloud),
+        ("overlap", "Overlapping another class", samples.lost.overlap),
+        ("nodata", "On nodata or masked", samples.lost.nodata),
+    ):
         if (worst := np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)]).size:
             parts = (f"{labels.title_and_class(roi)} with {counted(int(lost[roi]), 'pixel')}" for roi in worst)
             yield Finding(2, cause, f"{words}: {listing(parts, 8)}.")
@@ -88,15 +89,10 @@ def check(
     The options are those of `read_samples`.
     """
     opened = open_scene(scene, **options)
-    labels = read_labels(
-        rois,
-        opened.grid,
-        opened.runner,
-        class_field=class_field,
-        roi_nodata=roi_nodata,
-        encoding=encoding,
-        roi_crs=options.get("roi_crs"),
+    roi_options = RoiOptions(
+        class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=options.get("roi_crs")
     )
+    labels = read_labels(rois, opened.grid, opened.runner, roi_options)
     everything = gather(opened, labels)
     findings, training = list(_lost_pixels(everything)), training_data(everything)
     require(len(everything), " ".join(empty_classes(everything)[:3]))

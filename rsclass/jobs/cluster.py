@@ -12,11 +12,11 @@ from rsclass.base.errors import InputError, announce, require
 from rsclass.base.grid import Window
 from rsclass.io.tables import read_centres
 from rsclass.jobs.classify import ClassifyOptions, DecisionOptions, classify
+from rsclass.jobs.read_samples import read_samples
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import CLUSTERING, Clusterer, KMeans, as_model
 from rsclass.models.clustering.base import Step
 from rsclass.samples.naming import name_clusters
-from rsclass.samples.samples import read_samples
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.pixels import SAMPLE_PIXELS, draw_pixels
 from rsclass.scenes.scene import Scene

@@ -13,11 +13,11 @@ from rsclass.accuracy.folds import FOLDS
 from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.assessment.held_out import Folds, count_pairs, held_out
 from rsclass.base.errors import InputError, MissingExtraError, announce, listing, require
+from rsclass.jobs.read_samples import read_samples
 from rsclass.models import METHODS, Clusterer, Model, as_model
 from rsclass.models.decision import Decision
 from rsclass.report import Report, pictures
 from rsclass.report.results import training_data
-from rsclass.samples.samples import read_samples
 from rsclass.scenes.pixels import draw_pixels
 
 

@@ -7,7 +7,8 @@ from typing import Any, Unpack
 
 from rsclass.base.errors import announce, require
 from rsclass.report.preview import Preview, composite
-from rsclass.samples.labels import read_labels
+from rsclass.rois.options import RoiOptions
+from rsclass.samples.reading import read_labels
 from rsclass.scenes.opening import SceneOptions, open_scene
 
 
@@ -29,14 +30,9 @@ def preview(
     require(size >= 16, "`size=` must be 16 or more.")
     opened, labels = open_scene(scene, **options), None
     if rois is not None:
-        labels = read_labels(
-            rois,
-            opened.grid,
-            opened.runner,
-            class_field=class_field,
-            roi_nodata=roi_nodata,
-            encoding=encoding,
-            roi_crs=options.get("roi_crs"),
+        roi_options = RoiOptions(
+            class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=options.get("roi_crs")
         )
+        labels = read_labels(rois, opened.grid, opened.runner, roi_options)
         announce(labels.notes)
     return Preview(composite(opened, rgb), opened.grid.step_for(size), labels)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from rsclass.base.errors import InputError, listing, require, unknown
 from rsclass.rois import field_names as known
 from rsclass.rois.columns import Column
-from rsclass.rois.features import RoiOptions
 from rsclass.rois.field_names import key
+from rsclass.rois.options import RoiOptions
 
 _SOME_AGREEMENT = 0.2
 _CLOSE_ASSOCIATION = 0.5

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import compress
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import rasterio
+import shapely
 from rasterio.crs import CRS
 from rasterio.errors import CRSError
 
 from rsclass.base.errors import InputError
-from rsclass.base.legend import Legend
+from rsclass.base.sources import CrsSource
+
+BurnRule: TypeAlias = Literal["centre", "envi classic", "envi 5", "pixels"]
+"""Which pixels a polygon takes: those whose centre it holds, or those that ENVI gives it. "pixels" is for lists of
+pixel centres."""
 
 
 class FeatureClass(NamedTuple):
@@ -22,76 +29,74 @@ class FeatureClass(NamedTuple):
     color: str | None = None
 
 
-@dataclass(frozen=True)
-class RoiOptions:
-    class_field: str | None = None
-    encoding: str | None = None
-    roi_crs: Any = None
-    labelled: bool = True
-    """False for an area of interest, whose shapes need no class."""
-    field_optional: bool = False
-    """Whether a file that lacks `class_field` may use its own evident field."""
-    several: bool = False
-    """Whether other files or layers come with this one, so that its name may be its class."""
-    nodata: float | str | None = None
-    """The value that means "no label", or "none" if every value is a class."""
-    map_legend: Legend | None = None
-    """The classes of the map that these ROIs are the reference for."""
+class ImageSize(NamedTuple):
+    width: int
+    height: int
 
-    def __post_init__(self) -> None:
-        if isinstance(self.nodata, str) and not self.keeps_every_value:
-            try:
-                float(self.nodata)
-            except ValueError:
-                raise InputError(f"`roi_nodata=` takes a number or none, not '{self.nodata}'.") from None
-
-    @property
-    def is_reference(self) -> bool:
-        return self.map_legend is not None
-
-    @property
-    def keeps_every_value(self) -> bool:
-        return str(self.nodata).strip().lower() == "none" and self.nodata is not None
+    def __str__(self) -> str:
+        return f"{self.width} × {self.height}"
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Features:
-    """One layer's shapes, each with its label or None.
-
-    `rule` says which pixels a polygon takes; "pixels" marks lists of pixel centres. With `in_pixels`, the
-    coordinates are columns and rows, on an image of `image_size` if that is known. `otherwise` gives the same
-    shapes in other coordinates, for a scene on which these do not fit. `designs` is the field that `sample` writes.
-    """
+    """One vector layer's shapes, each with its class or None."""
 
     source: str
     geometries: np.ndarray
-    labels: list[FeatureClass | None]
+    classes: Sequence[FeatureClass | None]
+    _: KW_ONLY
     crs: CRS | None = None
-    rule: Literal["centre", "envi classic", "envi 5", "pixels"] = "centre"
+    rule: BurnRule = "centre"
     in_pixels: bool = False
-    image_size: tuple[int, int] | None = None
+    """Whether the coordinates are columns and rows, on an image of `image_size` if that is known."""
+    image_size: ImageSize | None = None
     otherwise: Features | None = None
+    """The same shapes in other coordinates, for a scene on which these do not fit."""
     designs: list[str | None] | None = None
+    """The field in which `sample` records its design, if the file has it."""
     id_field: str | None = None
     name_field: str | None = None
-    notes: list[str] = field(default_factory=list)
 
     @property
     def class_fields(self) -> list[str]:
         return [name for name in (self.name_field, self.id_field) if name]
 
+    @property
+    def has_class(self) -> np.ndarray:
+        return np.array([entry is not None for entry in self.classes], bool)
 
-def parse_crs(text: Any, source: object) -> CRS:
+    @property
+    def has_coordinates(self) -> bool:
+        return shapely.count_coordinates(self.geometries) > 0
+
+    @property
+    def recorded_designs(self) -> list[str | None]:
+        """Each feature's design, or None."""
+        return self.designs or [None] * len(self.geometries)
+
+    def subset(self, chosen: np.ndarray) -> Features:
+        return replace(
+            self,
+            geometries=self.geometries[chosen],
+            classes=list(compress(self.classes, chosen)),
+            otherwise=self.otherwise and self.otherwise.subset(chosen),
+            designs=self.designs and list(compress(self.designs, chosen)),
+        )
+
+
+def parse_crs(given: CrsSource, source: object) -> CRS:
+    """Read an EPSG code, WKT or the like. A message calls the place where it was found `source`."""
+    text = str(given)
     try:
         with rasterio.Env():
-            crs = CRS.from_user_input(int(text) if str(text).strip().isdigit() else text)
+            crs = CRS.from_user_input(int(text) if text.strip().isdigit() else given)
             crs.to_wkt()  # a damaged definition may parse, and fail only here
-            return crs
     except (CRSError, ValueError, OverflowError) as error:
-        raise InputError(f"{source}: '{str(text)[:60]}' is not a CRS. Give one such as EPSG:32633.") from error
+        raise InputError(f"{source}: '{text[:60]}' is not a CRS. Give one such as EPSG:32633.") from error
+    return crs
 
 
-def as_objects(items: list[Any]) -> np.ndarray:
-    array = np.empty(len(items), object)
-    array[:] = items
+def geometry_array(shapes: Sequence[shapely.Geometry | None]) -> np.ndarray:
+    array = np.empty(len(shapes), object)
+    array[:] = shapes
     return array

@@ -1,30 +1,50 @@
-"""From a layer's attributes to its features' labels."""
+"""From a vector layer's attributes to its features' classes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from rsclass.base.legend import parse_color
 from rsclass.rois import field_names
-from rsclass.rois.class_field import Attributes
+from rsclass.rois.class_field import Attributes, ClassFields
 from rsclass.rois.columns import Column, as_whole_number, cell_text
-from rsclass.rois.features import FeatureClass, RoiOptions
+from rsclass.rois.features import FeatureClass
 from rsclass.rois.field_names import key
+from rsclass.rois.options import RoiOptions
 
-Columns = Mapping[str, Sequence[object]]
+Columns: TypeAlias = Mapping[str, Sequence[object]]
 
 
 @dataclass(frozen=True)
-class Labelling:
-    """Each feature's label, or None, and the fields that gave the ids and the names."""
+class AttributeTable:
+    """The fields of `count` features. Messages call them `source`; `layer_name` is their class if no field is."""
 
-    labels: list[FeatureClass | None]
+    source: str
+    layer_name: str
+    columns: Columns
+    count: int
+
+    @property
+    def designs(self) -> list[str | None] | None:
+        """The field in which `sample` records its design."""
+        for name, values in self.columns.items():
+            if key(name) == "design":
+                return [cell_text(value) for value in values]
+        return None
+
+
+@dataclass(frozen=True)
+class FoundClasses:
+    """Each feature's class, or None, and the fields that gave the ids and the names."""
+
+    classes: list[FeatureClass | None]
     id_field: str | None = None
     name_field: str | None = None
 
 
 def _marks_no_label(text: str, field: str, options: RoiOptions) -> bool:
-    if options.nodata is not None:
-        return not options.keeps_every_value and text == cell_text(options.nodata)
+    if options.roi_nodata is not None:
+        return not options.keeps_every_value and text == cell_text(options.roi_nodata)
     number = as_whole_number(text)
     if number is None or number >= 0:
         return False
@@ -41,37 +61,43 @@ def _column(name: str, values: Sequence[object], options: RoiOptions) -> Column:
     return Column(name, [None if cell in blanks else cell for cell in cells])
 
 
-def _colors(attributes: Attributes, count: int) -> Iterable[object]:
-    if whole := attributes.called(field_names.COLORS):
-        return whole[0].cells
+def _ids(table: AttributeTable, fields: ClassFields) -> list[int | None]:
+    if not fields.ids:
+        return [None] * table.count
+    return [int(cell) if cell else None for cell in fields.ids.cells]
+
+
+def _names(table: AttributeTable, fields: ClassFields) -> Sequence[str | None]:
+    if not fields.names:
+        return [None if fields.ids else table.layer_name] * table.count
+    if not fields.ids:
+        return fields.names.cells
+    # An id that means "no label" takes its row's name with it.
+    written_ids = map(cell_text, table.columns[fields.ids.name])
+    rows = zip(written_ids, fields.ids.cells, fields.names.cells)
+    return [None if written and not kept else name for written, kept, name in rows]
+
+
+def _colors(attributes: Attributes, count: int) -> list[str | None]:
+    color_fields = attributes.called(field_names.COLORS)
+    if color_fields:
+        return [cell and parse_color(cell) for cell in color_fields[0].cells]
     channels = attributes.called(field_names.CHANNELS, whole=True)
-    return zip(*(channel.cells for channel in channels)) if len(channels) == 3 else [None] * count
+    if len(channels) == len(field_names.CHANNELS):
+        return [parse_color(parts) for parts in zip(*(channel.cells for channel in channels))]
+    return [None] * count
 
 
-def label_features(columns: Columns, count: int, source: str, layer: str, options: RoiOptions) -> Labelling:
-    """Label the `count` features of a layer. Its name, `layer`, is their class if no field is."""
+def find_classes(table: AttributeTable, options: RoiOptions) -> FoundClasses:
+    """Choose the fields that hold the class, and read each feature's from them."""
     if not options.labelled:
-        return Labelling([FeatureClass()] * count)
-    attributes = Attributes(source, [_column(name, values, options) for name, values in columns.items()], options)
+        return FoundClasses([FeatureClass()] * table.count)
+    columns = [_column(name, values, options) for name, values in table.columns.items()]
+    attributes = Attributes(table.source, columns, options)
     fields = attributes.class_fields()
-    ids = fields.ids.cells if fields.ids else [None] * count
-    names = fields.names.cells if fields.names else [None if fields.ids else layer] * count
-    if fields.ids and fields.names:  # an id that means no label takes its row's name with it
-        given_ids = map(cell_text, columns[fields.ids.name])
-        names = [None if given and not id else name for given, id, name in zip(given_ids, ids, names)]
-    labels = [
-        FeatureClass(int(id) if id else None, name, parse_color(color) if color else None) if id or name else None
-        for id, name, color in zip(ids, names, _colors(attributes, count))
-    ]
-    return Labelling(
-        labels,
+    rows = zip(_ids(table, fields), _names(table, fields), _colors(attributes, table.count))
+    return FoundClasses(
+        [FeatureClass(id, name, color) if id is not None or name else None for id, name, color in rows],
         id_field=fields.ids.name if fields.ids else None,
         name_field=fields.names.name if fields.names else None,
     )
-
-
-def designs_in(columns: Columns) -> list[str | None] | None:
-    """The field in which `sample` records its design."""
-    found = (values for name, values in columns.items() if key(name) == "design")
-    values = next(found, None)
-    return None if values is None else [cell_text(value) for value in values]

@@ -1,19 +1,43 @@
 """Moving shapes into a grid's pixel coordinates, whatever CRS they have or lack."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import shapely
+from rasterio.crs import CRS
 
 from rsclass.base.errors import InputError, require
 from rsclass.base.grid import Grid, crs_name, describe_extent
 from rsclass.rois.features import Features, parse_crs
+from rsclass.rois.options import RoiOptions
 
+ROUNDING = 1e-7
+"""In pixels. Rounding must not move a point on a pixel's edge to the pixel before."""
 _FAR = 1e9
+_SAME_PLACE = 2
+"""The pixels by which two placings of one shape may differ."""
 
 
-def _moved(geometries: np.ndarray, move: Any) -> np.ndarray:
+class Placed(NamedTuple):
+    """Shapes in columns and rows, and what was assumed to get them there."""
+
+    shapes: np.ndarray
+    notes: list[str]
+
+
+def on_grid(geometries: np.ndarray, grid: Grid) -> np.ndarray:
+    """Which shapes, in pixel coordinates, have a box that reaches the grid."""
+    left, top, right, bottom = shapely.bounds(geometries).T
+    return (right > -ROUNDING) & (left < grid.width) & (bottom > -ROUNDING) & (top < grid.height)
+
+
+def _moved(
+    geometries: np.ndarray, move: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+) -> np.ndarray:
     """Move shapes. One with a vertex that has no place on the grid's CRS is dropped, and so counts as off it."""
     xy, owners = shapely.get_coordinates(geometries, return_index=True)
     xy = np.column_stack(move(*xy.T))
@@ -24,77 +48,96 @@ def _moved(geometries: np.ndarray, move: Any) -> np.ndarray:
     return moved
 
 
-def on_grid(geometries: np.ndarray, grid: Grid) -> np.ndarray:
-    """Which shapes, in pixel coordinates, have a box that reaches the grid."""
-    left, top, right, bottom = shapely.bounds(geometries).T
-    return (right > -1e-7) & (left < grid.width) & (bottom > -1e-7) & (top < grid.height)
+def _believable_crs(features: Features) -> CRS | None:
+    """The file's CRS, unless it claims longitude and latitude for other numbers, as GeoJSON always does."""
+    if not (features.crs and features.crs.is_geographic):
+        return features.crs
+    left, bottom, right, top = shapely.total_bounds(features.geometries)
+    in_degrees = max(-left, right) <= 360 and max(-bottom, top) <= 90
+    return features.crs if in_degrees else None
 
 
-def _drawn_in_pixels(features: Features, grid: Grid) -> tuple[np.ndarray, list[str]]:
-    image = grid.drawn_on(*features.image_size) if features.image_size else grid.cut_from or grid.window
-    shifted = image and _moved(features.geometries, lambda x, y: (x + image.col, y + image.row))
-    if features.otherwise and grid.georeferenced:
-        # An image of the same size may still be another cut, which the map coordinates reveal.
-        mapped, notes = place(features.otherwise, grid)
-        if shifted is None or (
-            on_grid(mapped, grid).any() and (abs(shapely.bounds(mapped) - shapely.bounds(shifted)) > 2).any()
-        ):
-            return mapped, [
-                f"{features.source} was drawn on another image, and is placed by its map coordinates.",
-                *notes,
-            ]
-    if shifted is None:
+def _by_other_coordinates(features: Features, grid: Grid, by_pixels: np.ndarray | None) -> Placed | None:
+    """Place shapes by their map coordinates, if those show that they were drawn on another image or cut."""
+    if not (features.otherwise and grid.georeferenced):
+        return None
+    mapped = place(features.otherwise, grid, RoiOptions())
+    if by_pixels is not None:
+        distances = abs(shapely.bounds(mapped.shapes) - shapely.bounds(by_pixels))
+        if not (on_grid(mapped.shapes, grid).any() and (distances > _SAME_PLACE).any()):
+            return None
+    note = f"{features.source} was drawn on another image, and is placed by its map coordinates."
+    return Placed(mapped.shapes, [note, *mapped.notes])
+
+
+def _by_pixel_coordinates(features: Features, grid: Grid) -> Placed:
+    size = features.image_size
+    image = grid.drawn_on(size.width, size.height) if size else grid.cut_from or grid.window
+    if image is not None:
+        shapes = _moved(features.geometries, lambda x, y: (x + image.col, y + image.row))
+        return _by_other_coordinates(features, grid, shapes) or Placed(shapes, [])
+    placed = _by_other_coordinates(features, grid, None)
+    if placed is None:
         raise InputError(
-            "{} was drawn on an image of {} × {} pixels, but the scene has {} × {}. ".format(
-                features.source, *features.image_size or (), grid.width, grid.height
-            )
-            + "Use that image, or export the ROIs from ENVI as a shapefile."
+            f"{features.source} was drawn on an image of {size} pixels, but the scene has {grid.width} × "
+            f"{grid.height}. Use that image, or export the ROIs from ENVI as a shapefile."
         )
-    return shifted, []
+    return placed
 
 
-def place(features: Features, grid: Grid, roi_crs: Any = None) -> tuple[np.ndarray, list[str]]:
-    """The shapes in columns and rows of `grid`, and what was assumed to get them there."""
-    geometries, crs, source = features.geometries, features.crs, features.source
-    if not len(shapely.get_coordinates(geometries)):
-        return geometries, []
-    require(
-        np.isfinite(shapely.get_coordinates(geometries)).all(),
-        f"{source} has coordinates that are not numbers. Repair it.",
-    )
-    left, bottom, right, top = shapely.total_bounds(geometries)
-    if crs and crs.is_geographic and max(-bottom, top, -left / 4, right / 4) > 90:
-        crs = None  # GeoJSON claims longitude and latitude whatever it holds
-    if features.in_pixels or str(roi_crs).lower() in ("pixel", "pixels"):
-        return _drawn_in_pixels(features, grid)
-    if not grid.georeferenced:
-        if top <= 0:  # QGIS counts the rows of such an image downward from 0
-            features = replace(features, geometries=_moved(geometries, lambda x, y: (x, -y)))
-        if crs and crs.is_geographic and 0 < max(right - left, top - bottom) < 1:
-            raise InputError(
-                f"{source} is in longitude and latitude, but the scene has no georeferencing. "
-                "Use a mask, or ROIs in pixel coordinates."
-            )
-        return _drawn_in_pixels(features, grid)[0], [
-            f"The scene has no georeferencing, so {source} is read as columns and rows."
-        ]
-    crs = crs or (parse_crs(roi_crs, "`roi_crs=`") if roi_crs else None)
-    placed = _moved(geometries, lambda x, y: grid.to_pixels(x, y, crs))
+def _on_plain_image(features: Features, grid: Grid) -> Placed:
+    """Take coordinates as columns and rows, on a grid without georeferencing."""
+    left, bottom, right, top = shapely.total_bounds(features.geometries)
+    crs = _believable_crs(features)
+    if crs and crs.is_geographic and 0 < max(right - left, top - bottom) < 1:
+        raise InputError(
+            f"{features.source} is in longitude and latitude, but the scene has no georeferencing. "
+            "Use a mask, or ROIs in pixel coordinates."
+        )
+    if top <= 0:  # QGIS counts the rows of such an image downward from 0
+        features = replace(features, geometries=_moved(features.geometries, lambda x, y: (x, -y)))
+    note = f"The scene has no georeferencing, so {features.source} is read as columns and rows."
+    return Placed(_by_pixel_coordinates(features, grid).shapes, [note])
+
+
+def _by_map_coordinates(features: Features, grid: Grid, options: RoiOptions) -> Placed:
+    crs = _believable_crs(features)
+    if not crs and options.roi_crs:
+        crs = parse_crs(options.roi_crs, "`roi_crs=`")
+    shapes = _moved(features.geometries, lambda x, y: grid.to_pixels(x, y, crs))
     if crs and grid.crs:
-        return placed, []
-    if features.otherwise and not on_grid(placed, grid).any():
-        return place(features.otherwise, grid)
-    if not grid.crs:
-        return placed, [f"The scene has no CRS, so the coordinates of {source} are taken as they are."]
-    return placed, [f"{source} has no usable CRS, so it is taken to be in the scene's ({crs_name(grid.crs)})."]
+        return Placed(shapes, [])
+    if features.otherwise and not on_grid(shapes, grid).any():
+        return place(features.otherwise, grid, RoiOptions())
+    if grid.crs:
+        note = f"{features.source} has no usable CRS, so it is taken to be in the scene's ({crs_name(grid.crs)})."
+    else:
+        note = f"The scene has no CRS, so the coordinates of {features.source} are taken as they are."
+    return Placed(shapes, [note])
 
 
-def no_overlap(layers: list[Features], grid: Grid, what: str) -> InputError:
-    first = next((layer for layer in layers if len(shapely.get_coordinates(layer.geometries))), None)
+def place(features: Features, grid: Grid, options: RoiOptions) -> Placed:
+    """Move a vector layer's shapes into the columns and rows of `grid`."""
+    if not features.has_coordinates:
+        return Placed(features.geometries, [])
+    require(
+        np.isfinite(shapely.get_coordinates(features.geometries)).all(),
+        f"{features.source} has coordinates that are not numbers. Repair it.",
+    )
+    if features.in_pixels or options.in_pixels:
+        return _by_pixel_coordinates(features, grid)
+    if not grid.georeferenced:
+        return _on_plain_image(features, grid)
+    return _by_map_coordinates(features, grid, options)
+
+
+def no_overlap(layers: list[Features], grid: Grid, target: str) -> InputError:
+    """The error for shapes of which none lies on the grid."""
+    first = next((layer for layer in layers if layer.has_coordinates), None)
     if first is None:
         return InputError(f"{layers[0].source} holds no shapes. Draw some, and save the layer.")
     extent = describe_extent(shapely.total_bounds(first.geometries), first.crs)
     return InputError(
-        f"Nothing in {first.source} lies on the {what}: it covers {extent}, and the {what} {grid.extent}. "
+        f"Nothing in {first.source} lies on the {target}: it covers {extent}, and the {target} {grid.extent}. "
         "Check that the files belong together, or name a missing CRS with `roi_crs=`."
     )

@@ -9,7 +9,7 @@ from rsclass.base.grid import Grid
 from rsclass.io.legends import Declared
 from rsclass.maps.base import ClassMap
 from rsclass.maps.stored import StoredMap, count_values, declared_by
-from rsclass.rois.features import RoiOptions
+from rsclass.rois.options import RoiOptions
 from rsclass.scenes.areas import resampling_note
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.single_band import single_band, with_label_nodata
@@ -21,7 +21,7 @@ _SCANNED_WHOLE = 2**27
 
 @dataclass(frozen=True)
 class Mask:
-    classes: ClassMap
+    class_map: ClassMap
     notes: list[str]
 
 
@@ -38,7 +38,7 @@ def _zero_is_class(raster: Scene, found: Counter[int], options: RoiOptions) -> b
     """Read an unnamed 0 by the file's nodata tag and by the map. Where the signs conflict, ask."""
     tags = raster.stored[0].nodata
     in_the_map = options.map_legend is not None and 0 in options.map_legend.ids
-    if options.nodata is not None:
+    if options.roi_nodata is not None:
         *declared, given = tags
         repeats_the_tag = str(given) in map(str, declared)  # as text, so that NaN equals NaN
         return repeats_the_tag or in_the_map or not _is_mostly_zero(found)
@@ -74,7 +74,7 @@ def _zero_notes(mask: StoredMap, found: Counter[int], declared: Declared, option
         return []
     zero = f"In {mask.name}, 0 ({counted(found[0], 'pixel')})"
     if 0 in mask.legend.ids:
-        is_doubtful = options.nodata is None and not options.is_reference and _is_mostly_zero(found)
+        is_doubtful = options.roi_nodata is None and not options.is_reference and _is_mostly_zero(found)
         return (
             [f"{zero} is a class, as the file has another nodata. If not, add `roi_nodata=0`."] if is_doubtful else []
         )
@@ -87,7 +87,7 @@ def open_mask(source: Any, grid: Grid, runner: Runner, options: RoiOptions) -> M
     """Open the part of a raster of labels that covers `grid`."""
     if isinstance(source, ClassMap):
         return Mask(source, resampling_note(source.name, source.grid, grid))
-    raster = with_label_nodata(single_band(source, runner, grid), options.nodata)
+    raster = with_label_nodata(single_band(source, runner, grid), options.roi_nodata)
     declared = declared_by(source, raster, options.encoding)
     found = count_values(raster)
     low_classes = _classes_below_one(raster, found, declared, options)

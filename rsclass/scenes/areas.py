@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.base.errors import announce, require
+from rsclass.base.errors import announce
 from rsclass.base.grid import Grid, Window
 from rsclass.base.resample import resample
-from rsclass.base.runs import Runs
-from rsclass.rois.burning import burn, is_point
-from rsclass.rois.features import RoiOptions
-from rsclass.rois.placing import no_overlap, place
-from rsclass.rois.readers import files_of, is_raster, read_features
+from rsclass.rois.coverage import read_coverage
+from rsclass.rois.options import RoiOptions
+from rsclass.rois.readers import is_raster
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.single_band import single_band
 from rsclass.tiling.runner import Runner
@@ -41,16 +39,6 @@ def read_area(source: Any, grid: Grid, roi_crs: Any) -> tuple[Any, Window, list[
         raster = single_band(source, Runner(), grid)
         announce(resampling_note(raster.name, raster.grid, grid))
         return _Nonzero(raster, grid), grid.reach(raster.grid), list(raster.files)
-    layers, tables = read_features(source, RoiOptions(roi_crs=roi_crs, labelled=False)), []
-    for layer in layers:
-        shapes, notes = place(layer, grid, roi_crs)
-        require(
-            layer.rule == "pixels" or not is_point(shapes).all(),
-            f"{layer.source} holds only points. An area needs polygons.",
-        )
-        tables.append(burn(shapes, np.zeros(len(shapes), int), layer.rule, grid))
-        announce(notes if len(tables[-1]) else ())
-    runs = Runs.join(tables)
-    if not len(runs):
-        raise no_overlap(layers, grid, "scene")
-    return runs.mask, runs.bounds, files_of(source)
+    coverage = read_coverage(source, grid, RoiOptions(roi_crs=roi_crs), as_area=True)
+    announce(coverage.notes)
+    return coverage.runs.mask, coverage.runs.bounds, coverage.files

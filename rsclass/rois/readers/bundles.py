@@ -9,25 +9,44 @@ from rsclass.base.errors import require
 from rsclass.io.archive import unpack
 from rsclass.io.files import read_bytes
 from rsclass.io.markup import parse_xml
-from rsclass.rois.features import FeatureClass, Features, RoiOptions
+from rsclass.rois.features import FeatureClass, Features
+from rsclass.rois.options import RoiOptions
 from rsclass.rois.readers.vector import read_vector
 
+_VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".kml")
+_MACROCLASS = re.compile(
+    r"\['?(?P<id>-?\d{1,9})'?, (?P<quote>['\"])(?P<name>.*?)(?P=quote), '(?P<color>#[0-9a-fA-F]{6})'\]"
+)
 
-def _macroclasses(path: str) -> dict[int, FeatureClass]:
-    """The names and colours that SCP shows; the layer itself has them prefixed or missing."""
-    listed = parse_xml(read_bytes(path), Path(path).name).get("MCID_LIST", "")
-    entries = re.findall(r"\['?(-?\d{1,9})'?, (['\"])(.*?)\2, '(#[0-9a-fA-F]{6})'\]", listed)
-    return {int(id): FeatureClass(int(id), name or None, color.lower()) for id, _, name, color in entries}
+
+def _macroclasses(files: dict[str, str]) -> dict[int, FeatureClass]:
+    """The names and colours that SCP shows, from its signature file. The shapes have them prefixed or missing."""
+    name = next((name for name in files if name.endswith(".slf")), None)
+    if name is None:
+        return {}
+    listed = parse_xml(read_bytes(files[name]), name).get("MCID_LIST", "")
+    return {
+        int(found["id"]): FeatureClass(int(found["id"]), found["name"] or None, found["color"].lower())
+        for found in _MACROCLASS.finditer(listed)
+    }
+
+
+def _with_macroclasses(features: Features, macroclasses: dict[int, FeatureClass]) -> Features:
+    if not (features.name_field or "").upper().startswith("MC_"):
+        return features
+    classes = [entry and macroclasses.get(entry.id or 0, entry) for entry in features.classes]
+    return replace(features, classes=classes)
 
 
 def read_bundle(path: Path, options: RoiOptions) -> Iterator[Features]:
     files, keeper = unpack(path)
     with keeper.folder:
-        layers = [file for name, file in files.items() if name.lower().endswith((".shp", ".gpkg", ".geojson", ".kml"))]
-        require(layers, f"{path} holds no shapefile, GeoPackage, GeoJSON or KML file.")
-        known = next((_macroclasses(file) for name, file in files.items() if name.endswith(".slf")), {})
-        for layer in layers:
-            for features in read_vector(Path(layer), replace(options, several=options.several or len(layers) > 1)):
-                if (features.name_field or "").upper().startswith("MC_"):
-                    features.labels = [label and known.get(label.id or 0, label) for label in features.labels]
-                yield replace(features, source=path.name if len(layers) == 1 else features.source)
+        members = [Path(file) for name, file in files.items() if name.lower().endswith(_VECTOR_SUFFIXES)]
+        require(members, f"{path} holds no shapefile, GeoPackage, GeoJSON or KML file.")
+        macroclasses = _macroclasses(files)
+        if len(members) > 1:
+            options = replace(options, several=True)
+        for member in members:
+            for features in read_vector(member, options):
+                source = path.name if len(members) == 1 else features.source
+                yield replace(_with_macroclasses(features, macroclasses), source=source)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,10 @@ import shapely
 from rsclass.base.errors import InputError, require
 from rsclass.base.grid import LONLAT
 from rsclass.io.tables import Table, read_table
-from rsclass.rois.features import Features, RoiOptions, parse_crs
+from rsclass.rois.features import Features, parse_crs
 from rsclass.rois.field_names import key
-from rsclass.rois.fields import Columns
+from rsclass.rois.fields import AttributeTable, Columns
+from rsclass.rois.options import RoiOptions
 from rsclass.rois.readers.vector import features_of
 
 _HEADINGS = {
@@ -89,6 +91,5 @@ def read_spreadsheet(path: Path, options: RoiOptions) -> Iterator[Features]:
     columns: Columns = {
         name: [re.sub(r"^'(?=[-=+@])", "", cell) for cell in cells[header.index(name)]] for name in used
     }
-    features = features_of(path.name, path.stem, geometries, columns, crs, options)
-    features.in_pixels = in_pixels
-    yield features
+    attributes = AttributeTable(path.name, path.stem, columns, len(geometries))
+    yield replace(features_of(geometries, attributes, crs, options), in_pixels=in_pixels)

@@ -1,0 +1,71 @@
+"""Reading the pixels under ROIs."""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+from rsclass.base.errors import require
+from rsclass.base.signatures import takes_options_of
+from rsclass.base.sources import RoiSources, SceneSource
+from rsclass.rois.options import RoiOptions
+from rsclass.samples.gathering import gather_again, gather_every_class
+from rsclass.samples.reading import read_labels
+from rsclass.samples.samples import Samples
+from rsclass.scenes.opening import SceneOptions, open_scene
+
+
+@takes_options_of(open_scene)
+def read_samples(
+    scene: SceneSource,
+    rois: RoiSources | Samples,
+    *,
+    class_field: str | None = None,
+    roi_nodata: float | str | None = None,
+    encoding: str | None = None,
+    **reading: Unpack[SceneOptions],
+) -> Samples:
+    """Read the pixels of a scene that lie under ROIs, with their classes.
+
+    Pixels under cloud, on nodata or under ROIs of two classes are left out, with a notice. A class that is left
+    with no pixel is an error.
+
+    Parameters
+    ----------
+    scene
+        A `Scene`, or anything that `open_scene` takes.
+    rois
+        A vector file, CSV file, ENVI ROI file, mask or GeoDataFrame, or a list of them. `Samples` stand for their own
+        ROIs, which are read again if the scene or its bands are others.
+    class_field
+        The field that holds the class, or "layer" for the name of the vector layer or file.
+    roi_nodata
+        The value that means "no label", or "none" if every value is a class.
+    encoding
+        The encoding of text that declares none and is not UTF-8, such as "cp1252".
+    **reading
+        The options of `open_scene`.
+
+    Returns
+    -------
+    Samples
+        With `X` of shape (pixels, bands) and `y` of shape (pixels,).
+
+    Examples
+    --------
+    >>> samples = rsclass.read_samples("scenes/olinda.tif", "training_rois/olinda_training.geojson", bands="red,nir")
+    >>> samples.X.shape == (len(samples.y), 2)
+    True
+    >>> samples.legend.names
+    ['water', 'forest', 'grass', 'urban', 'sand']
+    """
+    if isinstance(rois, Samples):
+        require(
+            class_field is None and roi_nodata is None,
+            "These samples already have their classes. Give `class_field=` and `roi_nodata=` when reading them.",
+        )
+        return gather_again(open_scene(scene, **reading), rois)
+    options = RoiOptions(
+        class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=reading.get("roi_crs")
+    )
+    opened = open_scene(scene, **reading)
+    return gather_every_class(opened, read_labels(rois, opened.grid, opened.runner, options))

@@ -1,0 +1,163 @@
+"""Reading a scene's values at the labelled pixels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rsclass.base.errors import InputError, announce, counted, require
+from rsclass.base.grid import Window
+from rsclass.base.runs import Runs
+from rsclass.samples.labels import Labels
+from rsclass.samples.samples import LostPixels, Samples
+from rsclass.scenes.scene import Scene
+
+_MOST_REASONS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Reading:
+    """The valid labelled pixels of some tiles, with `values` as (bands, pixels), and what was left out there."""
+
+    values: np.ndarray
+    rows: np.ndarray
+    cols: np.ndarray
+    rois: np.ndarray
+    cloudy_rois: np.ndarray
+    """The ROI of each pixel under cloud; likewise the next two."""
+    nodata_rois: np.ndarray
+    disputed_rois: np.ndarray
+    disputed_count: int
+    """The number of disputed pixels. Each is in `disputed_rois` at least twice."""
+
+    @classmethod
+    def join(cls, parts: list[_Reading]) -> _Reading:
+        return cls(
+            values=np.concatenate([part.values for part in parts], axis=1),
+            rows=np.concatenate([part.rows for part in parts]),
+            cols=np.concatenate([part.cols for part in parts]),
+            rois=np.concatenate([part.rois for part in parts]),
+            cloudy_rois=np.concatenate([part.cloudy_rois for part in parts]),
+            nodata_rois=np.concatenate([part.nodata_rois for part in parts]),
+            disputed_rois=np.concatenate([part.disputed_rois for part in parts]),
+            disputed_count=sum(part.disputed_count for part in parts),
+        )
+
+    def in_raster_order(self, width: int) -> _Reading:
+        order = np.argsort(self.rows.astype(np.int64) * width + self.cols, kind="stable")
+        values = self.values.take(order, axis=1)
+        return replace(self, values=values, rows=self.rows[order], cols=self.cols[order], rois=self.rois[order])
+
+    def lost(self, labels: Labels) -> LostPixels:
+        return LostPixels(
+            cloud=np.bincount(self.cloudy_rois, minlength=labels.roi_count),
+            nodata=np.bincount(self.nodata_rois, minlength=labels.roi_count),
+            overlap=np.bincount(self.disputed_rois, minlength=labels.roi_count),
+        )
+
+    def notes(self, labels: Labels) -> list[str]:
+        counts = {
+            "under cloud": len(self.cloudy_rois),
+            "on nodata": len(self.nodata_rois),
+            "where ROIs of two classes overlap": self.disputed_count,
+        }
+        return [
+            f"Left out of {labels.name}: {counted(count, 'pixel')} {where}." for where, count in counts.items() if count
+        ]
+
+
+def _read_tile(scene: Scene, labels: Labels, tile: Window) -> _Reading:
+    hits = labels.hits(tile)
+    values, valid = scene.read_at(tile, hits.positions)
+    cloudy = np.zeros(len(valid), bool)
+    if scene.mask_clouds and scene.product.quality and not valid.all():
+        cloudy = scene.clouds(tile)[0].take(hits.positions)
+    rows, cols = tile.rows_and_cols(hits.positions[valid])
+    return _Reading(
+        values=values.compress(valid, axis=1),
+        rows=rows.astype(np.int32),
+        cols=cols.astype(np.int32),
+        rois=hits.rois[valid].astype(np.int32),
+        cloudy_rois=hits.rois[cloudy],
+        nodata_rois=hits.rois[~valid & ~cloudy],
+        disputed_rois=hits.disputed_rois,
+        disputed_count=len(np.unique(hits.disputed)),
+    )
+
+
+def _read(scene: Scene, labels: Labels) -> _Reading:
+    tiles = labels.touching(scene.tiles())
+    return _Reading.join(scene.runner.collect(partial(_read_tile, scene, labels), tiles, "Reading ROIs"))
+
+
+def _split_into_patches(reading: _Reading, labels: Labels) -> None:
+    """Give each connected patch of a mask or a list of pixels its own number, past those of `labels`."""
+    in_patch = labels.is_patch[reading.rois]
+    if in_patch.any():
+        runs = Runs.of_pixels(reading.rows[in_patch], reading.cols[in_patch], reading.rois[in_patch])
+        reading.rois[in_patch] = labels.roi_count + np.repeat(runs.patches(), runs.lengths)
+
+
+def gather(scene: Scene, labels: Labels) -> Samples:
+    """Read the labelled pixels, allowing classes that end up with none."""
+    scene.require_complete()
+    reading = _read(scene, labels).in_raster_order(scene.grid.width)
+    index = labels.classes[reading.rois]
+    _split_into_patches(reading, labels)
+    return Samples(
+        scene=scene,
+        labels=labels,
+        legend=labels.legend,
+        X=reading.values.T,
+        index=index,
+        roi=reading.rois,
+        rows=reading.rows,
+        cols=reading.cols,
+        lost=reading.lost(labels),
+        notes=(*labels.notes, *reading.notes(labels)),
+    )
+
+
+def empty_classes(samples: Samples) -> list[str]:
+    """Say why each class that has no pixel has none."""
+    labels = samples.labels
+    rois_affected = {
+        "off the scene": labels.off_grid,
+        "under cloud": samples.lost.cloud,
+        "on nodata": samples.lost.nodata,
+        "under ROIs of another class": samples.lost.overlap,
+    }
+    reasons = []
+    for position in np.flatnonzero(samples.counts == 0):
+        own = labels.classes == position
+        places = [where for where, affected in rois_affected.items() if affected[own].any()]
+        where = " or ".join(places) or "off the scene"
+        name = samples.legend.names[position]
+        reasons.append(f"Class '{name}' of {labels.name} has no valid pixel: its ROIs lie {where}.")
+    return reasons
+
+
+def gather_every_class(scene: Scene, labels: Labels) -> Samples:
+    """Read the labelled pixels, refuse a class that has none, and announce what was left out."""
+    samples = gather(scene, labels)
+    reasons = empty_classes(samples)
+    if reasons:
+        raise InputError(f"{' '.join(reasons[:_MOST_REASONS])} Draw ROIs on valid pixels, or remove the class.")
+    announce(samples.notes)
+    return samples
+
+
+def gather_again(scene: Scene, samples: Samples) -> Samples:
+    """The same labelled pixels, with this scene's values."""
+    if scene.reads_like(samples.scene):
+        return replace(samples, scene=scene)
+    require(
+        scene.grid == samples.scene.grid,
+        f"The samples were read on another grid than that of {scene.name}. Give the ROIs themselves.",
+    )
+    fresh = gather_every_class(scene, samples.labels)
+    if not samples.is_subset:
+        return fresh
+    return fresh.subset(np.isin(fresh.places, samples.places))

@@ -1,0 +1,170 @@
+"""Reading files of shapes and masks into one set of labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import shapely
+
+from rsclass.base.errors import InputError, counted, listing, require
+from rsclass.base.grid import Grid
+from rsclass.base.runs import Runs
+from rsclass.base.sources import MapSource, RoiSource, RoiSources, ShapeSource
+from rsclass.rois.burning import burn, is_point
+from rsclass.rois.classes import Source, build_legend
+from rsclass.rois.features import FeatureClass, Features
+from rsclass.rois.options import RoiOptions
+from rsclass.rois.placing import no_overlap, place
+from rsclass.rois.readers import files_of, is_raster, read_features
+from rsclass.samples.labels import Labels, MaskRois, RoiKind
+from rsclass.samples.masks import open_mask
+from rsclass.tiling.runner import Runner
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Group:
+    """The ROIs of one mask or vector layer. The arrays and `designs` are as in `Labels`."""
+
+    source: Source
+    kinds: np.ndarray
+    numbers: np.ndarray
+    designs: list[str | None]
+    off_grid: np.ndarray
+
+
+@dataclass
+class _Reader:
+    """Collects the ROIs of one file after another, numbering them as they come."""
+
+    grid: Grid
+    runner: Runner
+    options: RoiOptions
+    roi_count: int = 0
+    groups: list[_Group] = field(default_factory=list)
+    layers: list[Features] = field(default_factory=list)
+    burned: list[Runs] = field(default_factory=list)
+    masks: list[MaskRois] = field(default_factory=list)
+    unlabelled: list[str | None] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, source: RoiSource) -> None:
+        if is_raster(source):
+            self._add_mask(source)
+        else:
+            self._add_shapes(source)
+
+    def _add_group(self, group: _Group) -> None:
+        self.groups.append(group)
+        self.roi_count += len(group.kinds)
+
+    def _add_mask(self, source: MapSource) -> None:
+        mask = open_mask(source, self.grid, self.runner, self.options)
+        legend = mask.class_map.legend
+        self.masks.append(MaskRois(mask.class_map, first_roi=self.roi_count))
+        self.files += mask.class_map.files
+        self.notes += mask.notes
+        classes = [FeatureClass(entry.id, entry.name if legend.named else None, entry.color) for entry in legend]
+        group = _Group(
+            source=Source(mask.class_map.name, classes),
+            kinds=np.full(len(legend), RoiKind.PATCH),
+            numbers=np.array(legend.ids, int),
+            designs=[None] * len(legend),
+            off_grid=np.zeros(len(legend), bool),
+        )
+        self._add_group(group)
+
+    def _add_shapes(self, source: ShapeSource) -> None:
+        self.files += files_of(source)
+        first_roi = self.roi_count
+        for layer in read_features(source, self.options):
+            # ENVI's files come as a vector layer for each ROI, but their shapes are counted through.
+            shapes_before = 0 if layer.rule == "centre" else self.roi_count - first_roi
+            self._add_layer(layer, first_number=shapes_before + 1)
+
+    def _add_layer(self, layer: Features, first_number: int) -> None:
+        has_class = layer.has_class
+        labelled = layer.subset(has_class)
+        count = len(labelled.geometries)
+        try:
+            shapes, notes = place(labelled, self.grid, self.options)
+            runs = burn(shapes, self.roi_count + np.arange(count), layer.rule, self.grid)
+        except shapely.errors.ShapelyError as error:
+            raise InputError(
+                f"{layer.source} holds a shape that cannot be repaired ({error}). Draw it again."
+            ) from error
+        self.layers.append(labelled)
+        self.burned.append(runs)
+        self.unlabelled += layer.subset(~has_class).recorded_designs
+        self.notes += notes
+        group = _Group(
+            source=Source(layer.source, list(filter(None, layer.classes)), layer.class_fields),
+            kinds=_kinds_of(shapes, layer),
+            numbers=np.flatnonzero(has_class) + first_number,
+            designs=labelled.recorded_designs,
+            off_grid=np.bincount(runs.owners - self.roi_count, minlength=count) == 0,
+        )
+        self._add_group(group)
+
+    def labels(self) -> Labels:
+        sources = [group.source for group in self.groups]
+        name = listing(_distinct(source.name.split(" (layer")[0] for source in sources), 3)
+        require(self.roi_count, f"No feature of {name} has a class. Fill in its class field.")
+        legend, positions = build_legend(sources)
+        runs = Runs.join(self.burned)
+        if not len(runs) and not self.masks:
+            raise no_overlap(self.layers, self.grid, self.options.target)
+        labels = Labels(
+            name=name,
+            grid=self.grid,
+            legend=legend,
+            classes=np.array(positions, np.int16),
+            kinds=np.concatenate([group.kinds for group in self.groups]).astype(np.int8),
+            numbers=np.concatenate([group.numbers for group in self.groups]),
+            sources=[source.name for source in sources for _ in source.classes],
+            designs=[design for group in self.groups for design in group.designs],
+            off_grid=np.concatenate([group.off_grid for group in self.groups]),
+            runs=runs,
+            masks=self.masks,
+            unlabelled=self.unlabelled,
+            ids_given=any(entry.id is not None for source in sources for entry in source.classes),
+            class_fields=_distinct(name for source in sources for name in source.fields),
+            files=self.files,
+            notes=_distinct(self.notes),
+        )
+        return replace(labels, notes=labels.notes + self._left_out(labels))
+
+    def _left_out(self, labels: Labels) -> list[str]:
+        notes = []
+        if labels.unlabelled:
+            notes.append(f"Left out of {labels.name}: {counted(len(labels.unlabelled), 'feature')} with no class.")
+        off_grid = np.flatnonzero(labels.off_grid).tolist()
+        if off_grid:
+            where = f"off the {self.options.target}"
+            if any(shapely.is_missing(layer.geometries).any() for layer in self.layers):
+                where += " or without a readable shape"
+            titles = listing(map(labels.title_and_class, off_grid), 5)
+            notes.append(f"Left out of {labels.name}: {counted(len(off_grid), 'ROI')} {where}: {titles}.")
+        return notes
+
+
+def _kinds_of(shapes: np.ndarray, layer: Features) -> np.ndarray:
+    if layer.rule == "pixels":
+        return np.full(len(shapes), RoiKind.PATCH)
+    return np.where(is_point(shapes), RoiKind.POINT, RoiKind.POLYGON)
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))
+
+
+def read_labels(rois: RoiSources, grid: Grid, runner: Runner, options: RoiOptions) -> Labels:
+    """Read one source of ROIs, or a list of them, onto a grid."""
+    sources = list(rois) if isinstance(rois, list | tuple) else [rois]
+    require(sources, "No ROIs were given.")
+    reader = _Reader(grid, runner, replace(options, several=len(sources) > 1))
+    for source in sources:
+        reader.add(source)
+    return reader.labels()
