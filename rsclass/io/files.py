@@ -3,11 +3,12 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, require, suggestion
 from rsclass.base.sources import PathLike
+
+_MOST_NEIGHBOURS = 2000
 
 
 def is_remote(path: PathLike) -> bool:
@@ -15,29 +16,37 @@ def is_remote(path: PathLike) -> bool:
     return bool(re.match(r"[a-z0-9+]+://|/vsi|[A-Z0-9_]{3,}:", os.fspath(path)))
 
 
-def without_secrets(text: Any) -> str:
+def without_secrets(text: object) -> str:
     """Drop passwords and query strings from addresses, before the text is shown or stored."""
-    text = re.sub(r"(?<=://)[^/\s]*@", "", str(text))
-    return re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", text)
+    without_password = re.sub(r"(?<=://)[^/\s]*@", "", str(text))
+    return re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", without_password)
+
+
+def _neighbours(path: Path) -> list[str]:
+    try:
+        return os.listdir(path.parent)[:_MOST_NEIGHBOURS]
+    except (OSError, ValueError):
+        return []
 
 
 def existing(path: PathLike) -> Path:
     """The path, if something is there."""
     found = Path(path).expanduser()
     if not os.path.exists(found):
-        beside = os.listdir(found.parent)[:2000] if os.access(found.parent, os.R_OK) and found.parent.is_dir() else []
-        raise InputError(f"{path} does not exist.{suggestion(found.name, beside) or ' Check the path.'}")
+        advice = suggestion(found.name, _neighbours(found)) or " Check the path."
+        raise InputError(f"{path} does not exist.{advice}")
     return found
 
 
 def read_bytes(path: PathLike, limit: int = limits.TEXT_BYTES) -> bytes:
+    found = existing(path)
     try:
-        size = existing(path).stat().st_size
+        size = found.stat().st_size
         require(
             size <= limit,
             f"{path} has {size / 2**20:,.0f} MiB, more than the limit of {limit / 2**20:g} MiB for such a file.",
         )
-        return existing(path).read_bytes()
+        return found.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 

@@ -8,8 +8,8 @@ from rsclass.base.errors import InputError, require
 
 def parse_xml(data: bytes | str, source: object) -> ElementTree.Element:
     """Parse a document that declares no entities, as none of the formats read here does."""
-    entity = "<!ENTITY" in data if isinstance(data, str) else b"<!ENTITY" in data
-    require(not entity, f"{source} declares XML entities, which its format never has. Export it again.")
+    has_entity = "<!ENTITY" in data if isinstance(data, str) else b"<!ENTITY" in data
+    require(not has_entity, f"{source} declares XML entities, which its format never has. Export it again.")
     try:
         return ElementTree.fromstring(data.strip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:

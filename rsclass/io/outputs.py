@@ -49,28 +49,33 @@ def _check_sidecars(path: Path, inputs: list[str]) -> None:
             raise OutputError(f"The input {sidecar} would be replaced along with {path}. Choose another name.")
 
 
+def _check_folder(path: Path) -> None:
+    if not os.path.isdir(path.parent):
+        raise OutputError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
+    if not os.access(path.parent, os.W_OK):
+        raise OutputError(f"Cannot write {path}: its folder is read-only. Choose another.")
+
+
 def check_outputs(paths: Iterable[PathLike], overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any work is done, outputs that must not or cannot be written."""
-    sources = [os.path.expanduser(source) for source in inputs]
-    sources = [source for source in sources if os.path.exists(source)]
-    seen = set()
+    sources = [source for source in map(os.path.expanduser, inputs) if os.path.exists(source)]
+    targets = set()
     for given in paths:
         path = Path(given).expanduser()
-        if os.path.realpath(path) in seen:
+        target = os.path.realpath(path)
+        if target in targets:
             raise OutputError(f"Two outputs are both named {path}. Give each its own name.")
-        seen.add(os.path.realpath(path))
+        targets.add(target)
         if path.name.lower().endswith(RECORD_SUFFIX):
             raise OutputError(f"Names that end in {RECORD_SUFFIX} are kept for training records. Choose another.")
         if os.path.exists(path):
             _check_existing(path, overwrite, sources)
         _check_sidecars(path, sources)
-        if not os.path.isdir(path.parent):
-            raise OutputError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
-        if not os.access(path.parent, os.W_OK):
-            raise OutputError(f"Cannot write {path}: its folder is read-only. Choose another.")
+        _check_folder(path)
 
 
 def require_suffix(path: PathLike, suffixes: Sequence[str], what: str) -> str:
+    """The path's suffix in lower case, if it is one of these. A message calls the output `what`."""
     suffix = Path(path).suffix.lower()
     require(suffix in suffixes, f"Cannot write {path}: the name of {what} must end in {', '.join(suffixes)}.")
     return suffix
@@ -144,6 +149,15 @@ class _Output:
             leftover.unlink()
 
 
+def _write_error(error: OSError, paths: Sequence[PathLike], outputs: list[_Output]) -> OutputError:
+    """The error, in terms of the names that the user gave."""
+    reason = error.strerror or str(error.__cause__ or error)
+    for output in outputs:
+        reason = reason.replace(output.draft.name, output.name.name)
+    names = ", ".join(map(str, paths))
+    return OutputError(f"Cannot write {names}: {reason.rstrip('.')}. Check the folder and its free space.")
+
+
 @contextlib.contextmanager
 def staged_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[list[Path]]:
     """Give a draft name for each path. Once all are written, they and their sidecars take those places."""
@@ -161,13 +175,7 @@ def staged_together(paths: Sequence[PathLike], overwrite: bool) -> Iterator[list
     except OutputError:
         raise
     except OSError as error:
-        reason = error.strerror or str(error.__cause__ or error)
-        for output in outputs:
-            reason = reason.replace(output.draft.name, output.name.name)
-        names = ", ".join(map(str, paths))
-        raise OutputError(
-            f"Cannot write {names}: {reason.rstrip('.')}. Check the folder and its free space."
-        ) from error
+        raise _write_error(error, paths, outputs) from error
     finally:
         for output in outputs:
             output.discard()
@@ -187,5 +195,7 @@ def as_bytes(text: str) -> bytes:
 
 def write_file(path: PathLike, content: str | bytes, overwrite: bool, inputs: Iterable[PathLike] = ()) -> None:
     check_outputs([path], overwrite, inputs)
+    if isinstance(content, str):
+        content = as_bytes(content)
     with staged(path, overwrite) as draft:
-        draft.write_bytes(as_bytes(content) if isinstance(content, str) else content)
+        draft.write_bytes(content)

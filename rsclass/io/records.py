@@ -52,7 +52,8 @@ def read_record(path: PathLike) -> Footprint:
 
 def _candidates(owner: PathLike) -> Iterator[Path]:
     """The owner's own record, and then the others near it, as it may be a renamed or converted copy."""
-    names = [Path(owner).expanduser(), Path(os.path.realpath(Path(owner).expanduser()))]
+    given = Path(owner).expanduser()
+    names = [given, Path(os.path.realpath(given))]
     for name in names:
         yield Path(f"{name}{RECORD_SUFFIX}")
     for folder in dict.fromkeys([*(name.parent for name in names), Path()]):

@@ -1,163 +1,151 @@
-"""Tables as spreadsheets save them, in and out."""
+"""Reading tables as spreadsheets save them: with any usual separator and decimal mark, and titles above the header."""
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-
-from rsclass.base import limits
-from rsclass.base.bands import BandId, band_number
-from rsclass.base.errors import InputError, listing, require
+from rsclass.base.errors import InputError
 from rsclass.base.sources import PathLike
 from rsclass.io.files import read_text
 
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 30
-_NUMBER = re.compile(r"[-+\u2212]?[0-9]*([,.]?)[0-9]+([eE][-+]?[0-9]+)?")
-_GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,.])\d{3})(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
+_TITLE_CHARACTERS = 2**20
+_ROWS_SEARCHED_FOR_MARKS = 1000
+_NUMBER = re.compile(r"[-+\u2212]?[0-9]*(?P<mark>[,.]?)[0-9]+([eE][-+]?[0-9]+)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?P<mark>[,.])\d{3}(?:(?P=mark)\d{3})*(?P<decimals>(?!(?P=mark))[,.]\d+)?")
+_FIELD_LIMIT_LOCK = threading.Lock()
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def filled(cells: list[str]) -> list[str]:
+    """The cells without the empty ones at their end."""
+    count = len(cells)
+    while count and not cells[count - 1]:
+        count -= 1
+    return cells[:count]
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        """A cell, which is empty past the row's end."""
+        return self.cells[column] if column < len(self.cells) else ""
 
 
 @dataclass(frozen=True)
 class Table:
-    """A file's rows from its header on, without the empty ones; `lines` has their line numbers."""
+    """A file's rows from its header on, without the empty ones."""
 
     source: str
     separator: str
-    rows: list[list[str]]
-    lines: list[int]
+    rows: list[Row]
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
         """The marks that the file's numbers clearly use before decimals."""
-        cells = (cell for row in self.rows[:1000] for cell in row if not _GROUPED.fullmatch(cell))
-        marks = {found[1] for cell in cells if (found := _NUMBER.fullmatch(cell))} - {""}
-        return marks or ({"."} if self.separator == "," else set())
+        cells = (cell for row in self.rows[:_ROWS_SEARCHED_FOR_MARKS] for cell in row.cells)
+        numbers = (_NUMBER.fullmatch(cell) for cell in cells if not _GROUPED.fullmatch(cell))
+        marks = {number["mark"] for number in numbers if number and number["mark"]}
+        if not marks and self.separator == ",":
+            return {"."}
+        return marks
 
-    def number(self, row: int, column: int) -> float:
-        """A cell as a number, with a decimal point or comma, and with thousands grouped where that is clear."""
-        cell = self.rows[row][column] if column < len(self.rows[row]) else ""
-        text = re.sub(r"[\s'’]", "", cell).replace("\u2212", "-")
-        if (grouped := _GROUPED.fullmatch(text)) and len(re.findall("[,.]", text)) > 1:
-            text = text.replace(grouped[1], "")
-        elif grouped and self._decimal_marks and grouped[1] not in self._decimal_marks and not text.startswith("0"):
+    def _ungrouped(self, text: str, row: Row, column: int) -> str:
+        grouped = _GROUPED.fullmatch(text)
+        if not grouped:
+            return text
+        mark = grouped["mark"]
+        if grouped["decimals"] or text.count(mark) > 1:
+            return text.replace(mark, "")
+        if self._decimal_marks and mark not in self._decimal_marks and not text.startswith("0"):
             raise InputError(
-                f"Line {self.lines[row]} of {self.source}: the mark in '{cell}' may be a decimal one or group "
+                f"Line {row.line} of {self.source}: the mark in '{row.cell(column)}' may be a decimal one or group "
                 "thousands. Save the numbers without grouping, and with one kind of decimal mark."
             )
+        return text
+
+    def number(self, row: Row, column: int) -> float:
+        """A cell as a number, with a decimal point or comma, and with thousands grouped where that is clear."""
+        cell = row.cell(column)
+        text = re.sub(r"[\s'’]", "", cell).replace("\u2212", "-")
+        text = self._ungrouped(text, row, column)
         try:
-            if "_" not in text and math.isfinite(value := float(text.replace(",", "."))):
-                return value
+            value = float(text.replace(",", "."))
         except ValueError:
-            pass
-        raise InputError(
-            f"Line {self.lines[row]} of {self.source}: '{cell[:40]}' is not a number. Correct it, or remove the line."
-        )
+            value = math.nan
+        if "_" in text or not math.isfinite(value):  # Python alone reads 1_000 as a number
+            raise InputError(
+                f"Line {row.line} of {self.source}: '{cell[:40]}' is not a number. Correct it, or remove the line."
+            )
+        return value
 
 
-def read_table(path: PathLike, encoding: str | None, starts: Callable[[list[str]], Any], expected: str) -> Table:
-    """Find the first row that `starts` accepts, under any usual separator, and read on from there."""
+@contextlib.contextmanager
+def _fields_up_to(size: int) -> Iterator[None]:
+    """Allow long fields, such as a polygon's WKT. The limit is the whole process's, so it is put back."""
+    with _FIELD_LIMIT_LOCK:
+        earlier = csv.field_size_limit()
+        csv.field_size_limit(max(earlier, size))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(earlier)
+
+
+def _rows(text: str, separator: str, lines_before: int = 0) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    for record in reader:
+        cells = [cell.strip() for cell in record]
+        if any(cells):
+            yield Row(lines_before + reader.line_num, cells)
+
+
+def _separator_of(line: str, is_first_row: Callable[[list[str]], bool]) -> str | None:
+    """The separator under which this line starts the table, if there is one."""
+    widths = {
+        separator: len(row.cells)
+        for separator in _SEPARATORS
+        for row in _rows(line, separator)
+        if is_first_row(row.cells)
+    }
+    # One that splits the line comes first. Of those the comma is last, as it may be a decimal one.
+    return min(widths, key=lambda separator: (widths[separator] < 2, separator == ","), default=None)
+
+
+def _find_table(text: str, source: str, is_first_row: Callable[[list[str]], bool]) -> Table | None:
+    head = io.StringIO(text, newline="").readlines(_TITLE_CHARACTERS)[:_TITLE_ROWS]
+    start = 0
+    for lines_before, line in enumerate(head):
+        separator = _separator_of(line, is_first_row)
+        if separator:
+            return Table(source, separator, list(_rows(text[start:], separator, lines_before)))
+        start += len(line)
+    return None
+
+
+def read_table(path: PathLike, encoding: str | None, is_first_row: Callable[[list[str]], bool], expected: str) -> Table:
+    """Read on from the first row that `is_first_row` accepts. `expected` describes that row, should there be none."""
     text = read_text(path, encoding)
-    csv.field_size_limit(limits.TEXT_BYTES)  # a polygon's WKT is one field
-    head = io.StringIO(text, newline="").readlines(2**20)[:_TITLE_ROWS]
     try:
-        for skipped, line in enumerate(head):
-            splits = {
-                mark: [cell.strip() for cell in next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])]
-                for mark in _SEPARATORS
-            }
-            # A comma may be a decimal one, so any other separator that works comes first.
-            marks = sorted((m for m in splits if starts(splits[m])), key=lambda m: (len(splits[m]) < 2, m == ","))
-            if marks:
-                rest = io.StringIO(text[sum(map(len, head[:skipped])) :], newline="")
-                reader = csv.reader(rest, delimiter=marks[0], skipinitialspace=True)
-                found = [
-                    ([cell.strip() for cell in row], reader.line_num + skipped)
-                    for row in reader
-                    if "".join(row).strip()
-                ]
-                rows, lines = [row for row, _ in found], [line for _, line in found]
-                return Table(str(path), marks[0], rows, lines)
+        with _fields_up_to(len(text)):
+            table = _find_table(text, str(path), is_first_row)
     except csv.Error as error:
         raise InputError(f"{path} is not a readable table ({error}). Save it as CSV.") from error
-    raise InputError(f"{path} has no {expected}.")
-
-
-def _filled(row: list[str]) -> list[str]:
-    while row and not row[-1]:
-        row = row[:-1]
-    return row
-
-
-def read_centres(path: PathLike, bands: Sequence[BandId], encoding: str | None = None) -> np.ndarray:
-    """Starting centres, a row each. A header names the bands; without one, the columns are the bands in order."""
-
-    def named(row: list[str]) -> list[int] | None:
-        words = [{cell.casefold(), (band_number(cell) or cell).casefold()} for cell in row]
-        found = [[i for i, word in enumerate(words) if word & {b.name.casefold(), b.role, str(b)}] for b in bands]
-        return [columns[0] for columns in found] if all(len(columns) == 1 for columns in found) else None
-
-    def starts(row: list[str]) -> bool:
-        return bool(named(row) or (len(_filled(row)) == len(bands) and any(map(_NUMBER.fullmatch, row))))
-
-    table = read_table(
-        path, encoding, starts, f"header that names bands {listing(bands)}, nor a row of {len(bands)} numbers"
-    )
-    header = named(table.rows[0])
-    for row, line in zip(table.rows, table.lines):
-        require(
-            header or len(_filled(row)) == len(bands), f"Line {line} of {path} needs {len(bands)} numbers, one a band."
-        )
-    rows = range(bool(header), len(table.rows))
-    return np.array([[table.number(row, column) for column in header or range(len(bands))] for row in rows])
-
-
-def read_loss(
-    path: PathLike, classes: int, find: Callable[[str], list[int]], encoding: str | None = None
-) -> np.ndarray:
-    """A loss matrix: rows are the class mapped, columns the true one, as in an error matrix.
-
-    `find` gives the positions of the classes that a label names. A bare square of numbers is in id order.
-    """
-    table = read_table(
-        path, encoding, lambda row: sum(map(bool, row)) >= classes, f"row with the {classes} classes of the model"
-    )
-    rows = [_filled(row) for row in table.rows]
-    if len(rows) == classes and all(len(row) == classes for row in rows):
-        return np.array([[table.number(i, j) for j in range(classes)] for i in range(classes)])
-    require(
-        len(rows) == classes + 1 and len(rows[0]) <= classes + 1 and all(len(row) <= classes + 1 for row in rows[1:]),
-        f"{path} must have a header of the model's {classes} classes, then a row for each: "
-        f"its name and {classes} losses. "
-        f"It has {len(rows)} rows, starting with {listing(rows[0], 8)}.",
-    )
-    loss = np.full((classes, classes), np.nan)
-    columns = [find(label) for label in rows[0][-classes:]]
-    for i in range(1, classes + 1):
-        for j, truth in enumerate(columns, 1):
-            loss[np.ix_(find(rows[i][0]), truth)] = table.number(i, j)
-    require(
-        not np.isnan(loss).any(),
-        f"{path} names a class twice and leaves another out. Give each one row and one column.",
-    )
-    return loss
-
-
-def as_csv(rows: Iterable[Sequence[Any]]) -> str:
-    """CSV with a byte-order mark for Excel. Text that a spreadsheet would run gets a leading apostrophe."""
-    out = io.StringIO()
-    csv.writer(out).writerows(
-        [
-            "'" + cell if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-            for cell in row
-        ]
-        for row in rows
-    )
-    return "\ufeff" + out.getvalue()
+    if table is None:
+        raise InputError(f"{path} has no {expected}.")
+    return table

@@ -18,6 +18,13 @@ from rsclass.io.outputs import staged
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
+@dataclass(frozen=True)
+class _Driver:
+    name: str
+    dataset_options: dict[str, str] | None = None
+    layer_options: dict[str, str] | None = None
+
+
 @dataclass
 class LayerWriter:
     """Adds features to a draft. GeoJSON gets longitude and latitude, as its standard asks."""
@@ -33,11 +40,19 @@ class LayerWriter:
     def is_geopackage(self) -> bool:
         return self.draft.suffix.lower() == ".gpkg"
 
+    @property
+    def _driver(self) -> _Driver:
+        if self.is_geopackage:
+            return _Driver("GPKG", dataset_options={"VERSION": "1.2"})
+        if self.crs:
+            return _Driver("GeoJSON", layer_options={"RFC7946": "YES", "COORDINATE_PRECISION": "9"})
+        return _Driver("GeoJSON")
+
     def add(self, wkb: np.ndarray, columns: dict[str, np.ndarray]) -> None:
         import pyogrio.raw
         from pyogrio.errors import DataLayerError, DataSourceError
 
-        in_degrees = self.crs and not self.is_geopackage
+        driver = self._driver
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -47,12 +62,12 @@ class LayerWriter:
                     list(columns.values()),
                     list(columns),
                     layer=self.layer,
-                    driver="GPKG" if self.is_geopackage else "GeoJSON",
+                    driver=driver.name,
                     geometry_type=self.geometry_type,
                     crs=self.crs.to_wkt() if self.crs else None,
                     append=self.started,
-                    layer_options={"RFC7946": "YES", "COORDINATE_PRECISION": 9} if in_degrees else None,
-                    dataset_options={"VERSION": "1.2"} if self.is_geopackage else None,
+                    layer_options=driver.layer_options,
+                    dataset_options=driver.dataset_options,
                 )
         except (DataSourceError, DataLayerError) as error:
             raise OSError(str(error)) from None
@@ -69,7 +84,8 @@ class LayerWriter:
 def _count_rows(geopackage: Path, layer: str) -> int:
     table = layer.replace('"', '""')
     with contextlib.closing(sqlite3.connect(geopackage)) as database:
-        return int(database.execute(f'SELECT count(*) FROM "{table}"').fetchone()[0])
+        (count,) = database.execute(f'SELECT count(*) FROM "{table}"').fetchone()
+    return int(count)
 
 
 def _count_features(geojson: Path) -> int | None:
@@ -96,10 +112,11 @@ def _refuse_namesake(geopackage: Path, layer: str, path: PathLike) -> None:
     """A GeoPackage cannot hold two layers whose names differ only in case."""
     with contextlib.closing(sqlite3.connect(geopackage)) as database:
         query = "SELECT name FROM sqlite_master WHERE lower(name) = lower(?1) AND name != ?1"
-        if found := database.execute(query, [layer]).fetchone():
-            raise OutputError(
-                f"{path} has a layer '{found[0]}', so it cannot get one named '{layer}'. Use another file."
-            )
+        namesakes = [name for (name,) in database.execute(query, [layer])]
+    if namesakes:
+        raise OutputError(
+            f"{path} has a layer '{namesakes[0]}', so it cannot get one named '{layer}'. Use another file."
+        )
 
 
 @contextlib.contextmanager

@@ -9,8 +9,8 @@ import numpy as np
 
 from rsclass.base.errors import announce
 from rsclass.base.legend import Legend
+from rsclass.io.losses import read_loss
 from rsclass.io.model_files import load_model
-from rsclass.io.tables import read_loss
 from rsclass.maps.fit import check_declared_units, check_fit, with_model_bands
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Model, Scikit

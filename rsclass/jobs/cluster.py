@@ -10,7 +10,7 @@ import numpy as np
 
 from rsclass.base.errors import InputError, announce, require
 from rsclass.base.grid import Window
-from rsclass.io.tables import read_centres
+from rsclass.io.centres import read_centres
 from rsclass.jobs.classify import ClassifyOptions, DecisionOptions, classify
 from rsclass.jobs.read_samples import read_samples
 from rsclass.maps.predicted import PredictedMap

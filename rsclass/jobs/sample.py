@@ -16,8 +16,8 @@ from rsclass.base import limits
 from rsclass.base.errors import listing, require
 from rsclass.base.grid import LONLAT, Grid, Window
 from rsclass.base.sources import PathLike
+from rsclass.io.csv_out import as_csv
 from rsclass.io.outputs import check_outputs, require_suffix, write_file
-from rsclass.io.tables import as_csv
 from rsclass.io.vector_out import layer_writer
 from rsclass.maps import ClassMap, open_map
 from rsclass.report import Report

@@ -10,7 +10,7 @@ import numpy as np
 
 from rsclass.base.legend import Legend
 from rsclass.base.sources import PathLike
-from rsclass.io.tables import read_loss
+from rsclass.io.losses import read_loss
 from rsclass.models.decision import Decision
 from rsclass.models.supervised.base import find_classes
 

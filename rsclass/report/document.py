@@ -14,8 +14,8 @@ import numpy as np
 
 from rsclass._version import __version__
 from rsclass.base.sources import PathLike
+from rsclass.io.csv_out import as_csv
 from rsclass.io.outputs import require_suffix, write_file
-from rsclass.io.tables import as_csv
 from rsclass.report.sections import sections
 from rsclass.report.tables import Section, as_text
 

@@ -1,4 +1,4 @@
-"""Which of a layer's fields holds the class. Where two could, and they disagree, the user must say."""
+"""Which of a vector layer's fields holds the class. Where two could, and they disagree, the user must say."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _MOST_UNREPEATED_CLASSES = 20
 
 @dataclass(frozen=True)
 class ClassFields:
-    """The fields with the ids and the names. With neither, the layer's own name is the class."""
+    """The fields with the ids and the names. With neither, the vector layer's own name is the class."""
 
     ids: Column | None = None
     names: Column | None = None
@@ -25,7 +25,7 @@ class ClassFields:
 
 @dataclass(frozen=True)
 class Attributes:
-    """The fields of the layer called `source`."""
+    """The fields of the vector layer called `source`."""
 
     source: str
     columns: list[Column]
@@ -56,14 +56,16 @@ class Attributes:
     def _named(self, chosen: Column) -> ClassFields:
         """A named field alone is the class. For training, a field that goes one to one with it adds names or ids."""
         require(chosen.vocabulary, f"The field '{chosen.name}' of {self.source} is empty. Fill in the classes first.")
-        partners = [column.where_filled(chosen) for column in self._partners(chosen)]
-        return self._paired(chosen, [] if self.options.is_reference else partners)
+        if self.options.is_reference:
+            return self._paired(chosen, [])
+        return self._paired(chosen, [column.where_filled(chosen) for column in self._partners(chosen)])
 
     def _evident(self) -> ClassFields:
         chosen = self._surest() or self._likeliest()
         if chosen is None:
             return ClassFields()
-        if rivals := [column for column in self.columns if column is not chosen and self._is_rival(column, chosen)]:
+        rivals = [column for column in self.columns if column is not chosen and self._is_rival(column, chosen)]
+        if rivals:
             raise self._disagreement([chosen, *rivals])
         sure_ids = [] if chosen.is_whole else self.called(known.SURE_IDS, whole=True)
         partners = self._partners(chosen)
@@ -186,10 +188,10 @@ class Attributes:
         )
 
     def _disagreement(self, columns: list[Column]) -> InputError:
-        wanted = "the true class, not the map's," if self.options.is_reference else "the class"
+        wanted = "the true class, not the map's" if self.options.is_reference else "the class"
         return InputError(
             f"Several fields of {self.source} could hold the class, and they disagree. "
-            f"Name the one with {wanted} with `class_field=`: {_described(columns)}."
+            f"Use `class_field=` to name the one with {wanted}: {_described(columns)}."
         )
 
 

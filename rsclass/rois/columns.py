@@ -1,4 +1,4 @@
-"""A layer's attributes as text, and how two of them relate."""
+"""A vector layer's attributes as text, and how two of them relate."""
 
 import re
 from collections import Counter
@@ -9,13 +9,15 @@ from rsclass.base.legend import name_key
 
 _EMPTY = re.compile(r"|nan|null|none|n/?a|#n/a|<na>|untitled (polygon|placemark|path)", re.I)
 _WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
+_WRITTEN_WHOLE = re.compile(r"(?P<number>[-+\u2212]?\d+)([.,]0{1,2})?")
 
 
 def cell_text(value: object) -> str | None:
     """A cell as text, with 3.0 as "3"; None if it is empty."""
     text = "" if value is None else str(value).replace("\0", "").strip()
-    if whole := re.fullmatch(r"([-+\u2212]?\d+)([.,]0{1,2})?", text):
-        return whole[1].replace("\u2212", "-")
+    whole = _WRITTEN_WHOLE.fullmatch(text)
+    if whole:
+        return whole["number"].replace("\u2212", "-")
     return None if _EMPTY.fullmatch(text) else text
 
 

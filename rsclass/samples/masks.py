@@ -1,11 +1,12 @@
 """Rasters as ROIs or as a reference, and what their 0 and negative values mean."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from rsclass.base.errors import InputError, counted, listing
 from rsclass.base.grid import Grid
+from rsclass.base.sources import MapSource
 from rsclass.io.legends import Declared
 from rsclass.maps.base import ClassMap
 from rsclass.maps.stored import StoredMap, count_values, declared_by
@@ -75,15 +76,30 @@ def _zero_notes(mask: StoredMap, found: Counter[int], declared: Declared, option
     zero = f"In {mask.name}, 0 ({counted(found[0], 'pixel')})"
     if 0 in mask.legend.ids:
         is_doubtful = options.roi_nodata is None and not options.is_reference and _is_mostly_zero(found)
-        return (
-            [f"{zero} is a class, as the file has another nodata. If not, add `roi_nodata=0`."] if is_doubtful else []
-        )
+        if not is_doubtful:
+            return []
+        return [f"{zero} is a class, as the file has another nodata. If not, add `roi_nodata=0`."]
     if options.several or _looks_like_background(found):
         return []
     return [f"{zero} is taken as unlabelled. If it is a class, add `roi_nodata='none'`."]
 
 
-def open_mask(source: Any, grid: Grid, runner: Runner, options: RoiOptions) -> Mask:
+def _classes_elsewhere(
+    mask: StoredMap, raster: Scene, declared: Declared, is_background: Callable[[int], bool]
+) -> list[str]:
+    """Name the classes that the raster has only beyond the part that is read."""
+    whole = raster.product.grid.window
+    if raster.extent == whole or whole.width * whole.height > _SCANNED_WHOLE:
+        return []
+    everywhere = replace(raster, extent=whole)
+    legend = StoredMap.of(everywhere, count_values(everywhere), declared, is_background).legend
+    outside = [entry.name for entry in legend if entry.id not in mask.legend.ids]
+    if not outside:
+        return []
+    return [f"Left out of {mask.name}: class {listing(outside)}, which lies only outside the scene."]
+
+
+def open_mask(source: MapSource, grid: Grid, runner: Runner, options: RoiOptions) -> Mask:
     """Open the part of a raster of labels that covers `grid`."""
     if isinstance(source, ClassMap):
         return Mask(source, resampling_note(source.name, source.grid, grid))
@@ -96,12 +112,10 @@ def open_mask(source: Any, grid: Grid, runner: Runner, options: RoiOptions) -> M
         return value <= 0 and value not in low_classes
 
     mask = StoredMap.of(raster, found, declared, is_background)
-    notes = [*mask.notes, *_zero_notes(mask, found, declared, options)]
-    notes += resampling_note(mask.name, mask.grid, grid)
-    whole = raster.product.grid.window
-    if raster.extent != whole and whole.width * whole.height <= _SCANNED_WHOLE:
-        everywhere = replace(raster, extent=whole)
-        legend = StoredMap.of(everywhere, count_values(everywhere), declared, is_background).legend
-        if outside := [entry.name for entry in legend if entry.id not in mask.legend.ids]:
-            notes.append(f"Left out of {mask.name}: class {listing(outside)}, which lies only outside the scene.")
+    notes = [
+        *mask.notes,
+        *_zero_notes(mask, found, declared, options),
+        *resampling_note(mask.name, mask.grid, grid),
+        *_classes_elsewhere(mask, raster, declared, is_background),
+    ]
     return Mask(mask, notes)

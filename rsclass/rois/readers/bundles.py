@@ -1,5 +1,6 @@
 """ROIs inside an archive: zipped shapefiles, and the .scp file of QGIS's Semi-Automatic Classification Plugin."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,7 +41,7 @@ def _with_macroclasses(features: Features, macroclasses: dict[int, FeatureClass]
 
 def read_bundle(path: Path, options: RoiOptions) -> Iterator[Features]:
     files, keeper = unpack(path)
-    with keeper.folder:
+    with contextlib.closing(keeper):
         members = [Path(file) for name, file in files.items() if name.lower().endswith(_VECTOR_SUFFIXES)]
         require(members, f"{path} holds no shapefile, GeoPackage, GeoJSON or KML file.")
         macroclasses = _macroclasses(files)

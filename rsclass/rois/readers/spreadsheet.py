@@ -1,8 +1,10 @@
 """ROIs from a CSV file of points or WKT."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,86 +12,167 @@ import shapely
 
 from rsclass.base.errors import InputError, require
 from rsclass.base.grid import LONLAT
-from rsclass.io.tables import Table, read_table
+from rsclass.io.csv_out import unguarded
+from rsclass.io.tables import Row, Table, read_table
 from rsclass.rois.features import Features, parse_crs
 from rsclass.rois.field_names import key
 from rsclass.rois.fields import AttributeTable, Columns
 from rsclass.rois.options import RoiOptions
 from rsclass.rois.readers.vector import features_of
 
-_HEADINGS = {
-    "wkt": ("wkt", "geometry", "geom", "thegeom", "wktgeom"),
-    "x": ("x", "easting", "east", "xcoord", "pointx", "mapx", "utmx"),
-    "y": ("y", "northing", "north", "ycoord", "pointy", "mapy", "utmy"),
-    "lon": ("lon", "long", "lng", "longitude", "经度"),
-    "lat": ("lat", "latitude", "纬度"),
-    "col": ("col", "column"),
-    "row": ("row",),
-    "crs": ("crs", "epsg"),
-}
+
+@dataclass(frozen=True)
+class _Pair:
+    """The columns of a point's two coordinates."""
+
+    x: int
+    y: int
+
+    @classmethod
+    def of(cls, x: int | None, y: int | None) -> _Pair | None:
+        return None if x is None or y is None else cls(x, y)
 
 
-def _find(header: list[str]) -> dict[str, int]:
-    """The positions of the columns that say where, if they are enough. Units in brackets are passed over."""
-    keys = [key(re.sub(r"[(\[].*", "", cell)) for cell in header]
-    found = {what: keys.index(name) for what, names in _HEADINGS.items() for name in names if name in keys}
-    return found if any(set(need) <= set(found) for need in (["wkt"], "xy", ["lon", "lat"], ["col", "row"])) else {}
+@dataclass(frozen=True)
+class _PlaceColumns:
+    """The position of each column that says where a feature lies, or None."""
+
+    wkt: int | None
+    x: int | None
+    y: int | None
+    lon: int | None
+    lat: int | None
+    col: int | None
+    row: int | None
+    crs: int | None
+
+    @classmethod
+    def in_header(cls, header: list[str]) -> _PlaceColumns:
+        keys = [key(re.sub(r"[(\[].*", "", heading)) for heading in header]  # without units in brackets
+
+        def first_of(*names: str) -> int | None:
+            return next((keys.index(name) for name in names if name in keys), None)
+
+        return cls(
+            wkt=first_of("wktgeom", "thegeom", "geom", "geometry", "wkt"),
+            x=first_of("utmx", "mapx", "pointx", "xcoord", "east", "easting", "x"),
+            y=first_of("utmy", "mapy", "pointy", "ycoord", "north", "northing", "y"),
+            lon=first_of("经度", "longitude", "lng", "long", "lon"),
+            lat=first_of("纬度", "latitude", "lat"),
+            col=first_of("column", "col"),
+            row=first_of("row"),
+            crs=first_of("epsg", "crs"),
+        )
+
+    @property
+    def x_y(self) -> _Pair | None:
+        return _Pair.of(self.x, self.y)
+
+    @property
+    def lon_lat(self) -> _Pair | None:
+        return _Pair.of(self.lon, self.lat)
+
+    @property
+    def col_row(self) -> _Pair | None:
+        return _Pair.of(self.col, self.row)
 
 
-def _points(table: Table, x: int, y: int) -> np.ndarray:
-    return shapely.points([(table.number(row, x), table.number(row, y)) for row in range(1, len(table.rows))])
+@dataclass(frozen=True)
+class _Shapes:
+    geometries: np.ndarray
+    crs: str | None
+    in_pixels: bool = False
 
 
-def _without_emptied(at: dict[str, int], cells: list[list[str]]) -> dict[str, int]:
-    """Pass over `x` and `y` if either was emptied, and `lon` and `lat` can stand in."""
-    if {"x", "y", "lon", "lat"} <= set(at) and not (any(cells[at["x"]]) and any(cells[at["y"]])):
-        return {what: position for what, position in at.items() if what not in ("x", "y")}
-    return at
+def _is_header(cells: list[str]) -> bool:
+    places = _PlaceColumns.in_header(cells)
+    return places.wkt is not None or bool(places.x_y or places.lon_lat or places.col_row)
 
 
-def _describes_other_columns(crs: str, lon_lat: np.ndarray, row: list[str], path: Path) -> bool:
-    """Whether the column `crs` is that of an `x` and `y` which were deleted. In a sample file, it always is."""
-    in_degrees = bool((abs(shapely.get_coordinates(lon_lat)) <= (360, 90)).all())
-    is_sample = any(cell.startswith("rsclass-") for cell in row)
-    return in_degrees and (is_sample or not parse_crs(crs, path.name).is_geographic)
+@dataclass(frozen=True)
+class _Sheet:
+    path: Path
+    table: Table
+    header: list[str]
+    rows: list[Row]
+    places: _PlaceColumns
+
+    @classmethod
+    def read(cls, path: Path, encoding: str | None) -> _Sheet:
+        table = read_table(path, encoding, _is_header, "header that names the columns x and y, lon and lat, or WKT")
+        header, *rows = table.rows
+        require(rows, f"{path} has a header but no rows.")
+        too_long = next((row for row in rows if any(row.cells[len(header.cells) :])), None)
+        if too_long:
+            raise InputError(
+                f"Line {too_long.line} of {path} has more cells than the header. "
+                f"Put quotes around text or numbers that contain '{table.separator}'."
+            )
+        return cls(path, table, header.cells, rows, _PlaceColumns.in_header(header.cells))
+
+    def attributes(self) -> Columns:
+        """The named columns that do not say where."""
+        taken = astuple(self.places)
+        named = [(name, column) for column, name in enumerate(self.header) if name and column not in taken]
+        columns = {name: list(map(unguarded, self._cells(column))) for name, column in named}
+        require(len(columns) == len(named), f"{self.path} has two columns of the same name. Rename one.")
+        return columns
+
+    def shapes(self, crs_is_given: bool) -> _Shapes:
+        places = self.places
+        crs = self._crs()
+        if places.wkt is not None:
+            return _Shapes(self._from_wkt(places.wkt), crs)
+        if places.lon_lat:
+            # A projected x and y go first, if their CRS is known and they have not been emptied.
+            if places.x_y and (crs or crs_is_given) and self._is_filled(places.x_y):
+                return _Shapes(self._points(places.x_y), crs)
+            return self._in_degrees(places.lon_lat, crs, crs_is_given)
+        if places.x_y:
+            return _Shapes(self._points(places.x_y), crs)
+        assert places.col_row, "a header has one of the four"
+        return _Shapes(self._points(places.col_row), crs, in_pixels=True)
+
+    def _cells(self, column: int) -> list[str]:
+        return [row.cell(column) for row in self.rows]
+
+    def _is_filled(self, pair: _Pair) -> bool:
+        return any(self._cells(pair.x)) and any(self._cells(pair.y))
+
+    def _crs(self) -> str | None:
+        if self.places.crs is None:
+            return None
+        systems = {cell.upper() for cell in self._cells(self.places.crs) if cell}
+        require(len(systems) < 2, f"{self.path} mixes several CRSs. Use one for all rows.")
+        return next(iter(systems), None)
+
+    def _points(self, pair: _Pair) -> np.ndarray:
+        return shapely.points([(self.table.number(row, pair.x), self.table.number(row, pair.y)) for row in self.rows])
+
+    def _from_wkt(self, column: int) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            geometries = shapely.from_wkt(self._cells(column), on_invalid="fix")
+        unreadable = shapely.is_missing(geometries)
+        if unreadable.any():
+            line = self.rows[unreadable.argmax()].line
+            raise InputError(f"Line {line} of {self.path} has no readable WKT. A spreadsheet may have cut it short.")
+        return geometries
+
+    def _in_degrees(self, pair: _Pair, crs: str | None, crs_is_given: bool) -> _Shapes:
+        points = self._points(pair)
+        if crs is None:
+            return _Shapes(points, None if crs_is_given else LONLAT)
+        return _Shapes(points, LONLAT if self._describes_other_columns(crs, points) else crs)
+
+    def _describes_other_columns(self, crs: str, lon_lat: np.ndarray) -> bool:
+        """Whether the column `crs` is that of an `x` and `y` which were deleted. In a sample file, it always is."""
+        in_degrees = bool((abs(shapely.get_coordinates(lon_lat)) <= (360, 90)).all())
+        is_sample = any(cell.startswith("rsclass-") for cell in self.rows[0].cells)
+        return in_degrees and (is_sample or not parse_crs(crs, self.path.name).is_geographic)
 
 
 def read_spreadsheet(path: Path, options: RoiOptions) -> Iterator[Features]:
-    table = read_table(path, options.encoding, _find, "header that names the columns x and y, lon and lat, or WKT")
-    header, *rows = table.rows
-    require(rows, f"{path} has a header but no rows.")
-    for row, line in zip(rows, table.lines[1:]):
-        require(
-            not any(row[len(header) :]),
-            f"Line {line} of {path} has more cells than the header. "
-            f"Put quotes around text or numbers that contain '{table.separator}'.",
-        )
-    cells = [[row[i] if i < len(row) else "" for row in rows] for i in range(len(header))]
-    headed = _find(header)
-    at = _without_emptied(headed, cells)
-    systems = {text.upper() for text in cells[at["crs"]] if text} if "crs" in at else set()
-    require(len(systems) < 2, f"{path} mixes several CRSs. Use one for all rows.")
-    crs, in_pixels = next(iter(systems), None), False
-    if "wkt" in at:
-        with np.errstate(invalid="ignore"):
-            geometries = shapely.from_wkt(cells[at["wkt"]], on_invalid="fix")
-        if shapely.is_missing(geometries).any():
-            line = table.lines[1 + int(shapely.is_missing(geometries).argmax())]
-            raise InputError(f"Line {line} of {path} has no readable WKT. A spreadsheet may have cut it short.")
-    elif {"x", "y"} <= set(at) and (crs or options.roi_crs or not {"lon", "lat"} <= set(at)):
-        geometries = _points(table, at["x"], at["y"])
-    elif {"lon", "lat"} <= set(at):
-        geometries = _points(table, at["lon"], at["lat"])
-        if crs and _describes_other_columns(crs, geometries, rows[0], path):
-            crs = LONLAT
-        crs = crs or (None if options.roi_crs else LONLAT)
-    else:
-        geometries, in_pixels = _points(table, at["col"], at["row"]), True
-    used = [name for i, name in enumerate(header) if name and i not in headed.values()]
-    require(len(set(used)) == len(used), f"{path} has two columns of the same name. Rename one.")
-    # The apostrophe is the one that keeps a formula-like name as text.
-    columns: Columns = {
-        name: [re.sub(r"^'(?=[-=+@])", "", cell) for cell in cells[header.index(name)]] for name in used
-    }
-    attributes = AttributeTable(path.name, path.stem, columns, len(geometries))
-    yield replace(features_of(geometries, attributes, crs, options), in_pixels=in_pixels)
+    sheet = _Sheet.read(path, options.encoding)
+    shapes = sheet.shapes(crs_is_given=bool(options.roi_crs))
+    table = AttributeTable(path.name, path.stem, sheet.attributes(), len(sheet.rows))
+    yield replace(features_of(shapes.geometries, table, shapes.crs, options), in_pixels=shapes.in_pixels)

@@ -1,0 +1,45 @@
+"""Reading the starting centres of a clustering from a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rsclass.base.bands import BandId, band_number
+from rsclass.base.errors import listing, require
+from rsclass.base.sources import PathLike
+from rsclass.io.tables import filled, is_number, read_table
+
+
+def _names_band(heading: str, band: BandId) -> bool:
+    spellings = {heading.casefold(), (band_number(heading) or heading).casefold()}
+    return bool(spellings & {band.name.casefold(), band.role, str(band)})
+
+
+def _band_columns(cells: list[str], bands: Sequence[BandId]) -> list[int] | None:
+    """Each band's column, if these cells are a header that names each band once."""
+    columns = []
+    for band in bands:
+        naming = [column for column, heading in enumerate(cells) if _names_band(heading, band)]
+        if len(naming) != 1:
+            return None
+        columns += naming
+    return columns
+
+
+def read_centres(path: PathLike, bands: Sequence[BandId], encoding: str | None = None) -> np.ndarray:
+    """The centres as (centres, bands). A header names the bands; without one, the columns are the bands in order."""
+
+    def is_first_row(cells: list[str]) -> bool:
+        is_centre = len(filled(cells)) == len(bands) and any(map(is_number, cells))
+        return is_centre or _band_columns(cells, bands) is not None
+
+    expected = f"header that names bands {listing(bands)}, nor a row of {len(bands)} numbers"
+    table = read_table(path, encoding, is_first_row, expected)
+    columns = _band_columns(table.rows[0].cells, bands)
+    if columns is not None:
+        return np.array([[table.number(row, column) for column in columns] for row in table.rows[1:]])
+    for row in table.rows:
+        require(
+            len(filled(row.cells)) == len(bands), f"Line {row.line} of {path} needs {len(bands)} numbers, one a band."
+        )
+    return np.array([[table.number(row, column) for column in range(len(bands))] for row in table.rows])
