@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+DOWNLOADS ?= build/platforms
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark platforms
 
 demo: $(VENV)/core
 	mkdir -p output
@@ -22,6 +23,9 @@ lint: $(VENV)/with-lint
 
 benchmark: $(VENV)/with-benchmarks
 	$(BIN)/python benchmarks/run.py
+
+platforms: $(VENV)/with-platforms
+	$(BIN)/python tools/platforms.py --downloads $(DOWNLOADS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
