@@ -212,9 +212,9 @@ def test_a_changed_constant_is_compiled_again(olinda_map):
     environment = os.environ | {"RSCLASS_CACHE_DIR": str(Path("cache").absolute())}
     words = ["classify", OLINDA, "--rois", TRAINING, "-o", "map.tif", "--overwrite"]
     subprocess.run([*PROGRAM, *words], env=environment, check=True, capture_output=True)
-    source = Path("rsclass/kernels/spectral.py")
-    assert "EUCLIDEAN, WHITENED, MINKOWSKI," in source.read_text()
-    source.write_text(source.read_text().replace("EUCLIDEAN, WHITENED, MINKOWSKI,", "WHITENED, EUCLIDEAN, MINKOWSKI,"))
+    source = Path("rsclass/kernels/layouts.py")
+    assert "WHITENED = 1" in source.read_text()
+    source.write_text(source.read_text().replace("WHITENED = 1", "WHITENED = 9"))
     subprocess.run([*PROGRAM, *words], env=environment, check=True, capture_output=True)
     assert len(os.listdir("cache")) == 2
     assert np.array_equal(read("map.tif"), olinda_map.to_numpy())

@@ -19,7 +19,7 @@ import rsclass
 from rsclass.base.grid import Grid
 from rsclass.base.resample import resample
 from rsclass.base.runs import Runs
-from rsclass.jobs import vectorize
+from rsclass.maps import polygons
 
 
 @st.composite
@@ -93,8 +93,8 @@ def test_sieve_on_a_real_map(cli, olinda_map):
 @given(speckled(), st.sampled_from([1, 200, 10**6]))
 def test_polygons_equal_gdals(values, strip_pixels):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(vectorize, "_STRIP_PIXELS", strip_pixels)
-        patch.setattr(vectorize, "_BATCH", 300)
+        patch.setattr(polygons, "_STRIP_PIXELS", strip_pixels)
+        patch.setattr(polygons, "_BATCH_POLYGONS", 300)
         count = rsclass.vectorize(write_raster("map.tif", values, nodata=0), "out.gpkg", overwrite=True)
     found = geopandas.read_file("out.gpkg")
     theirs = rasterio.features.shapes(values, values > 0, transform=TRANSFORM)

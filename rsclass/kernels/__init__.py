@@ -1,5 +1,5 @@
 """Compiled pixel loops.
 
-`lanes` and `loops*` hold numba code and are imported only to compile. The other modules check
-shapes, allocate results and call the machine code that `native` keeps.
+`spectral`, `sums`, `spatial` and `trees` check shapes, allocate results and call the loops of the same names in
+`loops/`. They do so through `native`, which keeps the machine code, so that numba is imported only to compile.
 """

@@ -1,48 +1,105 @@
 """Smoothing, counting and grouping the pixels of a map."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from rsclass.kernels.native import WIDTH, call, workspace
+from rsclass.kernels import native
+from rsclass.kernels.arguments import WIDTH, aligned_zeros, reals, rounded_up
+from rsclass.kernels.layouts import TURNS, Shape, Smoothing
+
+_MOST_PLACES = np.iinfo(np.int32).max
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Connected pixels of equal value. `numbers` has each pixel's region, from 0; the others go by region."""
+
+    numbers: np.ndarray
+    values: np.ndarray
+    sizes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Cycles:
+    """A permutation's items, cycle after cycle, and beside each one the number of its cycle."""
+
+    order: np.ndarray
+    numbers: np.ndarray
 
 
 def context(shares: np.ndarray, weights: np.ndarray, odds: float) -> np.ndarray:
     """Blend `(classes, rows, columns)` probabilities with their neighbours', taking 0 beyond the array."""
-    (classes, height, width), margin = shares.shape, len(weights) // 2
-    assert 2 * margin <= WIDTH
-    rounded = -(-width // WIDTH) * WIDTH
-    padded = np.zeros((classes, height + 2 * margin, rounded + WIDTH), np.float32)
+    classes, height, width = shares.shape
+    taps = len(weights)
+    if taps % 2 == 0 or taps > WIDTH + 1:
+        raise ValueError(f"The weights must be odd in number, and at most {WIDTH + 1}.")
+    margin = taps // 2
+    shape = Shape(height, rounded_up(width, WIDTH))
+    padded = np.zeros((classes, height + 2 * margin, shape.width + WIDTH), np.float32)
     padded[:, margin : margin + height, margin : margin + width] = shares
-    out, work = np.empty((classes, height, rounded), np.float32), workspace(classes * (rounded // WIDTH + 1))
-    call("loops_spatial.context", padded, classes, height, rounded, weights, len(weights), float(odds), out, work)
+    out = np.empty((classes, *shape), np.float32)
+    native.call(
+        "spatial.context",
+        shares=padded,
+        classes=classes,
+        shape=shape,
+        smoothing=Smoothing(reals(weights, taps), taps),
+        odds=float(odds),
+        out=out,
+        lines=aligned_zeros(classes, shape.width + WIDTH),
+    )
     return out[:, :, :width]
 
 
-def tally(values: np.ndarray) -> np.ndarray:
-    """How often each possible value of a uint8 or uint16 array occurs; several times as fast as `bincount`."""
-    size = {"uint8": 2**8, "uint16": 2**16}[values.dtype.name]
-    counts = np.zeros((4, size), np.int64)
-    call("loops_spatial.tally", np.ascontiguousarray(values), values.size, size, counts)
-    return counts.sum(axis=0)
-
-
-def regions(values: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Number the connected regions of equal value in a 2-D array from 0, and give each one's value and size."""
-    out, (firsts, sizes) = np.empty(values.shape, np.int32), np.empty((2, values.size + 1), np.int32)
-    call("loops_spatial.regions", np.ascontiguousarray(values), *values.shape, int(diagonal), out, firsts, sizes)
-    return out, values.take(firsts[: sizes[-1]]), sizes[: sizes[-1]]
+def _tally(values: np.ndarray) -> dict[float, int]:
+    """`value_counts` for whole numbers of one or two bytes, several times as fast as `bincount`."""
+    patterns = np.ascontiguousarray(values).view(f"u{values.itemsize}")
+    table_size = 256**values.itemsize
+    tables = np.zeros((TURNS, table_size), np.int64)
+    native.call("spatial.tally", values=patterns, pixels=values.size, table_size=table_size, tables=tables)
+    counts = tables.sum(axis=0)
+    occurring = np.flatnonzero(counts)
+    found = occurring.astype(patterns.dtype).view(values.dtype)
+    return dict(zip(found.tolist(), counts[occurring].tolist()))
 
 
 def value_counts(values: np.ndarray) -> dict[float, int]:
     """The values that occur in an array of any type, and how often."""
     if values.dtype.kind in "ui" and values.itemsize <= 2:
-        counts = tally(values.view(f"u{values.itemsize}"))
-        found = np.flatnonzero(counts)
-        return dict(zip(found.astype(values.dtype).tolist(), counts[found].tolist()))
-    return dict(zip(*(part.tolist() for part in np.unique(values, return_counts=True))))
+        return _tally(values)
+    found, counts = np.unique(values, return_counts=True)
+    return dict(zip(found.tolist(), counts.tolist()))
 
 
-def cycles(following: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A permutation's items in the order of its cycles, and the number of each one's cycle."""
-    order, cycle = np.empty((2, len(following)), np.int32)
-    call("loops_spatial.cycles", following.astype(np.int32), len(following), order, cycle)
-    return order, cycle
+def regions(values: np.ndarray, *, diagonal: bool) -> Regions:
+    """The regions of a 2-D array, in the order of their first pixels. With `diagonal`, corners connect too."""
+    if values.size > _MOST_PLACES:
+        raise ValueError(f"Regions can be found among at most {_MOST_PLACES:,} pixels at once.")
+    numbers = np.empty(values.shape, np.int32)
+    firsts = np.empty(values.size, np.int32)
+    sizes = np.empty(values.size, np.int32)
+    found = np.zeros(1, np.int64)
+    native.call(
+        "spatial.regions",
+        values=np.ascontiguousarray(values),
+        shape=Shape(*values.shape),
+        diagonal=diagonal,
+        numbers=numbers,
+        firsts=firsts,
+        sizes=sizes,
+        found=found,
+    )
+    count = found.item()
+    return Regions(numbers, values=values.take(firsts[:count]), sizes=sizes[:count])
+
+
+def cycles(following: np.ndarray) -> Cycles:
+    """The cycles of a permutation in which `following[i]` comes after i. Each starts at its lowest item."""
+    items = len(following)
+    if items and not 0 <= following.min() <= following.max() < items:
+        raise ValueError("An item is followed by one that does not exist.")
+    order = np.empty(items, np.int32)
+    numbers = np.empty(items, np.int32)
+    native.call("spatial.cycles", following=following.astype(np.int32), items=items, order=order, numbers=numbers)
+    return Cycles(order, numbers)

@@ -3,7 +3,23 @@
 import numpy as np
 
 from rsclass.base.errors import require
-from rsclass.kernels.native import call
+from rsclass.kernels import native
+from rsclass.kernels.arguments import Fixed, reals
+from rsclass.kernels.layouts import Forest, Spectra
+
+_BATCH = 512
+"""Pixels that walk one tree before the next, which keeps that tree in the processor's cache."""
+
+_MOST_UNROLLED_CLASSES = 16
+
+
+def _is_sound(forest: Forest) -> bool:
+    """Whether every walk ends, at a leaf that exists."""
+    branches = len(forest.features)
+    nodes = np.concatenate([forest.roots, forest.children.ravel()])
+    exist = (nodes >= -len(forest.leaf_shares)) & (nodes < branches)
+    lead_on = (forest.children < 0) | (forest.children > np.arange(branches)[:, None])
+    return bool(exist.all() and lead_on.all() and (forest.features >= 0).all())
 
 
 class Trees:
@@ -23,37 +39,34 @@ class Trees:
         thresholds: np.ndarray,
         leaf_shares: np.ndarray,
     ) -> None:
-        self.roots = np.ascontiguousarray(roots, np.int32).ravel()
-        self.features = np.ascontiguousarray(features, np.int32).ravel()
-        branches = len(self.features)
-        self.children = np.ascontiguousarray(children, np.int32).reshape(branches, 2)
-        self.thresholds = np.ascontiguousarray(thresholds, np.float64).reshape(branches)
-        self.leaf_shares = np.ascontiguousarray(leaf_shares, np.float64)
-        leaves, self.classes = self.leaf_shares.shape
-        nodes = np.concatenate([self.roots, self.children.ravel()])
-        exist = (nodes >= -leaves) & (nodes < branches)
-        lead_on = (self.children < 0) | (self.children > np.arange(branches)[:, None])
-        require(exist.all() and lead_on.all() and (self.features >= 0).all(), "The trees do not fit together.")
-        self.least_bands = int(self.features.max(initial=-1)) + 1
+        branches = np.size(features)
+        leaves, classes = np.shape(leaf_shares)
+        self._forest = Forest(
+            roots=np.ascontiguousarray(roots, np.int32).ravel(),
+            trees=np.size(roots),
+            children=np.ascontiguousarray(children, np.int32).reshape(branches, 2),
+            features=np.ascontiguousarray(features, np.int32).ravel(),
+            thresholds=reals(thresholds, branches),
+            leaf_shares=reals(leaf_shares, leaves, classes),
+            classes=Fixed(classes) if classes <= _MOST_UNROLLED_CLASSES else classes,
+        )
+        require(_is_sound(self._forest), "The trees do not fit together.")
+        self.classes = classes
+        self.least_bands = int(self._forest.features.max(initial=-1)) + 1
 
     def summed_shares(self, X: np.ndarray) -> np.ndarray:
         """`(pixels, classes)` sums over the trees, for `(pixels, bands)` values."""
         pixels, bands = X.shape
         require(bands >= self.least_bands, f"The trees test {self.least_bands} bands, but the pixels have {bands}.")
-        values = np.ascontiguousarray(X, np.float32)  # as scikit-learn compares them
+        values = np.require(X, np.float32, ["C_CONTIGUOUS", "ALIGNED"])  # as scikit-learn compares them
         sums = np.zeros((pixels, self.classes))
-        call(
-            "loops_trees.walk",
-            values,
-            pixels,
-            bands,
-            self.roots,
-            len(self.roots),
-            self.children,
-            self.features,
-            self.thresholds,
-            self.leaf_shares,
-            self.classes,
-            sums,
+        native.call(
+            "trees.walk",
+            spectra=Spectra.of(values.T, bands)._replace(band_step=Fixed(1)),
+            forest=self._forest,
+            sums=sums,
+            batch=_BATCH,
+            nodes=np.empty(_BATCH, np.int32),
+            walkers=np.empty(_BATCH, np.int32),
         )
         return sums

@@ -1,133 +1,175 @@
-"""Polygons of a map's regions, from strips of rows.
+"""The outlines of regions, from their corners.
 
-An outline along pixel edges is fixed by its corners: along each row, and each column, they pair up in
-order. So a strip only lists its corners, and a region becomes a polygon as soon as its last row has passed.
-Memory follows the outlines of the regions still open, where GDAL's polygonizer would hold the whole layer.
+An outline along pixel edges is fixed by its corners: along each row, and each column, they pair up in order.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import shapely
+from affine import Affine
 
-from rsclass.kernels.spatial import cycles, regions
+from rsclass.kernels.spatial import cycles
 
-_RIGHT, _DOWN, _LEAVES_LEVEL = 1, 2, 4
+# A corner's flags. The first two give its quadrant: the one of four pixels along whose sides its arms run.
+_RIGHT = 1
+_DOWN = 2
+_LEAVES_LEVEL = 4
+"""The outline leaves the corner along its row, not its column."""
 
-
-class Strip(NamedTuple):
-    """`corners` has a column for each: region, row, column and flags. `totals` one for each region: its
-    value, pixels and area. `above` and `last` are the regions along the row before the strip, and its last."""
-
-    corners: np.ndarray
-    totals: np.ndarray
-    above: np.ndarray
-    last: np.ndarray
+_QUADRANTS = (0, _RIGHT, _DOWN, _RIGHT | _DOWN)
 
 
-def trace(values: np.ndarray, top: int, nodata: int, cell_areas: Any) -> Strip:
-    """Find the corners in a strip that starts at row `top`.
+@dataclass
+class Corners:
+    """Points of the pixel lattice where a region's outline turns. Each array has an entry for each corner."""
 
-    `values` has the row above it first, and a column of nodata at each side. `cell_areas` fits `values[1:]`.
-    """
-    (region, kinds, sizes), width = regions(values, False), values.shape[1]
-    a, b, c, d = values[:-1, :-1], values[:-1, 1:], values[1:, :-1], values[1:, 1:]
+    regions: np.ndarray
+    rows: np.ndarray
+    cols: np.ndarray
+    flags: np.ndarray
+
+    @classmethod
+    def none(cls) -> Corners:
+        nothing = np.empty(0, np.int32)
+        return cls(regions=nothing, rows=nothing, cols=nothing, flags=nothing.astype(np.uint8))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Corners]) -> Corners:
+        return cls(
+            regions=np.concatenate([part.regions for part in parts]),
+            rows=np.concatenate([part.rows for part in parts]),
+            cols=np.concatenate([part.cols for part in parts]),
+            flags=np.concatenate([part.flags for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.regions)
+
+    def at(self, chosen: np.ndarray) -> Corners:
+        """The corners with these indices."""
+        return Corners(
+            regions=self.regions.take(chosen),
+            rows=self.rows.take(chosen),
+            cols=self.cols.take(chosen),
+            flags=self.flags.take(chosen),
+        )
+
+    def sort(self) -> None:
+        """Order them by region, row and column. One array is replaced at a time, to spare memory."""
+        order = _order(self.regions, self.rows, self.cols, self.flags & _RIGHT)
+        self.regions = self.regions.take(order)
+        self.rows = self.rows.take(order)
+        self.cols = self.cols.take(order)
+        self.flags = self.flags.take(order)
+
+
+@dataclass(frozen=True)
+class Rings:
+    """Closed rings of `(points, 2)` coordinates. Each array of offsets has every start, and then the last end."""
+
+    points: np.ndarray
+    ring_offsets: np.ndarray
+    polygon_offsets: np.ndarray
+
+
+def _turning_places(values: np.ndarray) -> np.ndarray:
+    """The flat positions of the upper left pixels of the 2 × 2 blocks in which an outline may turn."""
+    upper_left = values[:-1, :-1]
+    upper_right = values[:-1, 1:]
+    lower_left = values[1:, :-1]
+    lower_right = values[1:, 1:]
+    has_upright_edge = (upper_left != upper_right) | (lower_left != lower_right)
+    has_level_edge = (upper_left != lower_left) | (upper_right != lower_right)
     turning = np.zeros(values[1:].shape, bool)
-    turning[:, :-1] = ((a != b) | (c != d)) & ((a != c) | (b != d))
-    at, flat, found = np.flatnonzero(turning), values.ravel(), []
-    places = [at, at + 1, at + width, at + width + 1]
-    around = [flat[place] for place in places]
-    for quadrant, own in enumerate(around):  # a corner's arms run along the sides of this pixel
-        beside, over, opposite = (around[quadrant ^ flip] for flip in (_RIGHT, _DOWN, _RIGHT | _DOWN))
+    turning[:, :-1] = has_upright_edge & has_level_edge
+    return np.flatnonzero(turning)
+
+
+def find_corners(values: np.ndarray, numbers: np.ndarray, nodata: int, top: int) -> Corners:
+    """The corners between the pixels of `values`, whose regions are `numbers`. Nodata has no outline.
+
+    The lattice point between the first two rows and columns is in row `top` and column 0.
+    """
+    width = values.shape[1]
+    places = _turning_places(values)
+    steps = {0: 0, _RIGHT: 1, _DOWN: width, _RIGHT | _DOWN: width + 1}
+    around = {quadrant: values.take(places + step) for quadrant, step in steps.items()}
+
+    def corners(chosen: np.ndarray, owner: int, flags: int) -> Corners:
+        chosen_places = places[chosen]
+        rows, cols = np.divmod(chosen_places, width)
+        return Corners(
+            regions=numbers.take(chosen_places + steps[owner]),
+            rows=(rows + top).astype(np.int32),
+            cols=cols.astype(np.int32),
+            flags=np.full(len(rows), flags, np.uint8),
+        )
+
+    parts = []
+    for quadrant in _QUADRANTS:
+        own = around[quadrant]
+        beside = around[quadrant ^ _RIGHT]
+        over = around[quadrant ^ _DOWN]
+        opposite = around[quadrant ^ _RIGHT ^ _DOWN]
         alone = (own != beside) & (own != over)
-        convex, concave = (alone & (own != nodata), alone & (beside == over) & (over == opposite) & (over != nodata))
-        for chosen, owner, is_convex in ((convex, quadrant, True), (concave, quadrant ^ _RIGHT, False)):
-            rows, cols = np.divmod(at[chosen], width)
-            flags = quadrant | _LEAVES_LEVEL * ((quadrant in (0, 3)) == is_convex)
-            found.append(
-                np.array([region.take(places[owner][chosen]), rows + top, cols, np.full(len(rows), flags)], np.int32)
-            )
-    totals = np.array([kinds, sizes - np.bincount(region[0], minlength=len(sizes)), sizes], float)
-    totals[2] = (
-        np.bincount(region[1:].ravel(), cell_areas.ravel(), totals.shape[1])
-        if np.ndim(cell_areas)
-        else totals[1] * cell_areas
-    )
-    return Strip(np.concatenate(found, axis=1), totals, region[0].copy(), region[-1].copy())
+        convex = alone & (own != nodata)
+        concave = alone & (beside == over) & (over == opposite) & (over != nodata)
+        convex_flags = quadrant if quadrant in (_RIGHT, _DOWN) else quadrant | _LEAVES_LEVEL
+        parts.append(corners(convex, owner=quadrant, flags=convex_flags))
+        parts.append(corners(concave, owner=quadrant ^ _RIGHT, flags=convex_flags ^ _LEAVES_LEVEL))
+    return Corners.joined(parts)
 
 
-def _sorted_by(region: np.ndarray, major: np.ndarray, minor: np.ndarray, arm: np.ndarray) -> np.ndarray:
-    place = (major.astype(np.int64) * (int(minor.max()) + 1) + minor) * 2 + (arm != 0)
-    span = int(place.max()) + 1
-    if span * (int(region.max()) + 1) < 2**63:
-        return np.argsort(region * np.int64(span) + place)
-    return np.lexsort((place, region))
+def _order(regions: np.ndarray, major: np.ndarray, minor: np.ndarray, arm: np.ndarray) -> np.ndarray:
+    """The order by these four keys, of which the last is 0 or not. One key that holds them all sorts much faster."""
+    key = major.astype(np.int64) * (int(minor.max()) + 1) + minor
+    key = key * 2 + (arm != 0)
+    span = int(key.max()) + 1
+    if span * (int(regions.max()) + 1) >= 2**63:
+        return np.lexsort((key, regions))
+    key += regions * np.int64(span)
+    return np.argsort(key)
 
 
-def _following(corners: np.ndarray) -> np.ndarray:
-    """Sort corners in place, and find the one that follows each along its ring."""
-    corners[:] = corners.take(_sorted_by(corners[0], corners[1], corners[2], corners[3] & _RIGHT), axis=1)
-    region, rows, cols, flags = corners
+def _following(corners: Corners) -> np.ndarray:
+    """The corner that follows each of some sorted corners along its ring."""
     # Where a region touches itself at a corner, turn around the other two pixels, so that no ring touches itself.
-    twice = np.flatnonzero((np.diff(region) == 0) & (np.diff(rows) == 0) & (np.diff(cols) == 0))
-    flags[[twice, twice + 1]] ^= _DOWN
-    upright = _sorted_by(region, cols, rows, flags & _DOWN).astype(np.int32)
-    along = np.arange(len(rows), dtype=np.int32) ^ 1
-    partner = np.empty_like(upright)
-    partner[upright] = upright[along]
-    return np.where(flags & _LEAVES_LEVEL, along, partner)
+    same_point = (np.diff(corners.rows) == 0) & (np.diff(corners.cols) == 0)
+    twice = np.flatnonzero(same_point & (np.diff(corners.regions) == 0))
+    downwards = corners.flags & _DOWN
+    downwards[twice] ^= _DOWN
+    downwards[twice + 1] ^= _DOWN
+
+    by_column = _order(corners.regions, corners.cols, corners.rows, downwards).astype(np.int32)
+    row_partners = np.arange(len(corners), dtype=np.int32) ^ 1
+    column_partners = np.empty_like(by_column)
+    column_partners[by_column] = by_column[row_partners]
+    return np.where(corners.flags & _LEAVES_LEVEL, row_partners, column_partners)
 
 
-def _rings(corners: np.ndarray, transform: Any) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
-    """Coordinates, where each ring starts in them, and where each polygon starts in the rings.
+def _starts(numbers: np.ndarray) -> np.ndarray:
+    """Where each run of equal numbers, none of them negative, starts."""
+    return np.flatnonzero(np.diff(numbers, prepend=-1))
+
+
+def rings_through(corners: Corners, transform: Affine) -> Rings:
+    """The rings of whole regions, in the order of the regions' numbers. This sorts the corners.
 
     A region's first ring starts at its upper left corner, so it is the shell.
     """
-    order, ring = cycles(_following(corners))
-    starts = np.flatnonzero(np.diff(ring, prepend=-1))
-    shells = np.flatnonzero(np.diff(corners[0, order[starts]], prepend=-1))
-    order = np.insert(order, [*starts[1:], len(order)], order[starts])  # close each ring
-    points = np.empty((len(order), 2))
-    points[:, 0], points[:, 1] = transform @ (corners[2, order], corners[1, order])
-    return points, (np.append(starts + np.arange(len(starts)), len(order)), np.append(shells, len(starts)))
-
-
-class Joiner:
-    """Takes strips from the top down, the last one ending in a row of nodata."""
-
-    def __init__(self, nodata: int, transform: Any) -> None:
-        self.nodata, self.transform = nodata, transform
-        self.corners, self.totals, self.last = (np.empty((4, 0), np.int32), np.empty((3, 0)), np.empty(0, np.int32))
-
-    def add(self, strip: Strip) -> tuple[np.ndarray, np.ndarray]:
-        """The polygons of the regions that end in this strip, as WKB, and their totals."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
-        old, parts = self.totals.shape[1], np.concatenate([self.totals, strip.totals], axis=1)
-        links = (np.ones(len(self.last), bool), (self.last, strip.above[: len(self.last)] + old))
-        count, whole = connected_components(coo_array(links, shape=(parts.shape[1],) * 2), directed=False)
-        totals = np.array([np.empty(count), np.bincount(whole, parts[1]), np.bincount(whole, parts[2])])
-        totals[0, whole] = parts[0]
-        strip.corners[0] += old
-        corners = np.concatenate([self.corners, strip.corners], axis=1)
-        corners[0] = whole[corners[0]]
-        going_on = np.zeros(count, bool)
-        going_on[whole[strip.last + old]] = True
-        number, kept = np.cumsum(going_on, dtype=np.int32) - 1, going_on[corners[0]]
-        self.corners, self.totals, self.last = (
-            corners.compress(kept, axis=1),
-            totals[:, going_on],
-            number[whole[strip.last + old]],
-        )
-        self.corners[0] = number[self.corners[0]]
-        if kept.all():
-            return np.empty(0, object), totals[:, :0]
-        corners = corners.compress(~kept, axis=1)
-        rings = _rings(corners, self.transform)
-        del corners, kept
-        polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, *rings)
-        del rings
-        return shapely.to_wkb(polygons), totals[:, ~going_on & (totals[0] != self.nodata)]
+    corners.sort()
+    rings = cycles(_following(corners))
+    starts = _starts(rings.numbers)
+    ends = np.append(starts[1:], len(corners))
+    first_corners = rings.order[starts]
+    closed = np.insert(rings.order, ends, first_corners)
+    del rings
+    x, y = transform @ (corners.cols[closed], corners.rows[closed])
+    return Rings(
+        points=np.column_stack([x, y]),
+        ring_offsets=np.append(starts + np.arange(len(starts)), len(closed)),
+        polygon_offsets=np.append(_starts(corners.regions[first_corners]), len(starts)),
+    )

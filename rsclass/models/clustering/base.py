@@ -10,7 +10,8 @@ from rsclass.base import limits
 from rsclass.base.errors import require, unknown
 from rsclass.base.legend import LandClass, Legend
 from rsclass.base.threads import in_threads
-from rsclass.kernels.spectral import Components, cluster_sums, softmax
+from rsclass.kernels.spectral import Components, softmax
+from rsclass.kernels.sums import cluster_sums
 from rsclass.models.blocks import thinned
 from rsclass.models.clustering import hierarchy, starts
 from rsclass.models.codes import Codes

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rsclass.base.errors import require
-from rsclass.kernels.spectral import cluster_sums
+from rsclass.kernels.sums import cluster_sums
 from rsclass.models.clustering.base import Sweep
 from rsclass.models.clustering.kmeans import KMeans
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rsclass.base.errors import InputError, require
 from rsclass.base.threads import in_threads
-from rsclass.kernels.spectral import cluster_sums
+from rsclass.kernels.sums import cluster_sums
 from rsclass.models.blocks import thinned
 from rsclass.models.clustering import starts
 from rsclass.models.clustering.base import TRIAL_PIXELS, Clusterer, Sweep, sweep_over

@@ -6,26 +6,27 @@ import re
 import numpy as np
 
 from rsclass.base.errors import require, unknown
-from rsclass.kernels.spectral import ANGLE, EUCLIDEAN, MINKOWSKI, TANIMOTO, Components
+from rsclass.kernels.layouts import Metric
+from rsclass.kernels.spectral import Components
 from rsclass.models.blocks import blocks
 from rsclass.models.statistics import ClassStatistics
 from rsclass.models.supervised.base import Supervised
 
 _METRICS = {
-    "euclidean": (EUCLIDEAN, 2.0),
-    "manhattan": (MINKOWSKI, 1.0),
-    "chebyshev": (MINKOWSKI, math.inf),
-    "angle": (ANGLE, 2.0),
-    "tanimoto": (TANIMOTO, 2.0),
+    "euclidean": (Metric.EUCLIDEAN, 2.0),
+    "manhattan": (Metric.MINKOWSKI, 1.0),
+    "chebyshev": (Metric.MINKOWSKI, math.inf),
+    "angle": (Metric.ANGLE, 2.0),
+    "tanimoto": (Metric.TANIMOTO, 2.0),
 }
 _ALIASES = {"sam": "angle", "spectral-angle": "angle", "cityblock": "manhattan"}
 
 
-def _parse_metric(text: str) -> tuple[int, float]:
+def _parse_metric(text: str) -> tuple[Metric, float]:
     word = text.strip().lower()
     if match := re.fullmatch(r"minkowski\s*[:=]\s*(\d*\.?\d+|inf)", word):
         require(float(match[1]) >= 0.1, "A Minkowski order must be 0.1 or more.")
-        return EUCLIDEAN if float(match[1]) == 2 else MINKOWSKI, float(match[1])
+        return Metric.EUCLIDEAN if float(match[1]) == 2 else Metric.MINKOWSKI, float(match[1])
     word = _ALIASES.get(word, word)
     if word not in _METRICS:
         raise unknown("metric", text, [*_METRICS, "minkowski:P"])
@@ -62,6 +63,6 @@ class MinimumDistance(Supervised):
 
     def distances(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         squared = self._kernel.distances(features, valid).clip(0)
-        if self._kernel.metric == ANGLE:
+        if self._kernel.metric == Metric.ANGLE:
             return 2 * np.arcsin(np.sqrt(squared.clip(max=4)) / 2)
-        return squared if self._kernel.metric == TANIMOTO else np.sqrt(squared)
+        return squared if self._kernel.metric == Metric.TANIMOTO else np.sqrt(squared)

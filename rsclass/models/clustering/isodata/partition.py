@@ -4,7 +4,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from rsclass.kernels.spectral import Components, cluster_sums, scatter_sums
+from rsclass.kernels.spectral import Components
+from rsclass.kernels.sums import cluster_sums, scatter_sums
 from rsclass.models.clustering.base import Sweep
 
 _ROUNDING = 1e-10

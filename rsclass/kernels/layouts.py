@@ -1,0 +1,117 @@
+"""The modes and groups of arguments that wrappers and loops share. Inside a loop, each array is a flat pointer."""
+
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rsclass.base.errors import require
+
+_READABLE = {np.dtype(name) for name in ("uint8", "uint16", "int16", "float32", "float64")}
+
+TURNS = 4
+"""Neighbouring pixels mostly add to the same sum and would wait on each other, so they take turns at this many."""
+
+SUM_STEP = 4
+"""How many of a cluster's sums one instruction adds to."""
+
+
+class Metric(IntEnum):
+    """How the distance between a pixel and a centre is measured."""
+
+    EUCLIDEAN = 0
+    WHITENED = 1
+    MINKOWSKI = 2
+    ANGLE = 3
+    TANIMOTO = 4
+
+
+class Pooling(IntEnum):
+    """How the costs of a class's centres become the class's."""
+
+    DENSITY = 0
+    LEAST = 1
+
+
+class Spectra(NamedTuple):
+    """Pixels in any layout: a value is `values[band * band_step + pixel * pixel_step]`."""
+
+    values: np.ndarray
+    band_step: int
+    pixel_step: int
+    bands: int
+    pixels: int
+
+    @classmethod
+    def of(cls, pixels: np.ndarray, bands: int) -> Self:
+        """Describe a `(bands, pixels)` array, which is copied only if the loops cannot read its type."""
+        require(len(pixels) == bands, f"The model takes {bands} bands, but the pixels have {len(pixels)}.")
+        if pixels.dtype not in _READABLE or not pixels.flags.aligned:
+            pixels = pixels.astype(np.float64)
+        band_stride, pixel_stride = pixels.strides
+        return cls(
+            values=pixels,
+            band_step=band_stride // pixels.itemsize,
+            pixel_step=pixel_stride // pixels.itemsize,
+            bands=bands,
+            pixels=pixels.shape[1],
+        )
+
+
+class Planes(NamedTuple):
+    """Linear functions of a spectrum: `(functions, bands)` weights, and a constant for each."""
+
+    weights: np.ndarray
+    constants: np.ndarray
+    functions: int
+
+    @classmethod
+    def between(cls, centres: np.ndarray, frame: np.ndarray | None = None) -> Self:
+        """Each squared distance less that to the first centre, which is linear in the pixel and half the work."""
+        steps = centres - centres[0]
+        if frame is not None:
+            steps = steps @ frame.T @ frame
+        constants = (steps * (centres + centres[0])).sum(axis=1)
+        return cls(weights=np.ascontiguousarray(-2 * steps), constants=constants, functions=len(centres))
+
+
+class Centres(NamedTuple):
+    """The centres of all classes. Class k owns those from `first[k]` up to `first[k + 1]`.
+
+    Each has a constant, and a row of `row_size` numbers: its spectrum, or for `Metric.WHITENED` its whitener.
+    """
+
+    rows: np.ndarray
+    row_size: int
+    constants: np.ndarray
+    first: np.ndarray
+    classes: int
+    metric: Metric
+    order: float
+    pooling: Pooling
+
+
+class Shape(NamedTuple):
+    """The size of a 2-D array."""
+
+    height: int
+    width: int
+
+
+class Smoothing(NamedTuple):
+    """The weights of a separable filter, which serve along rows and along columns."""
+
+    weights: np.ndarray
+    taps: int
+
+
+class Forest(NamedTuple):
+    """The arrays of `trees.Trees`."""
+
+    roots: np.ndarray
+    trees: int
+    children: np.ndarray
+    features: np.ndarray
+    thresholds: np.ndarray
+    leaf_shares: np.ndarray
+    classes: int
