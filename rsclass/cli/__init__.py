@@ -3,23 +3,32 @@
 import gc
 import os
 import sys
+from typing import cast
 
-from rsclass.cli import scene_commands, map_commands  # isort: skip (their order is that of --help)
 from rsclass.cli import process
 from rsclass.cli.program import program
 
-__all__ = ["main", "map_commands", "program", "scene_commands"]
+__all__ = ["main", "program"]
+
+_VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".kml")
+_PYOGRIO_EXTRAS = ("pandas", "geopandas", "pyarrow", "pyproj")
+
+
+def _names_a_vector_file(words: list[str]) -> bool:
+    return "--help" not in words and any(word.lower().endswith(_VECTOR_SUFFIXES) for word in words)
 
 
 def _import_pyogrio_alone() -> None:
     """pyogrio imports pandas and more whenever they are installed, which takes as long as a small job."""
-    hidden = [name for name in ("pandas", "geopandas", "pyarrow", "pyproj") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    modules = cast(dict[str, object], sys.modules)
+    hidden = [name for name in _PYOGRIO_EXTRAS if name not in modules]
+    for name in hidden:
+        modules[name] = None  # makes its import fail
     try:
         import pyogrio  # noqa: F401
     finally:
         for name in hidden:
-            del sys.modules[name]
+            del modules[name]
 
 
 def main() -> None:
@@ -27,10 +36,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # dask supplies the threads
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     process.prepare_streams()
-    vectors = (".shp", ".gpkg", ".geojson", ".kml")
     try:
         process.stop_on_signals()
-        if "--help" not in sys.argv and any(word.lower().endswith(vectors) for word in sys.argv):
+        if _names_a_vector_file(sys.argv):
             _import_pyogrio_alone()
         program(prog_name="rsclass")
     except process.Stopped as stop:

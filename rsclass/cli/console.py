@@ -8,17 +8,24 @@ import logging
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import rsclass
-from rsclass.base.errors import RsclassError, listing, log
-from rsclass.cli.options import ReportGroup, RunGroup, SceneGroup
+from rsclass.base.errors import RsclassError, log
+from rsclass.cli.groups import MapGroup, ReportGroup, RunGroup, SceneGroup
 from rsclass.cli.process import print_result, tell
 from rsclass.cli.wording import for_command_line
 
 if TYPE_CHECKING:
+    import rich.progress
+
+    from rsclass.maps.stored import MapOptions
     from rsclass.report import Report
-    from rsclass.scenes.scene import Scene
+    from rsclass.scenes.opening import SceneOptions
+    from rsclass.tiling.runner import RunOptions
+
+
+_PREFIXES = {logging.ERROR: "Error: ", logging.WARNING: "Note: "}
 
 
 class _Stderr(logging.Handler):
@@ -26,87 +33,89 @@ class _Stderr(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.seen: set[str] = set()
+        self._seen: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = "".join(c if c.isprintable() else " " for c in for_command_line(record.getMessage()))
-        if text not in self.seen:
-            self.seen.add(text)
-            tell({logging.ERROR: "Error: ", logging.WARNING: "Note: "}.get(record.levelno, "") + text)
+        worded = for_command_line(record.getMessage())
+        text = "".join(character if character.isprintable() else " " for character in worded)
+        if text not in self._seen:
+            self._seen.add(text)
+            tell(_PREFIXES.get(record.levelno, "") + text)
 
 
 class _Bar:
     """One progress bar at a time, gone when its work is done."""
 
     def __init__(self) -> None:
-        self.shown: Any = None
+        self._shown: rich.progress.Progress | None = None
 
-    def __call__(self, label: str, done: int, total: int) -> None:
-        if self.shown is None and done < total:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            self.shown = Progress(console=Console(stderr=True), transient=True)
-            self.task = self.shown.add_task(label, total=total)
-            self.shown.start()
-        if self.shown:
-            self.shown.update(self.task, completed=done)
+    def __call__(self, title: str, done: int, total: int) -> None:
+        if self._shown is None and done < total:
+            self._open(title, total)
+        if self._shown is not None:
+            (task,) = self._shown.task_ids
+            self._shown.update(task, completed=done)
         if done == total:
             self.close()
 
+    def _open(self, title: str, total: int) -> None:
+        import rich.console
+        import rich.progress
+
+        self._shown = rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True)
+        self._shown.add_task(title, total=total)
+        self._shown.start()
+
     def close(self) -> None:
-        if self.shown:
-            self.shown.stop()
-        self.shown = None
+        if self._shown is not None:
+            self._shown.stop()
+        self._shown = None
 
 
 class Console:
     """One run of a command."""
 
     def __init__(self, run: RunGroup, reports: ReportGroup, bar: _Bar | None) -> None:
-        self.overwrite, self.reports = run.overwrite, reports
-        self.run: dict[str, Any] = {
+        self.overwrite = run.overwrite
+        self.reports = reports
+        self.run: RunOptions = {
             "tile_size": run.tile_size,
             "workers": run.workers,
             "scheduler": run.scheduler,
             "progress": bar,
         }
+        self._outputs: list[str] = []
 
-    def check_outputs(self, *outputs: tuple[str | None, Sequence[str]], inputs: Sequence[str | None] = ()) -> None:
-        """Refuse bad names, each given with its allowed suffixes, before any work is done."""
-        from rsclass.io.outputs import check_outputs, require_suffix
+    def scene_options(self, reading: SceneGroup) -> SceneOptions:
+        return {**reading.options, **self.run}
+
+    def map_options(self, reading: MapGroup) -> MapOptions:
+        return {**reading.options, **self.run}
+
+    def check_outputs(
+        self, *outputs: str | None, suffixes: Sequence[str] = (), inputs: Sequence[str | None] = ()
+    ) -> None:
+        """Refuse bad names for these outputs and for the reports, before any work is done. None is passed over."""
+        from rsclass.io.outputs import require_suffix
         from rsclass.report.document import SUFFIXES
 
-        named = [
-            (path, suffixes)
-            for path, suffixes in [*outputs, *((p, SUFFIXES) for p in self.reports.report or ())]
-            if path is not None
-        ]
-        self.outputs = [path for path, _ in named]
-        check_outputs(self.outputs, self.overwrite, filter(None, inputs))
-        for path, suffixes in named:
+        files = [path for path in outputs if path is not None]
+        reports = self.reports.report or []
+        self._outputs = files + reports
+        self.protect([path for path in inputs if path])
+        for path in files:
             require_suffix(path, suffixes, "this output")
+        for path in reports:
+            require_suffix(path, SUFFIXES, "this output")
 
-    def protect(self, files: Sequence[str]) -> None:
-        """Check the outputs again, now that the inputs' own files are known."""
+    def protect(self, inputs: Sequence[str]) -> None:
+        """Check the outputs against inputs, such as the files that a scene turns out to have."""
         from rsclass.io.outputs import check_outputs
 
-        check_outputs(self.outputs, self.overwrite, files)
+        check_outputs(self._outputs, self.overwrite, inputs)
 
-    def open_scene(self, paths: Sequence[str], options: SceneGroup) -> Scene:
-        scene = rsclass.open_scene(list(paths), **options.given, **self.run)
-        self.protect(scene.files)
-        if log.isEnabledFor(logging.INFO) and (share := scene.cloud_share()) is not None:
-            log.info(
-                "Cloud, cirrus and shadow cover %.1f%% of the scene, and are %s.",
-                100 * share,
-                "masked" if scene.mask_clouds else "kept",
-            )
-        return scene
-
-    def say_bands(self, scene: Scene) -> None:
-        units = scene.product.units
-        log.info("Bands used: %s%s", listing(scene.bands), "" if units == "as stored" else f"; {units}")
+    def say_written(self, *paths: str | None) -> None:
+        log.info("Wrote %s", ", ".join(path for path in paths if path))
 
     def show(self, report: Report) -> None:
         """Print a report, and write the forms that were asked for."""
@@ -123,15 +132,18 @@ class Console:
 
 @contextlib.contextmanager
 def session(run: RunGroup, reports: ReportGroup) -> Iterator[Console]:
-    handler, level, bar = _Stderr(), log.level, _Bar()
+    """Show notices and progress while a command runs, and end the program on an error that the user can mend."""
+    handler = _Stderr()
+    earlier_level = log.level
     log.addHandler(handler)
     log.setLevel(logging.ERROR if run.quiet else logging.INFO)
+    shows_progress = sys.stderr.isatty() and not run.quiet
     try:
-        with contextlib.closing(bar):
-            yield Console(run, reports, bar if sys.stderr.isatty() and not run.quiet else None)
+        with contextlib.closing(_Bar()) as bar:
+            yield Console(run, reports, bar if shows_progress else None)
     except RsclassError as error:
         log.error("%s", error)
         raise SystemExit(1) from None
     finally:
         log.removeHandler(handler)
-        log.setLevel(level)
+        log.setLevel(earlier_level)

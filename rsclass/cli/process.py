@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import io
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ from typing import NoReturn, TextIO
 
 from rsclass.base.errors import OutputError
 
-_STOP_SIGNALS = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class Stopped(BaseException):
@@ -40,12 +41,18 @@ def leave_at_once(status: int) -> NoReturn:
     os._exit(status)
 
 
+def _prepared(stream: TextIO | None) -> TextIO:
+    if stream is None:
+        stream = open(os.devnull, "w")  # noqa: SIM115 (it lasts as long as the process)
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")
+    return stream
+
+
 def prepare_streams() -> None:
     """Let both streams take any text. A closed one is reopened, so that no output file takes its number."""
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115 (it lasts as long as the process)
-        getattr(sys, name).reconfigure(errors="backslashreplace")
+    sys.stdout = _prepared(sys.stdout)
+    sys.stderr = _prepared(sys.stderr)
 
 
 def abandon(stream: TextIO) -> None:

@@ -1,22 +1,25 @@
-"""The `rsclass` program, and how an annotated function becomes one of its commands."""
-
-import dataclasses
-import inspect
-import typing
-from collections.abc import Callable
-from typing import Any
+"""The `rsclass` program: its commands, in the order of its help."""
 
 import rich_click as click
 
 import rsclass
-from rsclass.cli.console import session
-from rsclass.cli.options import Group, ReportGroup, RunGroup
+from rsclass.cli.commands.classify import classify
+from rsclass.cli.commands.cluster import cluster
+from rsclass.cli.commands.finish import filter_map, vectorize
+from rsclass.cli.commands.look import check, info, preview, stack
+from rsclass.cli.commands.measure import assess, sample
+from rsclass.cli.commands.train import compare, train
 
-_REQUIRED = inspect.Parameter.empty
-_PANELS: list[Any] = []
+_PANELS = {
+    "Look at a scene and its ROIs": [info, preview, stack, check],
+    "Make a map": [train, classify, cluster, compare],
+    "Measure a map": [sample, assess],
+    "Finish a map": [filter_map, vectorize],
+}
 
 
 @click.group(
+    commands=[command for commands in _PANELS.values() for command in commands],
     context_settings={"help_option_names": ["--help", "-h"]},
     epilog="Example: rsclass classify LT05.tar --rois rois.gpkg -o map.tif --report report.html",
 )
@@ -25,60 +28,13 @@ _PANELS: list[Any] = []
     {
         "max_width": 120,
         "options_table_column_types": ["opt_long_metavar", "opt_short", "help"],
-        "command_groups": {"rsclass": _PANELS},
+        "command_groups": {
+            "rsclass": [
+                {"name": title, "commands": [command.name for command in commands]}
+                for title, commands in _PANELS.items()
+            ]
+        },
     }
 )
 def program() -> None:
     """Classify land cover in satellite scenes, and measure how well."""
-
-
-def _parameter(name: str, annotation: Any, default: Any) -> Any:
-    """A click parameter from `Annotated[type, description]`."""
-    kind, described = typing.get_args(annotation)
-    settings: dict[str, Any] = dict(described, required=default is _REQUIRED)
-    if type(None) in typing.get_args(kind):
-        kind = typing.get_args(kind)[0]
-    many = typing.get_origin(kind) is list
-    if "names" not in settings:
-        return click.RichArgument([name], nargs=-1 if many else 1, **settings)
-    if "min" in settings:
-        kind = click.IntRange(settings.pop("min"), settings.pop("max", None))
-    settings |= {"multiple": True} if many else {"is_flag": True} if kind is bool else {"type": kind}
-    settings |= {} if default in (_REQUIRED, None) else {"default": default}
-    return click.RichOption([*(settings.pop("names") or [f"--{name.replace('_', '-')}"]), name], **settings)
-
-
-def command(panel: str, example: str, reports: bool = True, name: str | None = None) -> Callable[[Any], Any]:
-    """Register a function whose first parameter is the `Console`, spreading its groups into options."""
-
-    def register(function: Callable[..., None]) -> Callable[..., None]:
-        own = list(inspect.signature(function).parameters.values())[1:]
-        groups: dict[str, Any] = {p.name: p.annotation for p in own if Group in getattr(p.annotation, "__mro__", ())}
-        parameters = [(p.name, p.annotation, p.default) for p in own if p.name not in groups]
-        groups |= ({"_reports": ReportGroup} if reports else {}) | {"_run": RunGroup}
-        parameters += [(f.name, f.type, f.default) for group in groups.values() for f in dataclasses.fields(group)]
-
-        def run(**given: Any) -> None:
-            values = {key: list(value) or None if isinstance(value, tuple) else value for key, value in given.items()}
-            built = {
-                key: group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
-                for key, group in groups.items()
-            }
-            with session(built.pop("_run"), built.pop("_reports", ReportGroup())) as console:
-                function(console, **values, **built)
-
-        made = click.RichCommand(
-            name=name or function.__name__,
-            callback=run,
-            params=[_parameter(*parameter) for parameter in parameters],
-            help=function.__doc__,
-            epilog=f"Example: rsclass {example}",
-            no_args_is_help=True,
-        )
-        program.add_command(made)
-        if not _PANELS or _PANELS[-1]["name"] != panel:
-            _PANELS.append({"name": panel, "commands": []})
-        _PANELS[-1]["commands"].append(made.name)
-        return function
-
-    return register

@@ -1,0 +1,1 @@
+"""The commands. Each checks its options, calls the library and shows the result."""

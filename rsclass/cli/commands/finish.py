@@ -1,0 +1,50 @@
+"""The commands that finish a map."""
+
+from typing import Annotated
+
+import rsclass
+from rsclass.base.errors import counted, log
+from rsclass.cli import options
+from rsclass.cli.command import command
+from rsclass.cli.console import Console
+from rsclass.cli.groups import MapGroup
+from rsclass.cli.options import TIFF_SUFFIXES
+from rsclass.cli.parameters import Option
+
+_FILTERS = "Filters"
+
+Majority = Annotated[
+    int | None, Option(_FILTERS, "Take the commonest class in a window of this odd size.", metavar="N")
+]
+Sieve = Annotated[
+    int | None, Option(_FILTERS, "Then merge regions of fewer pixels into their surroundings.", metavar="N")
+]
+Connectivity = Annotated[int, Option(_FILTERS, "4 (default), or 8 to join regions at corners too.", metavar="N")]
+
+
+@command("filter map.tif --majority 3 --sieve 10 -o clean.tif", name="filter", has_report=False)
+def filter_map(
+    console: Console,
+    map: options.Map,
+    output: options.Output,
+    reading: MapGroup,
+    majority: Majority = None,
+    sieve: Sieve = None,
+    connectivity: Connectivity = 4,
+    cog: options.Cog = False,
+) -> None:
+    """Remove speckle with a majority filter or a sieve."""
+    console.check_outputs(output, suffixes=TIFF_SUFFIXES, inputs=[map])
+    filtered = rsclass.filter_map(
+        map, majority=majority, sieve=sieve, connectivity=connectivity, **console.map_options(reading)
+    )
+    filtered.write(output, overwrite=console.overwrite, cog=cog)
+    console.say_written(output)
+
+
+@command("vectorize map.tif -o polygons.gpkg", has_report=False)
+def vectorize(console: Console, map: options.Map, output: options.Output, reading: MapGroup) -> None:
+    """Write a map's regions as polygons with class, name and area."""
+    console.check_outputs(output, suffixes=(".gpkg", ".geojson"), inputs=[map])
+    count = rsclass.vectorize(map, output, overwrite=console.overwrite, **console.map_options(reading))
+    log.info("Wrote %s to %s", counted(count, "polygon"), output)

@@ -1,0 +1,69 @@
+"""The commands that fit models to ROIs, and make no map."""
+
+from typing import Annotated
+
+import rsclass
+from rsclass.cli import options, steps
+from rsclass.cli.command import command
+from rsclass.cli.console import Console
+from rsclass.cli.groups import RoiGroup, SceneGroup, SupervisedGroup
+from rsclass.cli.options import CLUSTERS_FLAGS, METHOD, METHOD_FLAGS
+from rsclass.cli.parameters import Option
+
+Methods = Annotated[
+    list[str] | None,
+    Option(METHOD, "Only these methods; repeat, or use commas. Default: all.", flags=METHOD_FLAGS, metavar="NAME"),
+]
+Clusters = Annotated[
+    int | None,
+    Option(METHOD, "Clusters. Default: twice the classes, and at least 8.", flags=CLUSTERS_FLAGS, metavar="N"),
+]
+Folds = Annotated[int, Option(METHOD, "How many folds. Default: 5.", min=2, max=1000, metavar="N")]
+
+
+@command("train scenes/olinda.tif --rois training_rois/olinda_training.geojson -o model.json")
+def train(
+    console: Console,
+    scene: options.Scenes,
+    rois: options.Rois,
+    output: options.Output,
+    method: SupervisedGroup,
+    labels: RoiGroup,
+    reading: SceneGroup,
+    seed: options.Seed = 0,
+) -> None:
+    """Fit a model to ROIs, cross-validate it, and save it for other scenes."""
+    console.check_outputs(output, suffixes=[".json"], inputs=[*scene, *rois])
+    model = steps.new_classifier(method, seed)
+    opened = steps.open_scene(console, scene, reading)
+    samples = steps.read_samples(console, opened, rois, labels, reading)
+    model.fit(samples)
+    rsclass.save_model(model, output, overwrite=console.overwrite)
+    console.say_written(output)
+    accuracy = steps.cross_validate(samples, model, seed=seed)
+    console.show(rsclass.summarize(None, accuracy, samples))
+
+
+@command("compare scenes/olinda.tif --rois training_rois/olinda_training.geojson")
+def compare(
+    console: Console,
+    scene: options.Scenes,
+    rois: options.Rois,
+    labels: RoiGroup,
+    reading: SceneGroup,
+    method: Methods = None,
+    n_clusters: Clusters = None,
+    folds: Folds = 5,
+    reduce: options.Reduce = None,
+    seed: options.Seed = 0,
+    context: options.Context = False,
+) -> None:
+    """Cross-validate every method on the same held-out ROIs."""
+    console.check_outputs(inputs=[*scene, *rois])
+    opened = steps.open_scene(console, scene, reading)
+    samples = steps.read_samples(console, opened, rois, labels, reading)
+    names = ",".join(method).split(",") if method else None
+    report = rsclass.compare(
+        samples.scene, samples, names, n_clusters=n_clusters, context=context, reduce=reduce, folds=folds, seed=seed
+    )
+    console.show(report)
