@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from rsclass.io.model_files import load_model as load_model
     from rsclass.io.model_files import save_model as save_model
     from rsclass.jobs.assess import assess as assess
-    from rsclass.jobs.assess import read_reference as read_reference
     from rsclass.jobs.check import check as check
     from rsclass.jobs.classify import classify as classify
     from rsclass.jobs.classify_many import classify_many as classify_many
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from rsclass.jobs.filter_map import filter_map as filter_map
     from rsclass.jobs.info import info as info
     from rsclass.jobs.preview import preview as preview
+    from rsclass.jobs.read_reference import read_reference as read_reference
     from rsclass.jobs.read_samples import read_samples as read_samples
     from rsclass.jobs.sample import sample as sample
     from rsclass.jobs.stack import stack as stack
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from rsclass.models import Scikit as Scikit
     from rsclass.models import SupportVectorMachine as SupportVectorMachine
     from rsclass.report import Report as Report
-    from rsclass.report.results import Assessment as Assessment
+    from rsclass.report.assessment import Assessment as Assessment
     from rsclass.samples.samples import Samples as Samples
     from rsclass.scenes.opening import open_scene as open_scene
     from rsclass.scenes.scene import Scene as Scene
@@ -65,14 +65,15 @@ _MODULES = {
     "maps": "ClassMap open_map",
     "jobs.filter_map": "filter_map",
     "report": "Report",
-    "jobs.assess": "assess read_reference",
+    "jobs.assess": "assess",
+    "jobs.read_reference": "read_reference",
     "jobs.classify_many": "classify_many",
     "jobs.check": "check",
     "jobs.classify": "classify",
     "jobs.cluster": "cluster",
     "jobs.compare": "compare",
     "jobs.preview": "preview",
-    "report.results": "Assessment",
+    "report.assessment": "Assessment",
     "jobs.sample": "sample",
     "jobs.stack": "stack",
     "jobs.info": "info",

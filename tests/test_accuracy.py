@@ -36,7 +36,7 @@ from sklearn import metrics
 
 import rsclass
 from rsclass.accuracy.allocation import RULES, allocate
-from rsclass.jobs.cross_validate import Folds
+from rsclass.assessment.held_out import Folds
 
 
 @given(st.integers(0, 999), st.integers(2, 7))
@@ -236,7 +236,7 @@ def test_a_reference_that_is_already_read_takes_no_reading_option(stripes, optio
     class_map = rsclass.open_map(write_raster("map.tif", stripes[1]))
     labels = rsclass.read_reference(class_map, stripe_rois(label=[1, 1, 2, 2, 3, 3]))
     for function in (rsclass.assess, rsclass.read_reference):
-        with pytest.raises(rsclass.InputError, match=f"already read. Give {next(iter(option))}"):
+        with pytest.raises(rsclass.InputError, match=f"already read. Give `{next(iter(option))}"):
             function(class_map, labels, **option)
 
 

@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 import rsclass
 from rsclass.accuracy.estimates import StratifiedSample
 from rsclass.accuracy.mcnemar import mcnemar
-from rsclass.accuracy.separability import separability
+from rsclass.accuracy.separability import Gaussian, separability
 from rsclass.models.decision import Decision
 
 IRIS, SPECIES = load_iris(return_X_y=True)
@@ -227,34 +227,35 @@ def test_mcnemar():
     _, expected = published("mcnemar")
     a, b, r = mcnemar(11, 1), mcnemar(25, 15), mcnemar(150, 86)
     found = {
-        "A_p_exact": a["p"],
-        "B_chi2_corrected": b["chi2_corrected"],
-        "B_p": b["p_chi2_corrected"],
-        "r_chi2": r["chi2"],
-        "r_p": r["p_chi2"],
-        "r_chi2_corrected": r["chi2_corrected"],
-        "r_p_corrected": r["p_chi2_corrected"],
+        "A_p_exact": a.p,
+        "B_chi2_corrected": b.chi2_corrected,
+        "B_p": b.p_chi2_corrected,
+        "r_chi2": r.chi2,
+        "r_p": r.p_chi2,
+        "r_chi2_corrected": r.chi2_corrected,
+        "r_p_corrected": r.p_chi2_corrected,
     }
     assert found == pytest.approx(expected)
+
+
+def bhattacharyya(first_mean, first_covariance, second_mean, second_covariance):
+    first = Gaussian(floats(first_mean), first_covariance)
+    second = Gaussian(floats(second_mean), second_covariance)
+    return separability(first, second).bhattacharyya
 
 
 def test_separability():
     from scipy.stats import norm
 
     given, expected = published("separability")
-    fpc = [
-        separability(given[name][0], np.eye(2), given[name][1], np.eye(2))["bhattacharyya"]
-        for name in ("fpc1", "fpc2", "fpc3")
-    ]
+    fpc = [bhattacharyya(given[name][0], np.eye(2), given[name][1], np.eye(2)) for name in ("fpc1", "fpc2", "fpc3")]
     assert_allclose(
         [fpc[0], *np.exp(np.negative(fpc[1:]))],
         [expected[k] for k in ("fpc1_B", "fpc2_exp_minus_B", "fpc3_exp_minus_B")],
     )
     one = np.eye(1)
-    assert separability([0], one, [2 * norm.isf(0.1)], one)["bhattacharyya"] == pytest.approx(
-        expected["fukunaga_mean_shift_B"]
-    )
-    assert separability([0], one, [0], 4 * one)["bhattacharyya"] == pytest.approx(expected["fukunaga_variance_B"])
+    assert bhattacharyya([0], one, [2 * norm.isf(0.1)], one) == pytest.approx(expected["fukunaga_mean_shift_B"])
+    assert bhattacharyya([0], one, [0], 4 * one) == pytest.approx(expected["fukunaga_variance_B"])
     scene, mask = (
         write_raster("iris.tif", IRIS.T.reshape(4, 15, 10)),
         write_raster("m.tif", (SPECIES + 1).astype("u1").reshape(15, 10)),

@@ -97,7 +97,7 @@ def test_pixels_are_tested_in_groups(kind):
 
 
 def test_a_few_unanimous_groups_prove_no_more_than_a_sign_test():
-    assert durkalski(np.full(4, 0.3))["p"] == pytest.approx(stats.binomtest(4, 4).pvalue)
+    assert durkalski(np.full(4, 0.3)).p == pytest.approx(stats.binomtest(4, 4).pvalue)
 
 
 def patchy_gains(random, side):
@@ -113,8 +113,8 @@ def test_equal_maps_with_patchy_errors_rarely_differ():
     by_pixel = []
     for _ in range(300):
         gains = patchy_gains(random, 200)
-        by_square.append(durkalski(gains.reshape(10, 20, 10, 20).mean(axis=(1, 3)).ravel())["p"])
-        by_pixel.append(mcnemar(np.sum(gains > 0), np.sum(gains < 0))["p"])
+        by_square.append(durkalski(gains.reshape(10, 20, 10, 20).mean(axis=(1, 3)).ravel()).p)
+        by_pixel.append(mcnemar(np.sum(gains > 0), np.sum(gains < 0)).p)
     assert 0.02 < np.mean(np.less(by_square, 0.05)) < 0.09 < 0.35 < np.mean(np.less(by_pixel, 0.05))
 
 

@@ -4,13 +4,16 @@ Every figure is a ratio of two stratified totals, so one estimator serves all. W
 map's classes it equals Olofsson's formulas, and a simple random sample is the case of one stratum.
 """
 
+from __future__ import annotations
+
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from rsclass.accuracy.intervals import HIT, MISS, NEITHER, OUTCOMES, Tally, limits, p_of_even_odds
+from rsclass.accuracy.intervals import HIT, MISS, NEITHER, OUTCOMES, Evidence, limits, p_of_even_odds
 from rsclass.accuracy.matrix import ratio
 
 _ONE_SIDED_Z95 = 1.645
@@ -24,8 +27,11 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
-    def scaled(self, factor: float) -> "Estimate":
-        return Estimate(self.value * factor, self.se * factor, self.low * factor, self.high * factor)
+    def scaled(self, factor: float) -> Estimate:
+        return Estimate(value=self.value * factor, se=self.se * factor, low=self.low * factor, high=self.high * factor)
+
+    def without_interval(self) -> Estimate:
+        return self._replace(low=math.nan, high=math.nan)
 
 
 class Difference(NamedTuple):
@@ -38,15 +44,15 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StratifiedSample:
-    """One entry a unit: its stratum, map class and reference class, all numbered from 0.
+    """One entry a point: its stratum, map class and reference class, all numbered from 0.
 
-    A map class of -1 marks a unit outside the map. `sizes` are the strata's areas, in any unit. `pixels`,
-    their pixel counts, turns on the finite-population correction. `cell_areas` weights units within a
+    A map class of -1 marks a point outside the map. `sizes` are the strata's areas, in any measure. `pixels`,
+    their pixel counts, turns on the finite-population correction. `cell_areas` weights points within a
     stratum where pixels differ in area.
 
     Two more fields narrow the intervals, and change no estimate or standard error. `stratum_classes` gives each
     stratum's map class, where each is known to hold only one. `mapped_sizes` gives the area of each map class, in the
-    unit of `sizes`. Its last entry is that of Unclassified, which is never a reference class, and may be 0.
+    measure of `sizes`. Its last entry is that of Unclassified, which is never a reference class, and may be 0.
     """
 
     strata: np.ndarray
@@ -64,7 +70,7 @@ class StratifiedSample:
         if self.stratum_classes is not None and self.mapped_sizes is not None:
             unclassified = len(self.mapped_sizes) - 1
             room[self.stratum_classes == unclassified, HIT] = 0
-        return self._estimate(self.mapped == self.reference, self._inside, room)
+        return self._estimate(self.mapped == self.reference, self.inside, room)
 
     def users(self, k: int) -> Estimate:
         mapped_as = np.minimum(self._room_for_class(k), self._room_left_by_sample(k))
@@ -73,50 +79,51 @@ class StratifiedSample:
 
     def producers(self, k: int) -> Estimate:
         room = self._room(hit=self._room_for_class(k), miss=self._room_for_others(k))
-        return self._estimate(self.mapped == k, (self.reference == k) & self._inside, room)
+        return self._estimate(self.mapped == k, (self.reference == k) & self.inside, room)
 
     def share(self, k: int) -> Estimate:
         """The part of all strata that is truly class k, and on the map."""
         everywhere = np.ones(len(self.strata), bool)
-        return self._estimate((self.reference == k) & self._inside, everywhere, self._room(neither=0))
+        return self._estimate((self.reference == k) & self.inside, everywhere, self._room(neither=0))
 
     def proportions(self, classes: int) -> np.ndarray:
         """The error matrix in shares of the mapped area."""
         areas = self._weights * self.sizes[self.strata]
         cells = self.mapped * classes + self.reference
-        matrix = np.bincount(cells[self._inside], areas[self._inside], classes**2).reshape(classes, classes)
+        matrix = np.bincount(cells[self.inside], areas[self.inside], classes**2).reshape(classes, classes)
         return matrix / matrix.sum()
 
     def difference(self, other_right: np.ndarray) -> Difference:
-        """Compare with another map, given which units it has right. It must cover the same units."""
+        """Compare with another map, given which points it has right. It must cover the same points."""
         right = self.mapped == self.reference
-        gains = (right.astype(int) - other_right) * self._inside
-        area = self._total(self._inside)
+        gains = (right.astype(int) - other_right) * self.inside
+        area = self._total(self.inside)
         value = float(ratio(self._total(gains), area))
-        se = float(ratio(self._se_of_total(gains - value * self._inside), area))
+        se = float(ratio(self._se_of_total(gains - value * self.inside), area))
         if not gains.any():
             return Difference(value, se, 1.0)
         outcomes = np.select([gains > 0, gains < 0], [HIT, MISS], NEITHER)
-        return Difference(value, se, p_of_even_odds(self._tally(outcomes, self._room())))
+        return Difference(value, se, p_of_even_odds(self._evidence(outcomes, self._room())))
 
     def areas_by_stratum(self, chosen: np.ndarray) -> np.ndarray:
-        """The area that the chosen units stand for in each stratum."""
+        """The area that the chosen points stand for in each stratum."""
         return self.sizes * self._sums(self._weights * chosen)
 
     def _sums(self, values: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(self.strata, values, len(self.sizes))
 
     @cached_property
-    def _inside(self) -> np.ndarray:
+    def inside(self) -> np.ndarray:
+        """Which points are on the map."""
         return self.mapped >= 0
 
     @cached_property
-    def _units(self) -> np.ndarray:
+    def _points(self) -> np.ndarray:
         return self._sums()
 
     @cached_property
     def _weights(self) -> np.ndarray:
-        """Each unit's share of its stratum."""
+        """Each point's share of its stratum."""
         areas = np.ones(len(self.strata)) if self.cell_areas is None else self.cell_areas
         return areas / self._sums(areas)[self.strata]
 
@@ -125,12 +132,12 @@ class StratifiedSample:
         """Each stratum's sampling fraction, or 0 without the finite-population correction."""
         if self.pixels is None:
             return np.zeros(len(self.sizes))
-        return np.minimum(self._units / self.pixels, 1)
+        return np.minimum(self._points / self.pixels, 1)
 
     @cached_property
     def _variance_factors(self) -> np.ndarray:
-        """What turns a stratum's sum of squared deviations into a variance. NaN for a stratum with one unit."""
-        factors = self.sizes.astype(float) ** 2 * (1 - self._sampled) * ratio(self._units, self._units - 1)
+        """What turns a stratum's sum of squared deviations into a variance. NaN for a stratum with one point."""
+        factors = self.sizes.astype(float) ** 2 * (1 - self._sampled) * ratio(self._points, self._points - 1)
         return np.where(self._sampled < 1, factors, 0)  # a stratum that was labelled whole has no sampling error
 
     def _total(self, values: np.ndarray) -> float:
@@ -148,10 +155,10 @@ class StratifiedSample:
         value = float(ratio(self._total(hits), area))
         se = float(ratio(self._se_of_total(hits - value * counted), area))
         outcomes = np.where(hits, HIT, np.where(counted, MISS, NEITHER))
-        interval = limits(self._tally(outcomes, room), value)
-        return Estimate(value, se, interval.low, interval.high)
+        interval = limits(self._evidence(outcomes, room), value)
+        return Estimate(value, se, low=interval.low, high=interval.high)
 
-    def _tally(self, outcomes: np.ndarray, room: np.ndarray) -> Tally:
+    def _evidence(self, outcomes: np.ndarray, room: np.ndarray) -> Evidence:
         cells = self.strata.astype(np.intp) * OUTCOMES + outcomes
         weights = np.bincount(cells, self._weights, room.size).reshape(room.shape)
         squares = np.bincount(cells, self._weights**2, room.size).reshape(room.shape)
@@ -163,9 +170,9 @@ class StratifiedSample:
                 room[:, outcome] = np.inf
         # Where pixels differ in area, the sampling fraction does not tell how much of a stratum's area was labelled.
         settled = self._sampled if self.cell_areas is None else np.floor(self._sampled)
-        return Tally(
+        return Evidence(
             sizes=self.sizes.astype(float),
-            units=self._units,
+            points=self._points,
             sampled=self._sampled,
             settled=settled,
             weights=weights,

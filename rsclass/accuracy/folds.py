@@ -1,39 +1,59 @@
 """Folds for cross-validation that hold out whole ROIs, as neighbouring pixels would flatter a model."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 FOLDS = 5
 
 
+class Dealt(NamedTuple):
+    """Each pixel's fold, and the positions of the classes whose single ROI had to be split into blocks."""
+
+    folds: np.ndarray
+    split_classes: list[int]
+
+
+def _by_first_pixel(roi: np.ndarray) -> np.ndarray:
+    """Number ROIs from 0 by their first pixels, so that a mask and its polygons fold alike."""
+    _, first_pixels, of_pixel = np.unique(roi, return_index=True, return_inverse=True)
+    ranks = np.argsort(np.argsort(first_pixels))
+    return ranks[of_pixel]
+
+
 def _spatial_blocks(rows: np.ndarray, cols: np.ndarray, count: int) -> np.ndarray:
     """Slices of equal size across the longer side."""
-    order = np.lexsort((cols, rows) if np.ptp(rows) > np.ptp(cols) else (rows, cols))
+    is_tall = np.ptp(rows) > np.ptp(cols)
+    order = np.lexsort((cols, rows)) if is_tall else np.lexsort((rows, cols))
     return np.argsort(order) * min(count, len(rows)) // len(rows)
 
 
-def assign_folds(
-    index: np.ndarray, roi: np.ndarray, rows: np.ndarray, cols: np.ndarray, count: int = FOLDS, seed: int = 0
-) -> tuple[np.ndarray, list[int]]:
-    """Each pixel's fold, and the classes whose single ROI had to be cut into blocks.
+def _deal(sizes: np.ndarray, earlier_pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Give each group, in random order, to the emptiest fold. The pixels of earlier classes only break ties."""
+    loads = (earlier_pixels / (earlier_pixels.sum() + 1)).tolist()
+    order = random.permutation(len(sizes))
+    folds = np.zeros(len(sizes), np.int16)
+    for group, size in zip(order.tolist(), sizes[order].tolist()):
+        emptiest = loads.index(min(loads))
+        folds[group] = emptiest
+        loads[emptiest] += size
+    return folds
 
-    Each class's ROIs are dealt, in random order, to the fold that has fewest of its pixels.
-    """
-    random, folds, cut = np.random.default_rng(seed), np.zeros(len(index), np.int16), []
-    totals = np.zeros(count)
-    for k in range(index.max() + 1):
-        own = np.flatnonzero(index == k)
-        # Numbering ROIs by their first pixel makes a mask and its polygons fold alike.
-        _, first, groups = np.unique(roi[own], return_index=True, return_inverse=True)
-        groups = np.argsort(np.argsort(first))[groups]
-        if len(first) == 1:
+
+def assign_folds(
+    class_index: np.ndarray, roi: np.ndarray, *, rows: np.ndarray, cols: np.ndarray, count: int = FOLDS, seed: int = 0
+) -> Dealt:
+    """Deal each class's ROIs, in random order, to the fold that has fewest of its pixels."""
+    random = np.random.default_rng(seed)
+    folds = np.zeros(len(class_index), np.int16)
+    split_classes = []
+    pixels_by_fold = np.zeros(count)
+    for position in range(class_index.max() + 1):
+        own = np.flatnonzero(class_index == position)
+        groups = _by_first_pixel(roi[own])
+        if groups.max() == 0:
             groups = _spatial_blocks(rows[own], cols[own], count)
-            cut.append(k)
-        sizes = np.bincount(groups)
-        order = random.permutation(len(sizes))
-        dealt, loads = np.zeros(len(sizes), np.int16), (totals / (totals.sum() + 1)).tolist()
-        for group, size in zip(order.tolist(), sizes[order].tolist()):
-            dealt[group] = fold = loads.index(min(loads))
-            loads[fold] += size
-        folds[own] = dealt[groups]
-        totals += np.bincount(folds[own], minlength=count)
-    return folds, cut
+            split_classes.append(position)
+        folds[own] = _deal(np.bincount(groups), pixels_by_fold, random)[groups]
+        pixels_by_fold += np.bincount(folds[own], minlength=count)
+    return Dealt(folds, split_classes)

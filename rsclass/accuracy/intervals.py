@@ -1,7 +1,7 @@
 """95% limits for a figure hits / (hits + misses), where both are areas estimated from a stratified sample.
 
 The mid-p binomial interval averages two distributions: that of the sample with one more hit, and that with one more
-miss. Here the extra unit goes to the stratum where it moves the figure most, as in Fay and Kim's (2017) mid-p gamma
+miss. Here the extra point goes to the stratum where it moves the figure most, as in Fay and Kim's (2017) mid-p gamma
 interval, so the limits allow for errors that the sample happened not to meet. docs/intervals.md has the formulas.
 """
 
@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-# What a unit is to one figure. These number the columns of every (strata, 3) array.
+# What a point is to one figure. These number the columns of every (strata, 3) array.
 HIT, MISS, NEITHER = range(3)
 OUTCOMES = 3
 
 TAIL = 0.025
-# A limit lies about three extra units from a count of zero, so with units of half the room it clears all the room.
-_UNITS_IN_ROOM = 2
+# A limit lies about three extra points from a count of zero, so with points of half the room it clears all the room.
+_POINTS_IN_ROOM = 2
 _LARGEST_SHAPE = 1e9  # stands for an area that is known exactly
 _LARGEST_LOG_ODDS = 36.0  # beyond this, a figure rounds to 1
 _HALVINGS = 40
@@ -29,11 +29,11 @@ class Limits(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
-    """A sample as one figure sees it. A unit's weight is its share of its stratum."""
+class Evidence:
+    """A sample as one figure sees it. A point's weight is its share of its stratum."""
 
     sizes: np.ndarray  # (strata,) areas
-    units: np.ndarray  # (strata,) sample sizes
+    points: np.ndarray  # (strata,) sample sizes
     sampled: np.ndarray  # (strata,) the sampling fraction, or 0 for no finite-population correction
     settled: np.ndarray  # (strata,) the share of the area whose outcomes are known for certain
     weights: np.ndarray  # (strata, 3) the sum of the weights
@@ -50,81 +50,85 @@ class _Odds(NamedTuple):
     miss_shape: float = math.inf
 
 
-def limits(tally: Tally, value: float) -> Limits:
+def limits(evidence: Evidence, value: float) -> Limits:
     """The interval around the estimate `value`. It is NaN where that is."""
     if math.isnan(value):
         return Limits(math.nan, math.nan)
-    least = _extreme(tally, [MISS, NEITHER, HIT])
-    most = _extreme(tally, [HIT, NEITHER, MISS])
+    least = _extreme(evidence, [MISS, NEITHER, HIT])
+    most = _extreme(evidence, [HIT, NEITHER, MISS])
     if least == most:
         return Limits(value, value)
-    mixture = _mixture(tally)
+    mixture = _mixture(evidence)
     low = max(_quantile(mixture, TAIL), least)
     high = min(_quantile(mixture, 1 - TAIL), most)
     return Limits(min(low, value), max(high, value))
 
 
-def p_of_even_odds(tally: Tally) -> float:
+def p_of_even_odds(evidence: Evidence) -> float:
     """The two-sided p of hits and misses having equal areas. It is under 0.05 where the limits leave out a half."""
-    below = _probability_below(_mixture(tally), 1.0)
+    below = _probability_below(_mixture(evidence), 1.0)
     return 2 * min(below, 1 - below)
 
 
-def _mixture(tally: Tally) -> list[_Odds]:
-    """The odds with the extra unit that lowers the figure most, and with the one that raises it most."""
-    extra = _extra_weights(tally)
-    moved = _figures_with(tally, extra)
-    lowered = _odds_with(tally, extra, *divmod(int(np.nanargmin(moved)), OUTCOMES))
-    raised = _odds_with(tally, extra, *divmod(int(np.nanargmax(moved)), OUTCOMES))
-    return [lowered, raised]
+def _mixture(evidence: Evidence) -> list[_Odds]:
+    """The odds with the extra point that lowers the figure most, and with the one that raises it most."""
+    extra = _extra_weights(evidence)
+    moved = _figures_with(evidence, extra)
+    mixture = []
+    for cell in (np.nanargmin(moved), np.nanargmax(moved)):
+        stratum, outcome = divmod(int(cell), OUTCOMES)
+        mixture.append(_odds_with(evidence, extra, stratum, outcome))
+    return mixture
 
 
-def _extreme(tally: Tally, preferred: list[int]) -> float:
+def _extreme(evidence: Evidence, preferred: list[int]) -> float:
     """The figure if all the unsettled area of each stratum took the first outcome that it can."""
-    first_possible = np.argmax(tally.room[:, preferred] > 0, axis=1)
-    unsettled = tally.sizes * (1 - tally.settled)
-    areas = (tally.sizes * tally.settled) @ tally.weights
+    first_possible = np.argmax(evidence.room[:, preferred] > 0, axis=1)
+    unsettled = evidence.sizes * (1 - evidence.settled)
+    areas = (evidence.sizes * evidence.settled) @ evidence.weights
     areas[preferred] += np.bincount(first_possible, unsettled, OUTCOMES)
     counted = areas[HIT] + areas[MISS]
-    return float(areas[HIT] / counted) if counted else float(preferred[0] == HIT)
+    if not counted:
+        return float(preferred[0] == HIT)
+    return float(areas[HIT] / counted)
 
 
-def _extra_weights(tally: Tally) -> np.ndarray:
-    """The weight of one more unit, for each stratum and outcome. It shrinks to nothing as a sample nears a census."""
-    typical = tally.squares.sum(axis=1) * np.sqrt(1 - tally.sampled)
-    fitting = tally.room / (_UNITS_IN_ROOM * tally.sizes[:, None])
+def _extra_weights(evidence: Evidence) -> np.ndarray:
+    """The weight of one more point, for each stratum and outcome. It shrinks to nothing as a sample nears a census."""
+    typical = evidence.squares.sum(axis=1) * np.sqrt(1 - evidence.sampled)
+    fitting = evidence.room / (_POINTS_IN_ROOM * evidence.sizes[:, None])
     return np.minimum(typical[:, None], fitting)
 
 
-def _figures_with(tally: Tally, extra: np.ndarray) -> np.ndarray:
-    """The figure after adding each extra unit alone, or NaN for a unit that cannot occur."""
-    areas = tally.sizes @ tally.weights
-    taken = tally.sizes[:, None] * extra / (1 + extra)
+def _figures_with(evidence: Evidence, extra: np.ndarray) -> np.ndarray:
+    """The figure after adding each extra point alone, or NaN for a point that cannot occur."""
+    areas = evidence.sizes @ evidence.weights
+    taken = evidence.sizes[:, None] * extra / (1 + extra)
     outcomes = np.arange(OUTCOMES)
-    hits = areas[HIT] + taken * ((outcomes == HIT) - tally.weights[:, [HIT]])
-    misses = areas[MISS] + taken * ((outcomes == MISS) - tally.weights[:, [MISS]])
+    hits = areas[HIT] + taken * ((outcomes == HIT) - evidence.weights[:, [HIT]])
+    misses = areas[MISS] + taken * ((outcomes == MISS) - evidence.weights[:, [MISS]])
     return np.where(extra > 0, hits / (hits + misses), np.nan)
 
 
-def _odds_with(tally: Tally, extra: np.ndarray, stratum: int, outcome: int) -> _Odds:
-    """Fit the odds to the means, variances and covariance of the two areas, with one extra unit in the sample."""
+def _odds_with(evidence: Evidence, extra: np.ndarray, stratum: int, outcome: int) -> _Odds:
+    """Fit the odds to the means, variances and covariance of the two areas, with one extra point in the sample."""
     added = extra[stratum, outcome]
-    weights = tally.weights.copy()
+    weights = evidence.weights.copy()
     weights[stratum, outcome] += added
     weights[stratum] /= 1 + added
-    hits = float(tally.sizes @ weights[:, HIT])
-    misses = float(tally.sizes @ weights[:, MISS])
+    hits = float(evidence.sizes @ weights[:, HIT])
+    misses = float(evidence.sizes @ weights[:, MISS])
     if not hits or not misses:
         return _Odds(hits, misses)
 
-    squares = tally.squares * (1 - tally.sampled[:, None])
+    squares = evidence.squares * (1 - evidence.sampled[:, None])
     squares[stratum, outcome] += added**2
     squares[stratum] /= (1 + added) ** 2
-    # The extra unit gives its stratum back the degree of freedom that the mean takes.
-    freedom = tally.units - 1
+    # The extra point gives its stratum back the degree of freedom that the mean takes.
+    freedom = evidence.points - 1
     freedom[stratum] += 1
-    spreads = squares * (tally.sizes**2 * tally.units / np.maximum(freedom, 1))[:, None]
-    # A lone unit shows no spread about its own mean, so it is measured from zero, which overstates the variance.
+    spreads = squares * (evidence.sizes**2 * evidence.points / np.maximum(freedom, 1))[:, None]
+    # A lone point shows no spread about its own mean, so it is measured from zero, which overstates the variance.
     centres = weights * (freedom > 0)[:, None]
 
     outcomes = np.arange(OUTCOMES)

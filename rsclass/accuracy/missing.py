@@ -18,23 +18,24 @@ def overall_range(sample: StratifiedSample, missing: np.ndarray, unplaced: int =
     def least_area(chosen: np.ndarray) -> float:
         return _least_sum(sample.areas_by_stratum(chosen) * labelled, labelled + missing, unplaced)
 
-    inside = sample.mapped >= 0
+    inside = sample.inside
     right = sample.mapped == sample.reference
     mapped_area = float(sample.sizes.sum()) - least_area(~inside)
-    return Limits(least_area(right) / mapped_area, 1 - least_area(inside & ~right) / mapped_area)
+    wrong = inside & ~right
+    return Limits(low=least_area(right) / mapped_area, high=1 - least_area(wrong) / mapped_area)
 
 
-def _least_sum(amounts: np.ndarray, units: np.ndarray, added: int) -> float:
-    """The least sum of amounts / units that `added` more units can leave. It is convex, so greed finds it."""
-    units = np.maximum(units, 1)
+def _least_sum(amounts: np.ndarray, points: np.ndarray, added: int) -> float:
+    """The least sum of amounts / points that `added` more points can leave. It is convex, so greed finds it."""
+    points = np.maximum(points, 1)
 
     def change(stratum: int) -> float:
-        return amounts[stratum] / (units[stratum] + 1) - amounts[stratum] / units[stratum]
+        return amounts[stratum] / (points[stratum] + 1) - amounts[stratum] / points[stratum]
 
-    queue = [(change(stratum), stratum) for stratum in range(len(units))]
+    queue = [(change(stratum), stratum) for stratum in range(len(points))]
     heapq.heapify(queue)
     for _ in range(added):
         _, stratum = heapq.heappop(queue)
-        units[stratum] += 1
+        points[stratum] += 1
         heapq.heappush(queue, (change(stratum), stratum))
-    return float((amounts / units).sum())
+    return float((amounts / points).sum())

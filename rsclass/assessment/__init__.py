@@ -1,1 +1,1 @@
-"""Testing maps, models and ROIs against labelled pixels."""
+"""Testing maps, models and ROIs against labelled pixels, and drawing the samples to label."""

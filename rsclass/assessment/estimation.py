@@ -1,4 +1,4 @@
-"""One map's design-based figures, as the data of a report."""
+"""One map's design-based figures."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from rsclass.accuracy.estimates import Estimate, StratifiedSample
+from rsclass.accuracy.estimates import StratifiedSample
 from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.accuracy.missing import overall_range
-from rsclass.assessment.design import NO_STRATUM, Design
-from rsclass.assessment.tally import OUTSIDE, SampleOnMap, Units
+from rsclass.assessment.design import Design
+from rsclass.assessment.points import OUTSIDE, Points, SampleOnMap
 from rsclass.base.errors import listing
-from rsclass.report.results import Data, missing_labels_data, shown_classes
+from rsclass.report.classes import ListedClass, listed
+from rsclass.report.estimates import Area, ClassEstimates, Estimates
+from rsclass.report.missing_labels import MissingLabels
 
 _AREA_TOLERANCE = 0.02
 """Reprojection and resampling change a map's area by less than this."""
@@ -26,85 +28,96 @@ class Estimation:
         self.design = design
         self.class_map = view.class_map
         self.matching = view.matching
-        self.units = view.units
+        self.points = view.points
         self.grid = view.grid
 
     @cached_property
     def used(self) -> np.ndarray:
-        return (self.design.of_unit != NO_STRATUM) & ~self.units.trained
+        return self.design.is_sampled & ~self.points.trained
 
     @cached_property
     def right(self) -> np.ndarray:
-        return self._mapped == self.matching.of_reference[self.units.reference]
+        return self._mapped == self.matching.of_reference[self.points.reference]
 
     @cached_property
     def _mapped(self) -> np.ndarray:
-        return np.where(self.units.inside, self.matching.of_map[self.units.mapped], OUTSIDE)
+        return np.where(self.points.inside, self.matching.of_map[self.points.mapped], OUTSIDE)
 
     @cached_property
     def _by_own_classes(self) -> bool:
-        return self.design.is_by_classes_of(self.class_map, self.units)
+        return self.design.is_by_classes_of(self.class_map, self.points)
 
     @property
     def _follows_olofsson(self) -> bool:
-        return self._by_own_classes or (self.design.name == "random" and bool(self.units.inside[self.used].all()))
+        if self._by_own_classes:
+            return True
+        return self.design.name == "random" and bool(self.points.inside[self.used].all())
 
-    def _by_class(self, by_code: np.ndarray) -> np.ndarray:
-        return np.bincount(self.matching.of_map, by_code[:-1], len(self.matching.classes))
+    def _by_matched_class(self, by_map_class: np.ndarray) -> np.ndarray:
+        return np.bincount(self.matching.of_map, by_map_class, len(self.matching.classes))
+
+    @cached_property
+    def _mapped_pixels(self) -> np.ndarray:
+        return self._by_matched_class(self.class_map.pixels_by_class)
 
     @cached_property
     def _mapped_hectares(self) -> np.ndarray | None:
-        areas = self.class_map.areas()
-        return None if areas is None else self._by_class(areas)
+        hectares = self.class_map.hectares_by_class
+        return None if hectares is None else self._by_matched_class(hectares)
 
     @cached_property
     def _sizes(self) -> np.ndarray:
+        """The area of each stratum, in hectares if they are known and else in pixels."""
         return self.design.pixels.astype(float) if self.design.hectares is None else self.design.hectares
 
     @cached_property
     def _mapped_sizes(self) -> np.ndarray:
-        """The area of each map class, in the unit of `_sizes`."""
+        """The area of each map class, in the measure of `_sizes`."""
         if self.design.hectares is not None and self._mapped_hectares is not None:
             return self._mapped_hectares
-        return self._by_class(self.class_map.counts) * (self._sizes.sum() / self.design.pixels.sum())
+        return self._mapped_pixels * (self._sizes.sum() / self.design.pixels.sum())
 
     def _stratum_classes(self) -> np.ndarray | None:
-        return self.matching.of_map[np.flatnonzero(self.class_map.counts[:-1])] if self._by_own_classes else None
+        if not self._by_own_classes:
+            return None
+        return self.matching.of_map[np.flatnonzero(self.class_map.pixels_by_class)]
 
-    def _cell_areas(self, units: Units) -> np.ndarray | None:
-        areas = self.grid.cell_area(units.rows, units.cols)
-        on_grid = units.rows != OUTSIDE
+    def _cell_areas(self, points: Points) -> np.ndarray | None:
+        areas = self.grid.cell_area(points.rows, points.cols)
+        on_grid = points.rows != OUTSIDE
         if not isinstance(areas, np.ndarray) or not on_grid.any():
             return None
         return np.where(on_grid, areas, areas[on_grid].mean())
 
     def sample_of(self, chosen: np.ndarray, inside: np.ndarray) -> StratifiedSample:
-        """The chosen units, of which those that are not `inside` count as off the map."""
+        """The chosen points, of which those that are not `inside` count as off the map."""
+        corrected_for = None if self._follows_olofsson else self.design.pixels
         return StratifiedSample(
-            strata=self.design.of_unit[chosen],
+            strata=self.design.of_point[chosen],
             mapped=np.where(inside, self._mapped, OUTSIDE)[chosen],
-            reference=self.matching.of_reference[self.units.reference[chosen]],
+            reference=self.matching.of_reference[self.points.reference[chosen]],
             sizes=self._sizes,
-            pixels=None if self._follows_olofsson else self.design.pixels,
-            cell_areas=self._cell_areas(self.units.subset(chosen)),
+            pixels=corrected_for,
+            cell_areas=self._cell_areas(self.points.subset(chosen)),
             stratum_classes=self._stratum_classes(),
             mapped_sizes=self._mapped_sizes,
         )
 
     @cached_property
     def _sample(self) -> StratifiedSample:
-        return self.sample_of(self.used, self.units.inside)
+        return self.sample_of(self.used, self.points.inside)
 
     def strata_with(self, count: int, chosen: np.ndarray) -> list[str]:
-        """The names of the strata that have just so many of the chosen units."""
-        counts = np.bincount(self.design.of_unit[chosen], minlength=len(self.design.strata))
+        """The names of the strata that have just so many of the chosen points."""
+        counts = np.bincount(self.design.of_point[chosen], minlength=len(self.design.strata))
         return [stratum.name for stratum, found in zip(self.design.strata, counts) if found == count]
 
     @cached_property
     def _obstacle(self) -> str | None:
-        if empty := self.strata_with(0, self.used):
+        empty = self.strata_with(0, self.used)
+        if empty:
             return f"no labelled point lies in stratum {listing(empty)}. Label some there."
-        if not self.units.inside[self.used].any():
+        if not self.points.inside[self.used].any():
             return f"no point of the sample lies on {self.class_map.name}."
         return None
 
@@ -113,7 +126,8 @@ class Estimation:
         if self._obstacle:
             return [*self.design.notes, f"There are no design-based estimates, as {self._obstacle}"]
         notes = list(self.design.notes)
-        if single := self.strata_with(1, self.used):
+        single = self.strata_with(1, self.used)
+        if single:
             notes.append(f"Stratum {listing(single)} has one labelled point, and a standard error needs two.")
         if self._outgrows_sample:
             notes.append(
@@ -127,60 +141,57 @@ class Estimation:
         return bool(self._mapped_sizes.sum() > self._sizes.sum() * (1 + _AREA_TOLERANCE))
 
     @cached_property
-    def missing_labels(self) -> Data | None:
+    def missing_labels(self) -> MissingLabels | None:
         design = self.design
-        trained = design.of_unit[(design.of_unit != NO_STRATUM) & self.units.trained]
-        if not (design.unlabelled or design.deleted or len(trained)):
+        strata_of_trained = design.of_point[design.is_sampled & self.points.trained]
+        if not (design.unlabelled or design.deleted or len(strata_of_trained)):
             return None
         without_label = np.array([stratum.missing for stratum in design.strata])
         unplaced = max(0, design.unlabelled - int(without_label.sum()))
-        missing = without_label + np.bincount(trained, minlength=len(design.strata))
-        return missing_labels_data(
+        missing = without_label + np.bincount(strata_of_trained, minlength=len(design.strata))
+        return MissingLabels(
             used=int(self.used.sum()),
             unlabelled=design.unlabelled,
             deleted=design.deleted,
-            training=len(trained),
-            limits=overall_range(self._sample, missing, unplaced),
-            weighted=True,
+            training=len(strata_of_trained),
+            overall=overall_range(self._sample, missing, unplaced),
+            area_weighted=True,
         )
 
-    def estimates(self) -> Data | None:
+    def estimates(self) -> Estimates | None:
         if self._obstacle:
             return None
         sample = self._sample
-        count = len(self.matching.classes)
-        entries = shown_classes(self.matching.classes, bool((sample.mapped == count - 1).any()))
-        matrix = ErrorMatrix(sample.proportions(count)[: len(entries), : len(entries)])
-        doubtful_units = self.design.in_polygons or self.design.in_patches
-        return {
-            "design": self.design.name,
-            "estimator": "Olofsson et al. 2014" if self._follows_olofsson else "Stehman 2014",
-            "n": len(sample.strata),
-            "publishable": not (self.missing_labels or doubtful_units or self._outgrows_sample),
-            "overall": _figure(sample.overall),
-            "quantity_disagreement": matrix.quantity_disagreement,
-            "allocation_disagreement": matrix.allocation_disagreement,
-            "matrix": matrix.counts,
-            "classes": [entry | self._class_figures(k) for k, entry in enumerate(entries)],
-        }
+        any_unclassified = bool((sample.mapped == self.matching.unclassified_position).any())
+        entries = listed(self.matching.classes, any_unclassified=any_unclassified)
+        proportions = sample.proportions(len(self.matching.classes))
+        doubtful_points = self.design.in_polygons or self.design.in_patches
+        estimator = "Olofsson et al. 2014" if self._follows_olofsson else "Stehman 2014"
+        return Estimates(
+            design=self.design.name,
+            estimator=estimator,
+            points=len(sample.strata),
+            publishable=not (self.missing_labels or doubtful_points or self._outgrows_sample),
+            overall=sample.overall,
+            matrix=ErrorMatrix(proportions[: len(entries), : len(entries)]),
+            classes=[self._class_estimates(entry, position) for position, entry in enumerate(entries)],
+        )
 
-    def _class_figures(self, k: int) -> Data:
-        share = self._sample.share(k)
-        hectares = math.nan if self.design.hectares is None else self.design.hectares.sum()
-        figures = {
-            "users": _figure(self._sample.users(k)),
-            "producers": _figure(self._sample.producers(k)),
-            "proportion": _figure(share),
-            "area_ha": _figure(share.scaled(hectares)),
-            "area_pixels": _figure(share.scaled(self.design.pixels.sum())),
-        }
-        figures["area_ha"]["mapped"] = None if self._mapped_hectares is None else self._mapped_hectares[k]
-        figures["area_pixels"]["mapped"] = self._by_class(self.class_map.counts)[k]
-        if k == len(self.matching.classes) - 1:  # Unclassified is never a true class, so nothing about it is uncertain
-            for figure in figures.values():
-                figure["interval"] = [None, None]
-        return figures
-
-
-def _figure(estimate: Estimate) -> Data:
-    return {"value": estimate.value, "se": estimate.se, "interval": [estimate.low, estimate.high]}
+    def _class_estimates(self, entry: ListedClass, position: int) -> ClassEstimates:
+        users = self._sample.users(position)
+        producers = self._sample.producers(position)
+        share = self._sample.share(position)
+        if entry.is_unclassified:  # it is never a true class, so nothing about it is uncertain
+            users = users.without_interval()
+            producers = producers.without_interval()
+            share = share.without_interval()
+        all_hectares = math.nan if self.design.hectares is None else self.design.hectares.sum()
+        mapped_hectares = math.nan if self._mapped_hectares is None else self._mapped_hectares[position]
+        return ClassEstimates(
+            entry=entry,
+            users=users,
+            producers=producers,
+            proportion=share,
+            hectares=Area(share.scaled(all_hectares), mapped_hectares),
+            pixels=Area(share.scaled(self.design.pixels.sum()), self._mapped_pixels[position]),
+        )

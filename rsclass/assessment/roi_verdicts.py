@@ -7,16 +7,22 @@ from enum import Enum, auto
 
 import numpy as np
 
-from rsclass.assessment.held_out import Folds
+from rsclass.assessment.held_out import NO_FOLD, Folds
 from rsclass.kernels.spectral import Components
 from rsclass.models import MaximumLikelihood
 from rsclass.samples.samples import Samples
 
 _WORK = 3e6
 """Pixels fitted in one round. Within it each ROI is held out alone, and beyond it in groups."""
+_BANDS_IN_WORK = 8
+_FEWEST_FOLDS = 5
+_MOST_FOLDS = 60
 _ROUNDS = 6
 _MANY_ROIS = 150
 _MOSTLY = 0.5
+_UNTESTED = -1
+_SMALL_ROI = 3
+"""The doubt about an ROI of this many pixels counts half."""
 _NEIGHBOUR_PIXELS = 20_000
 _PROBED_PIXELS = 50
 """Of each ROI that the model mostly gets wrong, this many are compared with the training pixels one by one."""
@@ -53,7 +59,12 @@ class _Rois:
     @classmethod
     def of(cls, samples: Samples) -> _Rois:
         found = np.unique_all(samples.roi)
-        return cls(found.inverse_indices, found.indices, samples.index[found.indices], found.counts)
+        return cls(
+            of_pixel=found.inverse_indices,
+            first_pixel=found.indices,
+            classes=samples.index[found.indices],
+            sizes=found.counts,
+        )
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -84,53 +95,58 @@ def _nearest_to_own_class(samples: Samples, rois: _Rois, numbers: np.ndarray, tr
     """For each of these ROIs, whether the training pixel nearest to most of its pixels is of its class."""
     step = len(training) // _NEIGHBOUR_PIXELS + 1
     neighbours = Components(training.X[::step].astype(float))
-    labels = training.y[::step]
+    ids = training.y[::step]
     answers = []
     for number in numbers:
         pixels = samples.X[rois.of_pixel == number]
-        nearest = labels[neighbours.nearest(pixels[:: len(pixels) // _PROBED_PIXELS + 1].T)]
-        answers.append(bool(np.mean(nearest == samples.legend.ids[rois.classes[number]]) > _MOSTLY))
+        probed = pixels[:: len(pixels) // _PROBED_PIXELS + 1]
+        nearest_ids = ids[neighbours.nearest(probed.T)]
+        own_id = samples.legend.ids[rois.classes[number]]
+        answers.append(bool(np.mean(nearest_ids == own_id) > _MOSTLY))
     return answers
 
 
 def _hold_out(samples: Samples, rois: _Rois, folds: np.ndarray, trusted: np.ndarray) -> _Trial:
-    labels = samples.y
-    predicted = np.full(len(samples), -1)
+    ids = samples.y
+    predicted = np.full(len(samples), _UNTESTED)
     preference = np.zeros(len(samples))
     outlying = np.zeros(len(rois), bool)
-    for fold in np.unique(folds[folds >= 0]):
+    for fold in np.unique(folds[folds != NO_FOLD]):
         held = folds == fold
         training = samples.subset(~held & trusted)
         if len(training.legend) < 2:
             continue
         model = MaximumLikelihood().fit_quietly(training.X, training.y)
-        held &= np.isin(labels, model.classes_)
+        held &= np.isin(ids, model.classes_)
         pixels = samples.X.T.compress(held, axis=1)
         costs = model.costs(model.features(pixels))
         predicted[held] = np.searchsorted(samples.legend.ids, model.classes_)[costs.argmin(axis=0)]
-        own_costs = np.take_along_axis(costs, np.searchsorted(model.classes_, labels[held])[None], 0)[0]
+        own_positions = np.searchsorted(model.classes_, ids[held])
+        own_costs = costs[own_positions, np.arange(len(own_positions))]
         preference[held] = np.log1p(own_costs - costs.min(axis=0))
         misfits = np.flatnonzero(rois.mean(held & (predicted != samples.index)) > _MOSTLY)
         if len(misfits):
             outlying[misfits] = _nearest_to_own_class(samples, rois, misfits, training)
-    tested = predicted >= 0
+    tested = predicted != _UNTESTED
     classes = len(samples.legend)
     votes = np.bincount(rois.of_pixel[tested] * classes + predicted[tested], minlength=len(rois) * classes)
     return _Trial(votes.reshape(len(rois), classes), rois.mean(preference), outlying)
 
 
 def _affordable_fits(samples: Samples) -> int:
-    return int(_WORK / len(samples) / max(1, samples.X.shape[1] / 8))
+    work_per_pixel = max(1, len(samples.scene.bands) / _BANDS_IN_WORK)
+    return int(_WORK / len(samples) / work_per_pixel)
 
 
 def _folds(samples: Samples, rois: _Rois) -> np.ndarray:
     """Each pixel's fold: its own ROI if that is affordable, unless the ROI is all that its class has."""
     fits = _affordable_fits(samples)
-    grouped = Folds.of(samples, min(max(5, fits), 60, max(5, len(rois)))).of_pixel
+    fold_count = max(_FEWEST_FOLDS, min(fits, len(rois), _MOST_FOLDS))
+    grouped = Folds.of(samples, fold_count).of_pixel
     if len(rois) > min(fits, _MANY_ROIS):
         return grouped
     is_alone = np.bincount(rois.classes)[samples.index] == 1
-    blocks = np.where(grouped < 0, -1, grouped + len(rois))
+    blocks = np.where(grouped == NO_FOLD, NO_FOLD, grouped + len(rois))
     return np.where(is_alone, blocks, rois.of_pixel)
 
 
@@ -138,7 +154,7 @@ def _worst_first(trial: _Trial, rois: _Rois) -> list[int]:
     """The ROIs that mostly look like another class."""
     wrong = trial.wrong(rois)
     suspect = (wrong > _MOSTLY) & ~trial.outlying
-    score = np.where(suspect, wrong * trial.doubt * rois.sizes / (rois.sizes + 3), 0)
+    score = np.where(suspect, wrong * trial.doubt * rois.sizes / (rois.sizes + _SMALL_ROI), 0)
     return np.argsort(-score, kind="stable")[: np.count_nonzero(score)].tolist()
 
 
@@ -168,14 +184,15 @@ def judge_rois(samples: Samples) -> list[Verdict]:
     """Classify each ROI without it. The worst is then set aside, so that it cannot make good ones look bad."""
     rois = _Rois.of(samples)
     folds = _folds(samples, rois)
-    rounds = 1 if len(rois) > _MANY_ROIS or _affordable_fits(samples) < 5 else _ROUNDS
+    rounds = 1 if len(rois) > _MANY_ROIS or _affordable_fits(samples) < _FEWEST_FOLDS else _ROUNDS
     set_aside: dict[int, _Trial] = {}
     for rounds_left in reversed(range(rounds)):
         trial = _hold_out(samples, rois, folds, trusted=~np.isin(rois.of_pixel, list(set_aside)))
         suspects = [number for number in _worst_first(trial, rois) if number not in set_aside]
         if not suspects:
             break
-        set_aside |= dict.fromkeys(suspects[:1] if rounds_left else suspects, trial)
+        condemned = suspects[:1] if rounds_left else suspects
+        set_aside |= dict.fromkeys(condemned, trial)
     ranks = {number: rank for rank, number in enumerate(set_aside)}
     return [
         _verdict(samples, rois, number, set_aside.get(number, trial), ranks.get(number)) for number in range(len(rois))

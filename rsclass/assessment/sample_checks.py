@@ -7,8 +7,9 @@ from collections import Counter
 
 import numpy as np
 
+from rsclass.assessment.points import OUTSIDE, Points, SampleOnMap
 from rsclass.assessment.sample_records import RecordedSample
-from rsclass.assessment.tally import OUTSIDE, SampleOnMap, Units
+from rsclass.assessment.strata import pixels_by_code
 from rsclass.base.errors import InputError, counted, listing
 from rsclass.base.grid import Grid
 from rsclass.maps import ClassMap
@@ -21,14 +22,9 @@ _UNLIKELY = 1e-4
 
 
 def check_recorded(sample: RecordedSample, labels: Labels, views: list[SampleOnMap]) -> None:
-    """Check a sample against its records. Afterwards, each view is known to have one unit for each of its `points`."""
+    """Check a sample against its records. Afterwards, each view is known to have one point for each record."""
     for view in views:
-        units_of_roi = np.bincount(view.units.rois, minlength=len(sample.labelled))
-        if enlarged := np.flatnonzero(sample.is_recorded & (units_of_roi != 1)).tolist():
-            raise InputError(
-                f"{labels.name} records a sample of points, but some are now larger shapes: "
-                f"{sample.name_points(enlarged, labels)}. Restore them."
-            )
+        _refuse_enlarged(sample, labels, view)
     if sample.draw.identity:
         _refuse_repeated_numbers(sample, labels)
         for view in views:
@@ -38,9 +34,20 @@ def check_recorded(sample: RecordedSample, labels: Labels, views: list[SampleOnM
         _refuse_wrong_strata(sample, labels, views)
 
 
+def _refuse_enlarged(sample: RecordedSample, labels: Labels, view: SampleOnMap) -> None:
+    pixels_of_roi = np.bincount(view.points.rois, minlength=len(sample.labelled))
+    enlarged = np.flatnonzero(sample.is_recorded & (pixels_of_roi != 1)).tolist()
+    if enlarged:
+        raise InputError(
+            f"{labels.name} records a sample of points, but some are now larger shapes: "
+            f"{sample.name_points(enlarged, labels)}. Restore them."
+        )
+
+
 def _refuse_repeated_numbers(sample: RecordedSample, labels: Labels) -> None:
     copies = Counter(record.place.number for record in sample.points if record.place)
-    if repeated := sorted(number for number, count in copies.items() if count > 1):
+    repeated = sorted(number for number, count in copies.items() if count > 1)
+    if repeated:
         raise InputError(
             f"{labels.name} has {counted(len(repeated), 'point')} more than once: point {listing(repeated)}. "
             "Delete the repeated rows, or restore the field 'design' if it was copied from row to row."
@@ -58,12 +65,13 @@ def _sampled_pixel_area(sample: RecordedSample, grid: Grid) -> float:
 
 def _refuse_moved(sample: RecordedSample, labels: Labels, view: SampleOnMap) -> None:
     grid = view.grid
-    points = view.units
+    points = view.points
     places = [record.place for record in sample.points if record.place]
     crs = parse_crs(sample.draw.crs, labels.name) if sample.draw.crs else None
     cols, rows = grid.to_pixels([place.x for place in places], [place.y for place in places], crs)
     leeway = _LEEWAY
-    if (area := _sampled_pixel_area(sample, grid)) > 1 and not _same_pixels(cols, rows):
+    area = _sampled_pixel_area(sample, grid)
+    if area > 1 and not _same_pixels(cols, rows):
         leeway *= math.sqrt(area)
     from_centre = np.maximum(abs(cols - points.cols - 0.5), abs(rows - points.rows - 0.5))
     from_edge = np.min([cols, rows, grid.width - cols, grid.height - rows], axis=0)
@@ -86,33 +94,33 @@ def _stratum_ids(sample: RecordedSample) -> np.ndarray:
     return np.array([record.stratum.id for record in sample.points], int)
 
 
-def _repeats(units: Units, strata: np.ndarray) -> np.ndarray:
-    """Which units lie in the same pixel and stratum as an earlier one."""
-    firsts = np.unique(np.array([units.rows, units.cols, strata]), axis=1, return_index=True)[1]
-    repeated = units.rows != OUTSIDE
+def _repeats(points: Points, strata: np.ndarray) -> np.ndarray:
+    """Which points lie in the same pixel and stratum as an earlier one."""
+    _, firsts = np.unique(np.array([points.rows, points.cols, strata]), axis=1, return_index=True)
+    repeated = points.rows != OUTSIDE
     repeated[firsts] = False
     return repeated
 
 
-def _beyond_chance(repeats: int, units: np.ndarray, pixels: np.ndarray) -> bool:
-    """Whether too many points share a pixel for strata with these units and pixels, even if drawn with replacement."""
+def _beyond_chance(repeats: int, points: np.ndarray, pixels: np.ndarray) -> bool:
+    """Whether too many points share a pixel for strata with these points and pixels, even if drawn with replacement."""
     from scipy.special import pdtrc
 
     pixels = np.maximum(pixels, 1)
-    expected = (units - pixels * (1 - (1 - 1 / pixels) ** units)).sum()
+    expected = (points - pixels * (1 - (1 - 1 / pixels) ** points)).sum()
     return repeats > 1 and bool(pdtrc(repeats - 1, max(expected, 0)) < _UNLIKELY)
 
 
 def _refuse_shared_pixels(sample: RecordedSample, labels: Labels, view: SampleOnMap) -> None:
-    points = view.units
+    points = view.points
     ids = _stratum_ids(sample)
     repeated = _repeats(points, ids)
-    if view.class_map.counts[:-1].sum() == sample.draw.all_pixels:  # the sampled grid, where no pixel was drawn twice
+    if view.class_map.pixels_by_class.sum() == sample.draw.all_pixels:  # on the sampled grid, no pixel was drawn twice
         pasted = bool(repeated.any())
     else:
-        units = np.array([np.count_nonzero(ids == stratum.id) for stratum in sample.strata])
+        counts = np.array([np.count_nonzero(ids == stratum.id) for stratum in sample.strata])
         pixels = np.array([stratum.pixels for stratum in sample.strata]) * _sampled_pixel_area(sample, view.grid)
-        pasted = _beyond_chance(int(repeated.sum()), units, pixels)
+        pasted = _beyond_chance(int(repeated.sum()), counts, pixels)
     if pasted:
         raise InputError(
             f"{labels.name} has {counted(int(repeated.sum()), 'point')} in the pixel of an earlier one: "
@@ -121,14 +129,14 @@ def _refuse_shared_pixels(sample: RecordedSample, labels: Labels, view: SampleOn
 
 
 def _has_the_strata(class_map: ClassMap, sample: RecordedSample) -> bool:
-    counts = dict(zip(class_map.legend.codes[:-1].tolist(), class_map.counts.tolist()))
+    counts = pixels_by_code(class_map)
     same_total = sum(counts.values()) == sample.draw.all_pixels
     return same_total and all(counts.get(stratum.id) == stratum.pixels for stratum in sample.strata)
 
 
 def _outside_own_stratum(sample: RecordedSample, view: SampleOnMap) -> list[int]:
-    ids = view.class_map.legend.codes[view.units.mapped]
-    return view.units.rois[~view.units.inside | (ids != _stratum_ids(sample))].tolist()
+    ids = view.class_map.legend.codes[view.points.mapped]
+    return view.points.rois[~view.points.inside | (ids != _stratum_ids(sample))].tolist()
 
 
 def _refuse_wrong_strata(sample: RecordedSample, labels: Labels, views: list[SampleOnMap]) -> None:
@@ -136,7 +144,8 @@ def _refuse_wrong_strata(sample: RecordedSample, labels: Labels, views: list[Sam
     sampled = [view for view in views if _has_the_strata(view.class_map, sample)]
     if sample.draw.design != "stratified" or not sampled:
         return
-    if astray := min((_outside_own_stratum(sample, view) for view in sampled), key=len):
+    astray = min((_outside_own_stratum(sample, view) for view in sampled), key=len)
+    if astray:
         raise InputError(
             f"{labels.name} has {counted(len(astray), 'point')} outside the map class that the field 'design' "
             f"records: {sample.name_points(astray, labels)}. They were moved, or a column was sorted alone. "
@@ -144,11 +153,11 @@ def _refuse_wrong_strata(sample: RecordedSample, labels: Labels, views: list[Sam
         )
 
 
-def check_foreign(labels: Labels, units: Units, strata: np.ndarray, pixels: np.ndarray) -> None:
-    """Check a sample that records nothing, given each unit's stratum and each stratum's pixels."""
-    repeated = _repeats(units, strata)
+def check_foreign(labels: Labels, points: Points, strata: np.ndarray, pixels: np.ndarray) -> None:
+    """Check a sample that records nothing, given each point's stratum and each stratum's pixels."""
+    repeated = _repeats(points, strata)
     if _beyond_chance(int(repeated.sum()), np.bincount(strata, minlength=len(pixels)), pixels):
-        titles = listing(labels.title(roi) for roi in units.rois[repeated].tolist())
+        titles = listing(labels.title(roi) for roi in points.rois[repeated].tolist())
         raise InputError(
             f"{labels.name} has {counted(int(repeated.sum()), 'point')} in the pixel of an earlier one, too many for a "
             f"random sample: {titles}. Delete the repeated rows, or leave out `design=`."

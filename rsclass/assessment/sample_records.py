@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 import numpy as np
 
 from rsclass.base.errors import InputError, listing, require
+from rsclass.report.sample import SampledStratum
 from rsclass.samples.labels import Labels
 
-DESIGNS = ("stratified", "random")
+_SQUARE_METRES_IN_A_HECTARE = 1e4
 
 _STRATUM = (
     r"(?P<design>stratified|random) stratum=(?P<id>-?\d{1,10}) pixels=(?P<pixels>[1-9]\d{0,14}) "
@@ -32,20 +33,29 @@ class Draw:
 
     design: str
     all_pixels: int
-    size: int | None
-    identity: str | None
-    crs: str | None
+    size: int | None = None
+    identity: str | None = None
+    crs: str | None = None
     """That of the recorded places."""
 
 
 @dataclass(frozen=True)
-class Stratum:
+class RecordedStratum:
     """Format 1 does not say how many `points` were drawn."""
 
     id: int
     pixels: int
     square_metres: int | None
-    points: int | None
+    points: int | None = None
+
+    @classmethod
+    def of(cls, stratum: SampledStratum) -> RecordedStratum:
+        square_metres = None if stratum.hectares is None else round(stratum.hectares * _SQUARE_METRES_IN_A_HECTARE)
+        return cls(id=stratum.entry.id, pixels=stratum.pixels, square_metres=square_metres, points=stratum.points)
+
+    @property
+    def hectares(self) -> float | None:
+        return None if self.square_metres is None else self.square_metres / _SQUARE_METRES_IN_A_HECTARE
 
 
 @dataclass(frozen=True)
@@ -62,11 +72,11 @@ class Record:
     """One point's record. Format 1 has no `place`."""
 
     draw: Draw
-    stratum: Stratum
+    stratum: RecordedStratum
     place: Place | None
 
 
-def record_text(draw: Draw, stratum: Stratum, place: Place) -> str:
+def record_text(draw: Draw, stratum: RecordedStratum, place: Place) -> str:
     """A record in format 2. It is one piece of text, so no spreadsheet rounds or reformats it."""
     area = "none" if stratum.square_metres is None else stratum.square_metres
     return (
@@ -89,16 +99,30 @@ def _parse(text: str | None, source: str) -> Record | None:
             f"The field 'design' of {source} was edited or cut short, or is from a later rsclass: '{text[:200]}'. "
             "Restore it, or upgrade."
         )
-    design = found["design"].lower()
-    area = int(found["m2"]) if found["m2"].isdigit() else None
     if found.re is _FORMAT_1:
-        draw = Draw(design, int(found["of"]), size=None, identity=None, crs=None)
-        return Record(draw, Stratum(int(found["id"]), int(found["pixels"]), area, points=None), place=None)
+        return _from_format_1(found)
+    return _from_format_2(found)
+
+
+def _from_format_1(found: re.Match[str]) -> Record:
+    """The fields that both formats have."""
+    square_metres = int(found["m2"]) if found["m2"].isdigit() else None
+    draw = Draw(design=found["design"].lower(), all_pixels=int(found["of"]))
+    stratum = RecordedStratum(id=int(found["id"]), pixels=int(found["pixels"]), square_metres=square_metres)
+    return Record(draw, stratum, place=None)
+
+
+def _coordinate(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _from_format_2(found: re.Match[str]) -> Record:
+    shared = _from_format_1(found)
     crs = None if found["crs"].lower() == "none" else found["crs"].upper()
     return Record(
-        Draw(design, int(found["of"]), int(found["n"]), found["sample"].lower(), crs),
-        Stratum(int(found["id"]), int(found["pixels"]), area, int(found["points"])),
-        Place(int(found["point"]), float(found["x"].replace(",", ".")), float(found["y"].replace(",", "."))),
+        draw=replace(shared.draw, size=int(found["n"]), identity=found["sample"].lower(), crs=crs),
+        stratum=replace(shared.stratum, points=int(found["points"])),
+        place=Place(int(found["point"]), _coordinate(found["x"]), _coordinate(found["y"])),
     )
 
 
@@ -107,7 +131,7 @@ class RecordedSample:
     """The records in a reference. `labelled` has one for each ROI, or None for an ROI that was added to the sample."""
 
     draw: Draw
-    strata: list[Stratum]
+    strata: list[RecordedStratum]
     labelled: list[Record | None]
     unlabelled: list[Record]
 
@@ -128,7 +152,8 @@ class RecordedSample:
     def name_points(self, rois: list[int], labels: Labels) -> str:
         """Name points by their recorded numbers, or in format 1 by their places in the file."""
         records = [self.labelled[roi] for roi in rois]
-        if numbers := {record.place.number for record in records if record and record.place}:
+        numbers = {record.place.number for record in records if record and record.place}
+        if numbers:
             return f"point {listing(sorted(numbers))}"
         return f"point {listing(labels.numbers[sorted(rois)])}, counting the file's points from 1"
 
@@ -136,7 +161,7 @@ class RecordedSample:
 def recorded_sample(labels: Labels, asked_design: str | None) -> RecordedSample | None:
     """The sample that the reference's points record, if they record one."""
     labelled = [_parse(text, labels.name) for text in labels.designs]
-    unlabelled = [record for text in labels.unlabelled if (record := _parse(text, labels.name))]
+    unlabelled = list(filter(None, (_parse(text, labels.name) for text in labels.unlabelled)))
     records = [*filter(None, labelled), *unlabelled]
     if not records:
         return None

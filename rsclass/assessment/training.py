@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 
@@ -13,19 +13,22 @@ from rsclass.base.errors import require
 from rsclass.base.footprint import Footprint
 from rsclass.base.grid import Grid, Window
 from rsclass.base.runs import Runs
+from rsclass.base.sources import PathLike, RoiSource, RoiSources
 from rsclass.io import records
 from rsclass.io.files import existing
 from rsclass.io.outputs import RECORD_SUFFIX
 from rsclass.maps import ClassMap
-from rsclass.rois.coverage import read_coverage
+from rsclass.report.reference import TrainingRecord
+from rsclass.rois.coverage import Coverage, read_coverage
 from rsclass.rois.options import RoiOptions
 from rsclass.rois.readers import is_raster
+from rsclass.samples.labels import Labels
 from rsclass.samples.reading import read_labels
 from rsclass.scenes.single_band import means_none
 
-KNOWN = ("found", "given")
-"""The statuses under which a map's training pixels are left out."""
 _RECORD_HEAD_BYTES = 100
+_MASK_BYTES = 40
+"""What a pixel of a tile takes while a mask is read."""
 
 
 @dataclass
@@ -39,43 +42,50 @@ class Training:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def names(self) -> list[str]:
+    def as_setting(self) -> str | list[str]:
+        """What a report says that `training=` was."""
+        if self.ignored:
+            return "none"
         return [Path(file).name for file in self.files]
 
     def covers(self, class_map: ClassMap, grid: Grid, tile: Window, positions: np.ndarray) -> np.ndarray:
         """Which pixels, given by flat position in a tile of `grid`, trained this map's model."""
         trained = np.zeros(len(positions), bool)
-        if not self.ignored:
-            for footprint in filter(None, [class_map.footprint, *self.from_records, *self.from_rois]):
+        if self.ignored:
+            return trained
+        for footprint in [class_map.footprint, *self.from_records, *self.from_rois]:
+            if footprint:
                 trained |= footprint.covers(grid, tile, positions)
         return trained
 
-    def status(self, class_map: ClassMap) -> str:
-        """How the map's training pixels are known: "found" or "given". Or why not: "ignored", "missing" or "none"."""
+    def record_of(self, class_map: ClassMap) -> TrainingRecord:
         if self.ignored:
-            return "ignored"
+            return TrainingRecord.IGNORED
         if self.from_records or self.from_rois:
-            return "given"
+            return TrainingRecord.GIVEN
         if class_map.footprint:
-            return "found"
-        return "missing" if class_map.record_id else "none"
+            return TrainingRecord.FOUND
+        if class_map.record_id:
+            return TrainingRecord.MISSING
+        return TrainingRecord.NONE
 
     def check_belongs_to(self, class_map: ClassMap) -> None:
         """Refuse another model's record in place of the one that a map names."""
-        if class_map.record_id and not class_map.footprint and self.from_records and not self.from_rois:
+        lacks_its_record = class_map.record_id and not class_map.footprint
+        if lacks_its_record and self.from_records and not self.from_rois:
             require(
-                class_map.record_id in map(records.record_id, self.from_records),
+                class_map.record_id in [records.record_id(footprint) for footprint in self.from_records],
                 f"`training=` names the record of another model than that of {class_map.name}. "
                 "Give the map's own record, or its training ROIs.",
             )
 
 
-def read_training(given: Any, class_map: ClassMap, options: RoiOptions, roi_nodata: float | str | None) -> Training:
-    """Read "none", or training ROIs or a record file, or a list of them."""
+def read_training(given: RoiSources | None, class_map: ClassMap, reference_options: RoiOptions) -> Training:
+    """Read "none", or training ROIs or a record file, or a list of them. ROIs are read as the reference is."""
     if given is None:
         return Training()
-    sources = list(given) if isinstance(given, list | tuple) else [given]
-    if any(map(means_none, sources)):
+    sources: list[RoiSource] = list(given) if isinstance(given, list | tuple) else [given]
+    if any(isinstance(source, str) and means_none(source) for source in sources):
         require(len(sources) == 1, "Give `training='none'`, or files, not both.")
         return Training(ignored=True)
     training = Training()
@@ -83,14 +93,15 @@ def read_training(given: Any, class_map: ClassMap, options: RoiOptions, roi_noda
         if _is_record(source):
             training.from_records.append(records.read_record(source))
             training.files.append(str(existing(source)))
-        elif is_raster(source):
-            _add_mask(training, source, class_map, options, roi_nodata)
         else:
-            _add_shapes(training, source, class_map.grid, options)
+            coverage = _read_rois(source, class_map, reference_options)
+            training.from_rois.append(Footprint(class_map.grid, coverage.runs))
+            training.files += coverage.files
+            training.notes += coverage.notes
     return training
 
 
-def _is_record(source: Any) -> bool:
+def _is_record(source: RoiSource) -> TypeGuard[PathLike]:
     if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() != ".json":
         return False
     if os.fspath(source).endswith(RECORD_SUFFIX):
@@ -102,28 +113,17 @@ def _is_record(source: Any) -> bool:
         return False  # the ROI reader names the cause
 
 
-def _add_mask(
-    training: Training, source: Any, class_map: ClassMap, options: RoiOptions, roi_nodata: float | str | None
-) -> None:
-    labels = read_labels(
-        source,
-        class_map.grid,
-        class_map.runner,
-        RoiOptions(encoding=options.encoding, roi_nodata=roi_nodata, target="map"),
-    )
-
-    def runs_in(tile: Window) -> Runs:
-        labelled = np.zeros(tile.shape, bool)
-        labelled.put(labels.hits(tile).positions, True)
-        return Runs.of_mask(labelled, tile)
-
-    training.from_rois.append(Footprint(class_map.grid, Runs.join([runs_in(tile) for tile in class_map.tiles(40)])))
-    training.files += labels.files
-    training.notes += labels.notes
+def _labelled_runs(labels: Labels, tile: Window) -> Runs:
+    labelled = np.zeros(tile.shape, bool)
+    labelled.put(labels.hits(tile).positions, True)
+    return Runs.of_mask(labelled, tile)
 
 
-def _add_shapes(training: Training, source: Any, grid: Grid, options: RoiOptions) -> None:
-    coverage = read_coverage(source, grid, replace(options, target="map"))
-    training.from_rois.append(Footprint(grid, coverage.runs))
-    training.files += coverage.files
-    training.notes += coverage.notes
+def _read_rois(source: RoiSource, class_map: ClassMap, given: RoiOptions) -> Coverage:
+    if not is_raster(source):
+        options = RoiOptions(encoding=given.encoding, roi_crs=given.roi_crs, target="map")
+        return read_coverage(source, class_map.grid, options)
+    options = RoiOptions(encoding=given.encoding, roi_nodata=given.roi_nodata, target="map")
+    labels = read_labels(source, class_map.grid, class_map.runner, options)
+    runs = Runs.join([_labelled_runs(labels, tile) for tile in class_map.tiles(_MASK_BYTES)])
+    return Coverage(runs, labels.files, labels.notes)

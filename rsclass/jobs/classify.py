@@ -16,7 +16,7 @@ from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Model, Scikit
 from rsclass.models.decision import Decision
 from rsclass.models.supervised.base import find_classes
-from rsclass.report.document import plain
+from rsclass.report.result import plain
 from rsclass.scenes.opening import SceneOptions, open_scene
 
 

@@ -2,48 +2,17 @@
 
 from __future__ import annotations
 
-import os
-from functools import partial
 from typing import Any, Unpack
 
-import numpy as np
-
 from rsclass.base.errors import InputError, announce, require
-from rsclass.base.grid import Window
-from rsclass.io.centres import read_centres
 from rsclass.jobs.classify import ClassifyOptions, DecisionOptions, classify
 from rsclass.jobs.read_samples import read_samples
 from rsclass.maps.predicted import PredictedMap
-from rsclass.models import CLUSTERING, Clusterer, KMeans, as_model
-from rsclass.models.clustering.base import Step
+from rsclass.models import CLUSTERING, Clusterer, as_model
 from rsclass.samples.naming import name_clusters
+from rsclass.scenes.clustering import fit_clusters, load_centres
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.pixels import SAMPLE_PIXELS, draw_pixels
-from rsclass.scenes.scene import Scene
-
-
-def _step_on_tile(scene: Scene, step: Step, tile: Window) -> np.ndarray:
-    values, valid = scene.read(tile)
-    strips = (slice(start, start + 32) for start in range(0, tile.height, 32))
-    return np.sum([step(np.array([band[rows][valid[rows]] for band in values])) for rows in strips], axis=0)
-
-
-def _sweep_scene(scene: Scene, step: Step) -> np.ndarray:
-    """Sum a step over every valid pixel. The tiles are fixed, so sums round alike however the work is run."""
-    width = max(256, 2**16 // len(scene.bands) // 256 * 256)
-    tiles = list(scene.grid.window.split(256, width))
-    return np.sum(scene.runner.collect(partial(_step_on_tile, scene, step), tiles, "Clustering"), axis=0)
-
-
-def load_centres(model: Clusterer, scene: Scene, encoding: str | None) -> tuple[str, ...]:
-    """Where the model's start names a file, put its centres in its place. Return the files that were read."""
-    start = model.init
-    if not (isinstance(start, os.PathLike) or (isinstance(start, str) and "." in start)):
-        return ()
-    model.init = read_centres(start, scene.bands, encoding)
-    if isinstance(model, KMeans) and model.n_clusters == KMeans().n_clusters:
-        model.n_clusters = len(model.init)
-    return (os.fspath(start),)
 
 
 def cluster(
@@ -88,7 +57,7 @@ def cluster(
         )
     centres_files = load_centres(fitted, opened, rule.get("encoding"))
     pixels = draw_pixels(opened, count, fitted.seed)
-    fitted.fit_quietly(pixels, scene=partial(_sweep_scene, opened), stream=everything)
+    fit_clusters(fitted, pixels, stream=everything)
     if samples is not None:
         fitted = name_clusters(fitted, samples)
     announce(fitted.notes_)

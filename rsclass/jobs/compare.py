@@ -2,110 +2,96 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
-
-import numpy as np
+from typing import Unpack
 
 from rsclass.accuracy.folds import FOLDS
-from rsclass.accuracy.matrix import ErrorMatrix
-from rsclass.assessment.held_out import Folds, count_pairs, held_out
-from rsclass.base.errors import InputError, MissingExtraError, announce, listing, require
+from rsclass.assessment.held_out import Folds
+from rsclass.assessment.method_trials import MethodTrials
+from rsclass.base.errors import announce, listing, require
+from rsclass.base.signatures import takes_options_of
+from rsclass.base.sources import MethodSource, RoiSources, SceneSource
 from rsclass.jobs.read_samples import read_samples
-from rsclass.models import METHODS, Clusterer, Model, as_model
-from rsclass.models.decision import Decision
 from rsclass.report import Report, pictures
-from rsclass.report.results import training_data
-from rsclass.scenes.pixels import draw_pixels
+from rsclass.report.accuracy import split_classes_sentence
+from rsclass.report.run import Run
+from rsclass.report.training import TrainingPixels
+from rsclass.samples.samples import Samples
+from rsclass.scenes.opening import SceneOptions, open_scene
 
 
-def _candidate(given: Any, classes: int, n_clusters: int | None, reduce: str | None, seed: int) -> Model:
-    """The model to try. One that is given as an object keeps the settings that the comparison leaves open."""
-    model = as_model(given)
-    settings: dict[str, object] = {}
-    if isinstance(given, str):
-        settings = {"seed": seed, "n_clusters": max(8, 2 * classes)}
-    if n_clusters is not None:
-        settings["n_clusters"] = n_clusters
-    if reduce is not None:
-        require(model.reduce in (None, reduce), f"{given!r} has a reduction of its own. Leave out one of the two.")
-        settings["reduce"] = reduce
-    return model.set_params(**{name: value for name, value in settings.items() if name in model.setting_names()})
-
-
+@takes_options_of(open_scene)
 def compare(
-    scene: Any,
-    rois: Any,
-    methods: Sequence[Any] | None = None,
+    scene: SceneSource,
+    rois: RoiSources | Samples,
+    methods: Sequence[MethodSource] | None = None,
     *,
     n_clusters: int | None = None,
     context: bool = False,
     reduce: str | None = None,
     folds: int = FOLDS,
     seed: int = 0,
-    **options: Any,
+    class_field: str | None = None,
+    roi_nodata: float | str | None = None,
+    encoding: str | None = None,
+    **reading: Unpack[SceneOptions],
 ) -> Report:
-    """Cross-validate methods, given as names, models or scikit-learn classifiers; by default, all.
+    """Cross-validate methods on the same held-out ROIs, and rank them under the key "methods".
 
-    Clustering methods get `n_clusters`, by default twice the number of classes and at least 8, and are named
-    from the training folds. `context` and `reduce` apply to all. The other options are those of `read_samples`.
+    A clustering method is fitted to the scene as `cluster` does it, and is named from each fold's training ROIs.
+
+    Parameters
+    ----------
+    scene
+        A `Scene`, or anything that `open_scene` takes.
+    rois
+        Anything that `read_samples` takes.
+    methods
+        Names, models or scikit-learn classifiers. By default, every method that can be used.
+    n_clusters
+        For the clustering methods. Those that are given by name get twice the number of classes, and at least 8.
+    context
+        Blend each pixel's probabilities with its neighbours'.
+    reduce
+        A reduction of the bands for every method, such as "pca:3".
+    folds
+        How many folds the ROIs are dealt into.
+    seed
+        For the folds, and for the methods that are given by name.
+    class_field, roi_nodata, encoding
+        How the ROIs are read, as in `read_samples`.
+    **reading
+        The options of `open_scene`.
+
+    Examples
+    --------
+    >>> report = rsclass.compare("scenes/olinda.tif", "training_rois/olinda_training.geojson", ["mindist", "maxlik"])
+    >>> [entry["method"] for entry in report["methods"]]
+    ['maxlik', 'mindist']
     """
-    samples = read_samples(scene, rois, **options)
-    split, pixels = Folds.of(samples, folds, seed), None
-    rows, notes, missing = list[dict[str, Any]](), list[str](), list[str]()
-    tested = split.of_pixel >= 0
-    require(tested.any(), "Every class has one pixel, so none can be held out. Add ROIs.")
-    choices = list(METHODS if methods is None else methods)
-    require(
-        n_clusters is None or any(isinstance(as_model(choice), Clusterer) for choice in choices),
-        "`n_clusters=` is for clustering methods, and none is among those named.",
+    samples = read_samples(scene, rois, class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, **reading)
+    dealt = Folds.of(samples, folds, seed)
+    require(dealt.numbers, "Every class has one pixel, so none can be held out. Add ROIs.")
+    trials = MethodTrials(
+        samples=samples,
+        folds=dealt,
+        n_clusters=n_clusters,
+        context=context,
+        reduce=reduce,
+        seed=seed,
+        encoding=encoding,
     )
-    for given in choices:
-        model = _candidate(given, len(samples.legend), n_clusters, reduce, seed)
-        name = model.method if isinstance(given, str) else repr(given)
-        try:
-            if isinstance(model, Clusterer):
-                pixels = pixels or draw_pixels(samples.scene, seed=seed)
-            model.prepare()
-            start = time.perf_counter()
-            if isinstance(model, Clusterer):
-                model.fit_quietly(pixels)
-            predicted = held_out(samples, model, Decision(context), split)
-        except (MissingExtraError, InputError) as error:
-            if methods is not None:
-                raise
-            missing += [name] * isinstance(error, MissingExtraError)
-            notes += [f"{name} is left out: {error}"] * isinstance(error, InputError)
-            continue
-        seconds, matrix = time.perf_counter() - start, ErrorMatrix(count_pairs(samples, predicted, tested))
-        by_fold = [float(np.mean((predicted == samples.index)[split.of_pixel == fold])) for fold in split.numbers]
-        spread = float(np.std(by_fold, ddof=1)) if len(by_fold) > 1 else None
-        rows.append(
-            {
-                "method": name,
-                "overall": matrix.overall,
-                "spread": spread,
-                "average": matrix.average,
-                "kappa": matrix.kappa,
-                "seconds": seconds,
-                "folds": by_fold,
-            }
-        )
-    require(rows, notes[0] if notes else "Name a method to compare.")
-    if missing:
-        notes.append(
-            f"{listing(missing)} need the 'sklearn' extra, and are left out. "
-            "Install it with: pip install scikit-learn skops"
-        )
-    if split.cut:
-        notes.append(
-            f"Classes with a single ROI were split into spatial blocks, which flatters them: {listing(split.cut)}."
-        )
-    announce(split.notes + notes)
-    rows.sort(key=lambda row: -row["overall"])
-    run = {
+    if methods is None:
+        trials.try_all()
+    else:
+        trials.try_these(list(methods))
+
+    notes = dealt.notes + trials.notes
+    if dealt.split_classes:
+        notes.append(split_classes_sentence(listing(dealt.split_classes)))
+    announce(notes)
+    settings = {
         "scene": samples.scene.name,
         "rois": samples.labels.name,
         "folds": folds,
@@ -113,15 +99,14 @@ def compare(
         "context": context,
         "reduce": reduce,
     }
-    data = {
-        "training": training_data(samples),
-        "methods": rows,
-        "notes": [*samples.notes, *split.notes, *notes],
-        "run": run,
-    }
-    drawn = [
-        partial(pictures.of_rois, samples),
-        partial(pictures.of_methods, rows),
-        partial(pictures.of_samples, samples),
-    ]
-    return Report(f"Methods compared on {samples.scene.name}", data, drawn, samples.files)
+    return Report(
+        title=f"Methods compared on {samples.scene.name}",
+        results=[TrainingPixels.of(samples), trials.ranking],
+        run=Run(settings=settings, notes=[*samples.notes, *notes]),
+        painters=[
+            partial(pictures.of_rois, samples),
+            partial(pictures.of_methods, trials.ranking),
+            partial(pictures.of_samples, samples),
+        ],
+        files=[*samples.files, *trials.files],
+    )

@@ -214,7 +214,7 @@ class ClassMap:
 
             ax = plt.subplots(figsize=(7, 6), layout="constrained")[1]
         step = self.grid.step_for()
-        maps.draw_map(ax, self.to_numpy(step), step, self.legend, self.grid)
+        maps.draw_map(ax, maps.Overview(self.to_numpy(step), step, self.grid), self.legend)
         return ax
 
     def _tile_to_write(self, tile: Window) -> tuple[np.ndarray, np.ndarray]:

@@ -1,110 +1,145 @@
-"""Pictures of scenes and maps. An image holds every `step`-th pixel, and axes count the grid's own."""
+"""Pictures of scenes and maps."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend, rgb
 from rsclass.plots.figures import add_legend, as_png, new_figure
 
+_OPAQUE = 255
+_CLEAR = (0, 0, 0, 0)
+_LIGHT = 420
+"""A colour whose red, green and blue add up to this stands out better on black than on white."""
+_LEGEND_INCHES = 1.6
+_TITLE_INCHES = 0.35
+_CROWDED_SQUARES = 3000
 
-def _show(ax: Any, image: np.ndarray, step: int, grid: Grid, **style: Any) -> None:
-    ax.imshow(image, extent=(0, image.shape[1] * step, image.shape[0] * step, 0), interpolation="nearest", **style)
-    ax.set(xlim=(0, grid.width), ylim=(grid.height, 0), xticks=[], yticks=[])
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """Every `step`-th row and column of a grid: a map's `(rows, columns)` codes, or `(rows, columns, 4)` colours."""
+
+    values: np.ndarray
+    step: int
+    grid: Grid
 
 
-def _scale_bar(ax: Any, grid: Grid) -> None:
+def _show(ax: Axes, image: Overview, opacity: float | None = None) -> None:
+    """Draw colours on axes that count the grid's own pixels."""
+    rows, cols, _ = image.values.shape
+    ax.imshow(image.values, extent=(0, cols * image.step, rows * image.step, 0), interpolation="nearest", alpha=opacity)
+    ax.set(xlim=(0, image.grid.width), ylim=(image.grid.height, 0), xticks=[], yticks=[])
+
+
+def _round_length(longest: float) -> float:
+    """The greatest length that is 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(longest))
+    return max(digit * power for digit in (1, 2, 5) if digit * power <= longest)
+
+
+def _add_scale_bar(ax: Axes, grid: Grid) -> None:
     from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
-    metres = grid.cell_width()
-    if not metres:
+    pixel_metres = grid.cell_width()
+    if not pixel_metres:
         return
-    wish = metres * grid.width / 4
-    length = max(
-        n * 10.0 ** math.floor(math.log10(wish)) for n in (1, 2, 5) if n * 10.0 ** math.floor(math.log10(wish)) <= wish
-    )
-    label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
+    metres = _round_length(pixel_metres * grid.width / 4)
+    label = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
     bar = AnchoredSizeBar(
         ax.transData,
-        length / metres,
-        label,
-        "lower left",
+        size=metres / pixel_metres,
+        label=label,
+        loc="lower left",
         pad=0.3,
         borderpad=0.5,
         sep=3,
         size_vertical=grid.height / 150,
-        fontproperties={"size": 8},
+        fontproperties=FontProperties(size=8),
     )
     bar.patch.set(alpha=0.85, linewidth=0)
     ax.add_artist(bar)
 
 
-def _colored(values: np.ndarray, legend: Legend) -> np.ndarray:
-    palette = [(*rgb(entry.color), 255) for entry in legend.with_unclassified()]
-    return np.array([*palette, (0, 0, 0, 0)], np.uint8)[legend.positions(values)]
+def _colored(class_map: Overview, legend: Legend) -> Overview:
+    colors = [(*rgb(entry.color), _OPAQUE) for entry in legend.with_unclassified()]
+    palette = np.array([*colors, _CLEAR], np.uint8)
+    return replace(class_map, values=palette[legend.positions(class_map.values)])
 
 
-def draw_map(ax: Any, values: np.ndarray, step: int, legend: Legend, grid: Grid) -> None:
-    _show(ax, _colored(values, legend), step, grid)
-    _scale_bar(ax, grid)
-    add_legend(ax, legend.with_unclassified() if (values == legend.unclassified).any() else legend)
+def draw_map(ax: Axes, class_map: Overview, legend: Legend) -> None:
+    _show(ax, _colored(class_map, legend))
+    _add_scale_bar(ax, class_map.grid)
+    any_unclassified = (class_map.values == legend.unclassified).any()
+    classes = legend.with_unclassified() if any_unclassified else legend
+    add_legend(ax, classes)
 
 
-def _panels(grid: Grid, count: int, width: float = 10) -> tuple[Any, Sequence[Any]]:
-    height = (width - 1.6) / count * grid.height / grid.width
-    figure = new_figure(width, min(max(height, 3.2), 0.85 * width) + 0.35)
+def _panels(grid: Grid, *, count: int, width: float) -> tuple[Figure, list[Axes]]:
+    """A figure `width` inches wide, with a row of axes in the shape of the grid."""
+    fitting_height = (width - _LEGEND_INCHES) / count * grid.height / grid.width
+    height = min(max(fitting_height, 3.2), 0.85 * width)
+    figure = new_figure(width, height + _TITLE_INCHES)
     figure.set_layout_engine("compressed")
-    return figure, figure.subplots(1, count, squeeze=False)[0]
+    return figure, list(figure.subplots(1, count, squeeze=False).flat)
 
 
-def scene_and_map(
-    preview: np.ndarray | None, bands: str, values: np.ndarray, step: int, legend: Legend, grid: Grid
-) -> bytes:
-    figure, axes = _panels(grid, 1, 7) if preview is None else _panels(grid, 2)
-    if preview is not None:
-        _show(axes[0], preview, step, grid)
-        axes[0].set_title(f"Bands {bands}", fontsize=10)
-    draw_map(axes[-1], values, step, legend, grid)
-    axes[-1].set_title("Map", fontsize=10)
+def map_alone(class_map: Overview, legend: Legend) -> bytes:
+    figure, [ax] = _panels(class_map.grid, count=1, width=7)
+    draw_map(ax, class_map, legend)
+    ax.set_title("Map", fontsize=10)
     return as_png(figure)
 
 
-def scene_with_rois(
-    preview: np.ndarray, step: int, grid: Grid, legend: Legend, edges: list[np.ndarray], width: float = 10
-) -> bytes:
-    """`edges` has each class's outline segments."""
-    from matplotlib.collections import LineCollection
+def scene_and_map(scene: Overview, bands: str, class_map: Overview, legend: Legend) -> bytes:
+    figure, [scene_ax, map_ax] = _panels(class_map.grid, count=2, width=10)
+    _show(scene_ax, scene)
+    scene_ax.set_title(f"Bands {bands}", fontsize=10)
+    draw_map(map_ax, class_map, legend)
+    map_ax.set_title("Map", fontsize=10)
+    return as_png(figure)
 
-    figure, (ax,) = _panels(grid, 1, width)
-    _show(ax, preview, step, grid)
-    for entry, lines in zip(legend, edges):
-        halo = "white" if sum(rgb(entry.color)) < 420 else "black"
-        path = np.concatenate([lines, np.full((len(lines), 1, 2), np.nan)], axis=1).reshape(-1, 2)
-        for color, thickness in ((halo, 2.6), (entry.color, 1.4)):
-            ax.add_collection(
-                LineCollection([path], colors=color, linewidths=thickness, capstyle="projecting"), autolim=False
-            )
-    _scale_bar(ax, grid)
+
+def _add_outline(ax: Axes, segments: np.ndarray, color: str) -> None:
+    breaks = np.full((len(segments), 1, 2), np.nan)
+    path = np.concatenate([segments, breaks], axis=1).reshape(-1, 2)
+    halo = "white" if sum(rgb(color)) < _LIGHT else "black"
+    ax.add_collection(LineCollection([path], colors=halo, linewidths=2.6, capstyle="projecting"), autolim=False)
+    ax.add_collection(LineCollection([path], colors=color, linewidths=1.4, capstyle="projecting"), autolim=False)
+
+
+def scene_with_rois(scene: Overview, legend: Legend, outlines: Sequence[np.ndarray], width: float = 10) -> bytes:
+    """`outlines` has, for each class, `(segments, 2, 2)` ends as columns and rows."""
+    figure, [ax] = _panels(scene.grid, count=1, width=width)
+    _show(ax, scene)
+    for entry, segments in zip(legend, outlines):
+        _add_outline(ax, segments, entry.color)
+    _add_scale_bar(ax, scene.grid)
     add_legend(ax, legend)
     return as_png(figure)
 
 
-def error_places(values: np.ndarray, step: int, legend: Legend, grid: Grid, tally: np.ndarray, cell: int) -> bytes:
-    """`tally` has the right and the wrong reference pixels in each square of `cell` pixels."""
-    figure, (ax,) = _panels(grid, 1, 7)
-    _show(ax, _colored(values, legend), step, grid, alpha=0.3)
-    rows, cols = np.nonzero(tally.sum(axis=0))
-    wrong = tally[1, rows, cols] / tally[:, rows, cols].sum(axis=0)
-    order = np.argsort(wrong, kind="stable")
-    size = np.where(wrong > 0, 16, 7) if len(rows) < 3000 else np.full(len(rows), 6)
+def error_places(class_map: Overview, legend: Legend, *, right: np.ndarray, wrong: np.ndarray, side: int) -> bytes:
+    """`right` and `wrong` count the tested pixels in each square of `side` pixels."""
+    figure, [ax] = _panels(class_map.grid, count=1, width=7)
+    _show(ax, _colored(class_map, legend), opacity=0.3)
+    tested = right + wrong
+    rows, cols = np.nonzero(tested)
+    shares = wrong[rows, cols] / tested[rows, cols]
+    worst_on_top = np.argsort(shares, kind="stable")
+    sizes = np.where(shares > 0, 16, 7) if len(shares) < _CROWDED_SQUARES else np.full(len(shares), 6)
     dots = ax.scatter(
-        (cols[order] + 0.5) * cell,
-        (rows[order] + 0.5) * cell,
-        size[order],
-        100 * wrong[order],
+        x=(cols[worst_on_top] + 0.5) * side,
+        y=(rows[worst_on_top] + 0.5) * side,
+        s=sizes[worst_on_top],
+        c=100 * shares[worst_on_top],
         marker="s",
         cmap="coolwarm",
         vmin=0,
@@ -112,5 +147,5 @@ def error_places(values: np.ndarray, step: int, legend: Legend, grid: Grid, tall
         linewidths=0,
     )
     figure.colorbar(dots, ax=ax, shrink=0.6, label="Wrong, %")
-    _scale_bar(ax, grid)
+    _add_scale_bar(ax, class_map.grid)
     return as_png(figure)

@@ -1,5 +1,5 @@
-"""Text, CSV, JSON and HTML from one result object; the plots."""
+"""Typed results, a file for each subject, and the text, CSV, JSON and HTML that a report makes of them."""
 
-from rsclass.report.document import Picture, Report
+from rsclass.report.document import Report
 
-__all__ = ["Picture", "Report"]
+__all__ = ["Report"]

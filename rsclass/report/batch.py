@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from rsclass.report.document import Report
+from rsclass.report.result import Json, Result
+from rsclass.report.run import Run
+from rsclass.report.tables import Row, Section, words
 
 Status = Literal["written", "skipped", "failed"]
 
@@ -20,24 +23,39 @@ class SceneOutcome:
     status: Status
     error: str | None = None
 
-    def to_json(self) -> dict[str, object]:
-        entry: dict[str, object] = {"scene": self.scene, "output": self.output, "status": self.status}
+    def to_json(self) -> Json:
+        entry: Json = {"scene": self.scene, "output": self.output, "status": self.status}
         if self.error is not None:
             entry["error"] = self.error
         return entry
 
+    def row(self) -> Row:
+        return [words(self.scene), words(self.status), words(self.error or self.output)]
 
+
+@dataclass(frozen=True)
+class Batch(Result):
+    outcomes: Sequence[SceneOutcome]
+
+    def to_json(self) -> Json:
+        return {"scenes": [outcome.to_json() for outcome in self.outcomes]}
+
+    def sections(self) -> Iterator[Section]:
+        if self.outcomes:
+            rows = [outcome.row() for outcome in self.outcomes]
+            yield Section(key="scenes", title="Scenes", columns=["Scene", "Status", "Map or cause"], rows=rows)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BatchReport(Report):
-    """A report on many scenes."""
+    """A report on many scenes. `outcomes` has each one's `scene`, `output`, `status` and `error`."""
 
     outcomes: Sequence[SceneOutcome]
 
     @classmethod
     def of(cls, outcomes: Sequence[SceneOutcome], *, method: str, files: Sequence[str]) -> BatchReport:
-        scenes = [outcome.to_json() for outcome in outcomes]
-        report = cls("Scenes classified", {"scenes": scenes, "run": {"method": method}}, files=files)
-        report.outcomes = outcomes
-        return report
+        run = Run(settings={"method": method})
+        return cls(title="Scenes classified", results=[Batch(outcomes)], run=run, files=files, outcomes=outcomes)
 
     @property
     def failed(self) -> list[str]:

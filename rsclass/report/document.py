@@ -1,140 +1,146 @@
-"""The result object, and its four forms."""
+"""A report: some results, and the four forms that are made from them."""
 
 from __future__ import annotations
 
-import base64
-import copy
 import json
-import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
-import numpy as np
-
-from rsclass._version import __version__
 from rsclass.base.sources import PathLike
-from rsclass.io.csv_out import as_csv
 from rsclass.io.outputs import require_suffix, write_file
-from rsclass.report.sections import sections
-from rsclass.report.tables import Section, as_text
+from rsclass.report import forms
+from rsclass.report.forms import Picture
+from rsclass.report.result import Json, Result, plain
+from rsclass.report.run import Run
+from rsclass.report.tables import Section, Wording
 
 SUFFIXES = (".html", ".txt", ".csv", ".json")
 
-
-class Picture(NamedTuple):
-    """A PNG with its caption. It follows the section whose key is `after`, or all "results"; "" is the top."""
-
-    title: str
-    png: bytes
-    caption: str
-    after: str = ""
+Painter = Callable[[], Iterable[Picture]]
+"""Draws some pictures. It is called only when HTML is written."""
 
 
-def plain(value: Any) -> Any:
-    """JSON's own types, with None for NaN."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def _reworded(value: Any, wording: Callable[[str], str]) -> Any:
+def _reworded(value: object, wording: Wording) -> Any:
     if isinstance(value, dict):
         return {key: _reworded(item, wording) for key, item in value.items()}
     if isinstance(value, list):
         return [_reworded(item, wording) for item in value]
-    return wording(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return wording(value)
+    return value
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Report:
-    """Results as one JSON-like object, `data`. It prints as text, and shows as tables in a notebook.
+    """Results that print as text, show as tables in a notebook, and can be written as HTML, text, CSV or JSON.
 
-    `pictures` are drawn only for HTML. `files` are the inputs, which `write` never replaces.
+    `report.data` is the JSON object, and `report[key]` one of its entries.
+
+    Parameters
+    ----------
+    title
+        The heading of the written forms.
+    results
+        The subjects, in the order in which they are shown.
+    run
+        The notices and settings that close the report.
+    painters
+        Functions that draw the pictures of the HTML form.
+    files
+        The inputs, which `write` never replaces.
+    wording
+        How the options that the report names are spelled; by default, as in Python.
+
+    Examples
+    --------
+    >>> report = rsclass.info("scenes/olinda.tif")
+    >>> report["scene"]["width"]
+    349
+    >>> report.write("scene.json")
     """
 
-    def __init__(
-        self,
-        title: str,
-        data: dict[str, Any],
-        pictures: Sequence[Callable[[], Iterable[Picture]]] = (),
-        files: Iterable[str] = (),
-    ) -> None:
-        self.title, self.pictures, self.files = title, list(pictures), list(files)
-        self._wording: Callable[[str], str] = str
-        self.data: dict[str, Any] = plain({**data, "version": __version__})
+    title: str
+    results: Sequence[Result]
+    run: Run = field(default_factory=Run)
+    painters: Sequence[Painter] = ()
+    files: Sequence[str] = ()
+    wording: Wording | None = None
 
-    def worded(self, wording: Callable[[str], str]) -> Report:
-        """The same report, with the options that it names spelled as another front end does."""
-        other = copy.copy(self)
-        other.data = _reworded(self.data, wording)
-        other._wording = wording
-        return other
-
-    def with_command(self, command: str) -> Report:
-        """The same report, with the command line that made it."""
-        other = copy.copy(self)
-        other.data = self.data | {"command": command}
-        return other
-
-    def _sections(self) -> list[Section]:
-        return [
-            replace(
-                section,
-                text=[self._wording(text) for text in section.text],
-                rows=[[cell._replace(text=self._wording(cell.text)) for cell in row] for row in section.rows],
-            )
-            for section in sections(self.data)
-        ]
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        """The JSON object, in Python's own types. An undefined figure is None."""
+        entries: Json = {}
+        for result in self.results:
+            entries |= result.to_json()
+        data = plain(entries | self.run.to_json())
+        return _reworded(data, self.wording) if self.wording else data
 
     def __getitem__(self, key: str) -> Any:
         return self.data[key]
 
+    def worded(self, wording: Wording) -> Self:
+        """The same report, with the options that it names spelled as another front end does."""
+        return replace(self, wording=wording)
+
+    def with_command(self, command: str) -> Self:
+        """The same report, with the command line that made it."""
+        return replace(self, run=replace(self.run, command=command))
+
+    def _in_own_words(self, sections: Iterable[Section]) -> list[Section]:
+        if self.wording is None:
+            return list(sections)
+        return [section.worded(self.wording) for section in sections]
+
+    def _result_sections(self) -> list[Section]:
+        caveats = [section for result in self.results for section in result.caveats()]
+        sections = [section for result in self.results for section in result.sections()]
+        return self._in_own_words(caveats + sections)
+
+    def _closing_sections(self) -> list[Section]:
+        return self._in_own_words([*self.run.notices(), self.run.reproduction()])
+
     def __str__(self) -> str:
-        return "\n\n".join(as_text(section) for section in self._sections() if section.key not in ("run", "notes"))
+        return forms.as_text(self._result_sections())
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        return forms.as_html(self._result_sections(), self._in_own_words(self.run.notices()))
+
     def to_json(self) -> str:
+        """`data` as JSON text."""
         return json.dumps(self.data, indent=1, ensure_ascii=False)
 
     def to_text(self) -> str:
-        """Like `str`, with the notices and the settings."""
-        return "\n\n".join([self.title, *map(as_text, self._sections())]) + "\n"
+        """Like `str`, with the title, the notices and the settings."""
+        body = forms.as_text(self._result_sections() + self._closing_sections())
+        return f"{self.title}\n\n{body}\n"
 
     def to_csv(self) -> str:
-        rows: list[Sequence[Any]] = []
-        for section in self._sections():
-            lines = [[cell.value for cell in row] for row in section.rows]
-            rows += [[section.title], *([text] for text in section.text), *filter(None, [section.columns]), *lines, []]
-        return as_csv(rows)
-
-    def _render(self, page: bool) -> str:
-        import jinja2
-
-        environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("rsclass.report", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
-        )
-        environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-        pictures = [picture for draw in self.pictures for picture in draw()] if page else []
-        shown = [section for section in self._sections() if page or section.key != "run"]
-        return environment.get_template("report.html").render(
-            title=self.title, sections=shown, pictures=pictures, page=page
-        )
+        """The tables one below another, with unrounded numbers."""
+        return forms.as_csv(self._result_sections() + self._closing_sections())
 
     def to_html(self) -> str:
-        """One self-contained page."""
-        return self._render(page=True)
-
-    def _repr_html_(self) -> str:
-        return self._render(page=False)
+        """One self-contained page, with pictures."""
+        pictures = [picture for paint in self.painters for picture in paint()]
+        return forms.as_html(self._result_sections(), self._closing_sections(), pictures=pictures, title=self.title)
 
     def write(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write the form that the suffix names: .html, .txt, .csv or .json."""
-        forms = dict(zip(SUFFIXES, (self.to_html, self.to_text, self.to_csv, self.to_json)))
-        write_file(path, forms[require_suffix(path, SUFFIXES, "a report")](), overwrite, self.files)
+        """Write the form that the suffix names.
+
+        Parameters
+        ----------
+        path
+            A name that ends in .html, .txt, .csv or .json.
+        overwrite
+            Replace an existing file, unless it is one of the inputs.
+
+        Examples
+        --------
+        >>> rsclass.info("scenes/olinda.tif").write("scene.txt")
+        """
+        form_of = {".html": self.to_html, ".txt": self.to_text, ".csv": self.to_csv, ".json": self.to_json}
+        suffix = require_suffix(path, SUFFIXES, "a report")
+        write_file(path, form_of[suffix](), overwrite, self.files)

@@ -115,7 +115,7 @@ class Preview:
             partial(_outline_tile, labels, self.step), scene.tiles(), scene.grid, scene.runner, self.step
         )
         edges = [_edges(classes == k + 1, self.step) for k in range(len(labels.legend))]
-        return maps.scene_with_rois(image, self.step, scene.grid, labels.legend, edges, width)
+        return maps.scene_with_rois(maps.Overview(image, self.step, scene.grid), labels.legend, edges, width)
 
     def _repr_png_(self) -> bytes:
         return self.to_png(8)

@@ -1,78 +1,90 @@
-"""Sections and cells, which every form of a report is built from; and their layout as text."""
+"""Sections and cells, from which the text, CSV and HTML of a report are laid out."""
 
-import re
-import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from rsclass.base.errors import printable
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+Wording = Callable[[str], str]
+"""Respells the options that a text names, for a front end other than Python."""
 
 
 class Cell(NamedTuple):
     """`value` goes to CSV and `text` to people. `color` is a class's swatch; `heat` shades, red if negative."""
 
-    value: Any
+    value: str | float | None
     text: str
     color: str | None = None
     heat: float | None = None
 
     @property
-    def numeric(self) -> bool:
-        return not isinstance(self.value, str) or bool(re.fullmatch(r"\d+ of \d+", self.value))
+    def is_numeric(self) -> bool:
+        return not isinstance(self.value, str)
+
+    def worded(self, wording: Wording) -> Cell:
+        if not isinstance(self.value, str):
+            return self
+        return self._replace(value=wording(self.value), text=wording(self.text))
 
 
-@dataclass(frozen=True)
+Row = Sequence[Cell]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Section:
-    """A heading, some sentences and a table. One without `columns` is a list of facts."""
+    """A heading, some sentences and a table. A table without `columns` is a list of facts."""
 
     key: str
     title: str
-    rows: Sequence[Sequence[Cell]] = ()
-    columns: Sequence[str] = ()
     text: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    rows: Sequence[Row] = ()
 
-    def right_aligned(self, column: int) -> bool:
-        return bool(self.columns) and all(row[column].numeric for row in self.rows)
+    @property
+    def right_aligned(self) -> list[bool]:
+        """For each column, whether it is a headed column of numbers."""
+        return [bool(self.columns) and all(cell.is_numeric for cell in column) for column in zip(*self.rows)]
+
+    def worded(self, wording: Wording) -> Section:
+        text = [wording(sentence) for sentence in self.text]
+        rows = [[cell.worded(wording) for cell in row] for row in self.rows]
+        return replace(self, text=text, rows=rows)
 
 
-def words(text: Any, color: str | None = None) -> Cell:
+def words(text: object, color: str | None = None) -> Cell:
     return Cell(str(text), str(text), color)
 
 
-def number(value: Any, form: str = ",") -> Cell:
-    return Cell(value, "n/a" if value is None else format(value, form))
+def number(value: float | None, form: str = ",") -> Cell:
+    """A number in a format. None and NaN are shown as "n/a"."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or not math.isfinite(value):
+        return Cell(None, "n/a")
+    return Cell(value, format(value, form))
 
 
-def percent(value: float | None) -> Cell:
-    return number(value, ".2%")
+def percent(share: float | None) -> Cell:
+    return number(share, ".2%")
 
 
 def measure(value: float) -> Cell:
     """A value in the data's own units, whatever their size."""
-    return number(value, ",.0f" if abs(value) >= 1000 else ".1f" if abs(value) >= 10 else ".3g")
+    if abs(value) >= 1000:
+        return number(value, ",.0f")
+    if abs(value) >= 10:
+        return number(value, ".1f")
+    return number(value, ".3g")
 
 
-def class_name(entry: dict[str, Any]) -> Cell:
-    return words(entry["name"], entry.get("color"))
+def fact(label: str, value: Cell | str) -> Row:
+    return [words(label), value if isinstance(value, Cell) else words(value)]
 
 
-def as_text(section: Section) -> str:
-    from rich.cells import cell_len
-
-    grid = [
-        [printable(text) for text in row]
-        for row in [*filter(None, [section.columns]), *([c.text for c in row] for row in section.rows)]
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*grid)]
-    right = [section.right_aligned(i) for i in range(len(widths))]
-    lines = []
-    for row in grid:
-        gaps = [" " * (width - cell_len(text)) for text, width in zip(row, widths)]
-        lines.append(
-            "  " + "  ".join(gap + text if r else text + gap for text, gap, r in zip(row, gaps, right)).rstrip()
-        )
-    sentences = [
-        textwrap.fill(printable(text), 100, initial_indent="  ", subsequent_indent="  ") for text in section.text
-    ]
-    return "\n".join([printable(section.title), *sentences, *lines])
+def facts(values: Mapping[str, Cell | str | None]) -> list[Row]:
+    """A row for each label whose value is not None."""
+    return [fact(label, value) for label, value in values.items() if value is not None]

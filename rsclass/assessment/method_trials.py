@@ -1,0 +1,115 @@
+"""Trying several methods on the same held-out folds."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rsclass.accuracy.matrix import ErrorMatrix
+from rsclass.assessment.held_out import Folds, hold_out
+from rsclass.base.errors import InputError, MissingExtraError, listing, require
+from rsclass.base.sources import MethodSource
+from rsclass.models import METHODS, Clusterer, Model, as_model
+from rsclass.models.decision import Decision
+from rsclass.report.methods import MethodRanking, MethodScore
+from rsclass.samples.samples import Samples
+from rsclass.scenes.clustering import fit_clusters, load_centres
+from rsclass.scenes.pixels import DrawnPixels, draw_pixels
+
+_FEWEST_CLUSTERS = 8
+_CLUSTERS_PER_CLASS = 2
+
+
+@dataclass(eq=False, kw_only=True)
+class MethodTrials:
+    """The settings that all methods share, and the scores, notices and files of those that were tried."""
+
+    samples: Samples
+    folds: Folds
+    n_clusters: int | None
+    context: bool
+    reduce: str | None
+    seed: int
+    encoding: str | None
+    scores: list[MethodScore] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    _drawn_by_seed: dict[int, DrawnPixels] = field(default_factory=dict, init=False)
+
+    @property
+    def ranking(self) -> MethodRanking:
+        return MethodRanking(sorted(self.scores, key=lambda score: -score.matrix.overall))
+
+    def try_these(self, methods: Sequence[MethodSource]) -> None:
+        """A method that cannot be used is an error."""
+        require(
+            self.n_clusters is None or any(isinstance(as_model(method), Clusterer) for method in methods),
+            "`n_clusters=` is for clustering methods, and none is among those named.",
+        )
+        require(methods, "Name a method to compare.")
+        for method in methods:
+            self._try(method)
+
+    def try_all(self) -> None:
+        """A method that cannot be used is left out, with a notice."""
+        not_installed = []
+        for name in METHODS:
+            try:
+                self._try(name)
+            except MissingExtraError:
+                not_installed.append(name)
+            except InputError as error:
+                self.notes.append(f"{name} is left out: {error}")
+        if not self.scores:
+            raise InputError(self.notes[0])
+        if not_installed:
+            self.notes.append(
+                f"{listing(not_installed)} need the 'sklearn' extra, and are left out. "
+                "Install it with: pip install scikit-learn skops"
+            )
+
+    def _candidate(self, method: MethodSource) -> Model:
+        """The model to try. One that is given as an object keeps the settings that the comparison leaves open."""
+        model = as_model(method)
+        settings: dict[str, object] = {}
+        if isinstance(method, str):
+            settings["seed"] = self.seed
+            settings["n_clusters"] = max(_FEWEST_CLUSTERS, _CLUSTERS_PER_CLASS * len(self.samples.legend))
+        if self.n_clusters is not None:
+            settings["n_clusters"] = self.n_clusters
+        if self.reduce is not None:
+            require(
+                model.reduce in (None, self.reduce), f"{method!r} has a reduction of its own. Leave out one of the two."
+            )
+            settings["reduce"] = self.reduce
+        return model.set_params(**{name: value for name, value in settings.items() if name in model.setting_names()})
+
+    def _pixels_for(self, model: Clusterer) -> DrawnPixels:
+        if model.seed not in self._drawn_by_seed:
+            self._drawn_by_seed[model.seed] = draw_pixels(self.samples.scene, seed=model.seed)
+        return self._drawn_by_seed[model.seed]
+
+    def _read_inputs(self, model: Clusterer) -> None:
+        self.files += load_centres(model, self.samples.scene, self.encoding)
+        require(
+            self.n_clusters in (None, model.n_clusters),
+            f"There are {model.n_clusters} starting centres, but `n_clusters=` asks for {self.n_clusters}. "
+            "Leave it out.",
+        )
+        self._pixels_for(model)
+
+    def _try(self, method: MethodSource) -> None:
+        model = self._candidate(method)
+        name = model.method if isinstance(method, str) else repr(method)
+        # Imports and reading are no part of a method's time.
+        model.prepare()
+        if isinstance(model, Clusterer):
+            self._read_inputs(model)
+        start = time.perf_counter()
+        if isinstance(model, Clusterer):
+            fit_clusters(model, self._pixels_for(model))
+        held_out = hold_out(self.samples, model, Decision(context=self.context), self.folds)
+        seconds = time.perf_counter() - start
+        matrix = ErrorMatrix(held_out.error_matrix())
+        self.scores.append(MethodScore(name=name, matrix=matrix, by_fold=held_out.accuracy_by_fold(), seconds=seconds))

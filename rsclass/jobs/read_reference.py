@@ -1,0 +1,70 @@
+"""Reading and checking a reference ahead of time."""
+
+from __future__ import annotations
+
+from rsclass.assessment.reference import labels_on, match_classes, refuse_idle_options, require_untrained_pixel
+from rsclass.assessment.training import read_training
+from rsclass.base.sources import CrsSource, RoiSources
+from rsclass.maps import ClassMap
+from rsclass.rois.options import RoiOptions
+from rsclass.samples.labels import Labels
+
+
+def read_reference(
+    class_map: ClassMap,
+    reference: RoiSources | Labels,
+    *,
+    match: str | None = None,
+    training: RoiSources | None = None,
+    class_field: str | None = None,
+    field_optional: bool = False,
+    roi_nodata: float | str | None = None,
+    encoding: str | None = None,
+    roi_crs: CrsSource | None = None,
+) -> Labels:
+    """Read a reference for `assess` ahead of time, so that a fault in it shows before a long run.
+
+    No pixel of the map is computed.
+
+    Parameters
+    ----------
+    class_map
+        The map that the reference is for.
+    reference
+        ROIs, points or a raster, or a list of them.
+    match, training
+        As in `assess`. Give them there as well.
+    class_field
+        The field that holds the class.
+    field_optional
+        Let a file that lacks `class_field` use its own evident field.
+    roi_nodata
+        The value that means "no label", or "none" if every value is a class.
+    encoding
+        The encoding of text that declares none, such as "gbk".
+    roi_crs
+        The CRS of shapes that have none, or "pixel" for columns and rows.
+
+    Examples
+    --------
+    >>> class_map = rsclass.open_map("training_rois/olinda_training_mask.tif")
+    >>> reference = rsclass.read_reference(class_map, "training_rois/olinda_training.geojson")
+    >>> rsclass.assess(class_map, reference).overall
+    1.0
+    """
+    options = RoiOptions(
+        class_field=class_field,
+        field_optional=field_optional,
+        roi_nodata=roi_nodata,
+        encoding=encoding,
+        roi_crs=roi_crs,
+        target="map",
+        map_legend=class_map.legend,
+    )
+    labels = labels_on(class_map, reference, options)
+    match_classes(class_map, labels, match)
+    trained = read_training(training, class_map, options)
+    if isinstance(reference, Labels):
+        refuse_idle_options(reference, options, trained, read_a_map=False)
+    require_untrained_pixel(class_map, labels, trained)
+    return labels

@@ -1,0 +1,74 @@
+"""Showing users' names as they are written, in whichever installed font has their characters."""
+
+import functools
+from typing import NamedTuple
+
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.text import Text
+
+_USUAL_FAMILY = "DejaVu Sans"
+
+
+class _Font(NamedTuple):
+    family: str
+    path: str
+
+    @property
+    def is_registered(self) -> bool:
+        """Whether matplotlib can find it by family. Its list misses fonts that were installed after its first run."""
+        return any(entry.name == self.family for entry in font_manager.fontManager.ttflist)
+
+
+def _usual_font() -> _Font:
+    return _Font(_USUAL_FAMILY, font_manager.findfont(_USUAL_FAMILY))
+
+
+@functools.cache
+def _installed_paths() -> list[str]:
+    """Sans-serif fonts come first, and among those the ones that are not bold."""
+    paths = font_manager.findSystemFonts()
+    return sorted(paths, key=lambda path: ("sans" not in path.lower(), "bold" in path.lower(), path))
+
+
+def _has(path: str, character: str) -> bool:
+    try:
+        face = font_manager.get_font(path)
+    except (OSError, RuntimeError):
+        return False
+    return face.scalable and face.get_char_index(ord(character)) != 0
+
+
+@functools.cache
+def _font_with(character: str) -> _Font:
+    usual = _usual_font()
+    if _has(usual.path, character):
+        return usual
+    for path in _installed_paths():
+        if _has(path, character):
+            return _Font(font_manager.get_font(path).family_name, path)
+    return usual
+
+
+def _choose_fonts(text: Text) -> None:
+    characters = text.get_text()
+    if characters.isascii():
+        return
+    rare = sorted(character for character in set(characters) if not character.isascii())
+    fonts = list(dict.fromkeys([_usual_font(), *map(_font_with, rare)]))
+    if all(font.is_registered for font in fonts):
+        text.set_fontfamily([font.family for font in fonts])
+        return
+    # Registering a font would change matplotlib for the whole process. A text can name a file instead, but only one.
+    fullest = max(fonts, key=lambda font: sum(_has(font.path, character) for character in characters))
+    properties = text.get_fontproperties().copy()
+    properties.set_file(fullest.path)
+    text.set_fontproperties(properties)
+
+
+def keep_as_text(artist: Artist) -> None:
+    """Give every text fonts that have its characters, and keep "$" from starting a formula."""
+    for text in artist.findobj():
+        if isinstance(text, Text):
+            text.set_parse_math(False)
+            _choose_fonts(text)

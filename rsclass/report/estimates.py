@@ -1,0 +1,124 @@
+"""Design-based accuracy and areas, from a probability sample."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rsclass.accuracy.estimates import Estimate
+from rsclass.accuracy.matrix import ErrorMatrix
+from rsclass.report.classes import ListedClass
+from rsclass.report.matrices import as_proportion, matrix_section
+from rsclass.report.result import Json, Result
+from rsclass.report.tables import Row, Section, number, words
+
+_ESTIMATE_COLUMNS = ("Estimate", "Standard error", "95% interval: from", "to")
+
+
+def _estimate_json(estimate: Estimate) -> Json:
+    return {"value": estimate.value, "se": estimate.se, "interval": [estimate.low, estimate.high]}
+
+
+def _estimate_cells(estimate: Estimate, form: str) -> Row:
+    return [number(value, form) for value in (estimate.value, estimate.se, estimate.low, estimate.high)]
+
+
+@dataclass(frozen=True)
+class Area:
+    """A class's true area as estimated, and its area on the map. Either is NaN where it is not known."""
+
+    estimated: Estimate
+    mapped: float
+
+    def to_json(self) -> Json:
+        return _estimate_json(self.estimated) | {"mapped": self.mapped}
+
+    def cells(self) -> Row:
+        return [number(self.mapped, ",.1f"), *_estimate_cells(self.estimated, ",.1f")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassEstimates:
+    entry: ListedClass
+    users: Estimate
+    producers: Estimate
+    proportion: Estimate
+    hectares: Area
+    pixels: Area
+
+    def to_json(self) -> Json:
+        return self.entry.to_json() | {
+            "users": _estimate_json(self.users),
+            "producers": _estimate_json(self.producers),
+            "proportion": _estimate_json(self.proportion),
+            "area_ha": self.hectares.to_json(),
+            "area_pixels": self.pixels.to_json(),
+        }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Estimates(Result):
+    """`matrix` is in shares of the mapped area, with a row and a column for each of `classes`."""
+
+    design: str
+    estimator: str
+    points: int
+    publishable: bool
+    overall: Estimate
+    matrix: ErrorMatrix
+    classes: Sequence[ClassEstimates]
+
+    def to_json(self) -> Json:
+        estimates = {
+            "design": self.design,
+            "estimator": self.estimator,
+            "n": self.points,
+            "publishable": self.publishable,
+            "overall": _estimate_json(self.overall),
+            "quantity_disagreement": self.matrix.quantity_disagreement,
+            "allocation_disagreement": self.matrix.allocation_disagreement,
+            "matrix": self.matrix.counts,
+            "classes": [one.to_json() for one in self.classes],
+        }
+        return {"estimates": estimates}
+
+    def sections(self) -> Iterator[Section]:
+        yield self._accuracies()
+        yield self._areas()
+        yield self._proportions()
+
+    @property
+    def _true_classes(self) -> list[ClassEstimates]:
+        return [one for one in self.classes if not one.entry.is_unclassified]
+
+    def _accuracies(self) -> Section:
+        rows = [[words("Overall accuracy"), words("all"), *_estimate_cells(self.overall, ".2%")]]
+        for one in self._true_classes:
+            rows.append([words("User's accuracy"), one.entry.name_cell, *_estimate_cells(one.users, ".2%")])
+        for one in self._true_classes:
+            rows.append([words("Producer's accuracy"), one.entry.name_cell, *_estimate_cells(one.producers, ".2%")])
+        text = [f"Weighted by area, from a {self.design} sample of {self.points:,} units ({self.estimator})."]
+        if self.publishable:
+            text.append("Publish these figures, with both limits.")
+        columns = ["Measure", "Class", *_ESTIMATE_COLUMNS]
+        return Section(key="estimates", title="Design-based accuracy", text=text, columns=columns, rows=rows)
+
+    def _areas(self) -> Section:
+        if all(math.isfinite(one.hectares.estimated.value) for one in self._true_classes):
+            title = "Design-based area, in hectares"
+            rows = [[one.entry.name_cell, *one.hectares.cells()] for one in self._true_classes]
+        else:
+            title = "Design-based area, in pixels"
+            rows = [[one.entry.name_cell, *one.pixels.cells()] for one in self._true_classes]
+        return Section(key="areas", title=title, columns=["Class", "Mapped", *_ESTIMATE_COLUMNS], rows=rows)
+
+    def _proportions(self) -> Section:
+        matrix = self.matrix
+        classes = [one.entry for one in self.classes]
+        section = matrix_section(
+            matrix.counts, classes, key="proportions", title="Error matrix in shares of the area", form=as_proportion
+        )
+        disagreement = (
+            f"Quantity disagreement {matrix.quantity_disagreement:.2%}, "
+            f"allocation {matrix.allocation_disagreement:.2%}."
+        )
+        return replace(section, text=[disagreement])
