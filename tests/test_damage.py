@@ -1,15 +1,22 @@
-"""A damaged file gives a result or an RsclassError: never another exception, and never a hang."""
+"""A damaged file gives a result or an RsclassError: never another exception, and never a hang.
+
+Each file is first read whole and must give the known result, so that a reader cannot pass by refusing everything.
+"""
 
 import faulthandler
 import re
 import shutil
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from envi_files import ascii_rois, binary_rois, xml_rois
-from helpers import LT05, OLINDA, planted, write_raster
+from helpers import LT05, NAMES, OLINDA, box, planted, read, write_raster
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
 from test_landsat import TM, product
 
 import rsclass
@@ -31,83 +38,150 @@ ODD = [
     b"\n",
     b",",
 ]
-EDITS = st.lists(
-    st.tuples(st.sampled_from(["cut", "number", "word", "bytes", "line"]), st.integers(0, 10**6), st.sampled_from(ODD)),
-    min_size=1,
-    max_size=3,
-)
-MANY = settings(max_examples=150)
+TARGETS = {
+    "cut": rb"(?s).{1,4}",
+    "number": rb"-?\d[\d.]*",
+    "word": rb"[A-Za-z_]+",
+    "bytes": rb"(?s).{1,4}",
+    "line": rb"[^\n]*\n",
+}
 
 
-def damaged(data, edits):
-    for kind, place, odd in edits:
-        pattern = {"number": rb"-?\d[\d.]*", "word": rb"[A-Za-z_]+", "line": rb"[^\n]*\n"}.get(kind, rb"(?s).{1,4}")
-        if spans := [match.span() for match in re.finditer(pattern, data)]:
-            start, end = spans[place % len(spans)]
-            data = data[:start] if kind == "cut" else data[:start] + odd + data[end:]
-    return data
+@dataclass(frozen=True)
+class Edit:
+    """Put `odd` in the place of one target, or cut the file there."""
+
+    kind: str
+    choice: int
+    odd: bytes
+
+    def applied_to(self, data):
+        spans = [match.span() for match in re.finditer(TARGETS[self.kind], data)]
+        if not spans:
+            return data
+        start, end = spans[self.choice % len(spans)]
+        if self.kind == "cut":
+            return data[:start]
+        return data[:start] + self.odd + data[end:]
 
 
-def outcome(function):
+EDITS = st.builds(Edit, kind=st.sampled_from(list(TARGETS)), choice=st.integers(0, 10**6), odd=st.sampled_from(ODD))
+
+
+def is_read(load):
+    """Whether `load` gives something, rather than a refusal."""
     faulthandler.dump_traceback_later(60, exit=True, file=2)
     try:
-        return function()
-    except rsclass.RsclassError as error:
-        return str(error)
+        result = load()
+    except rsclass.RsclassError:
+        return False
     finally:
         faulthandler.cancel_dump_traceback_later()
+    assert len(result) > 0
+    return True
 
 
+def check_damage(path, load, examples=150):
+    """Damage a sound file in many ways. Some must be refused, and they must leave nothing behind that spoils it."""
+    whole = path.read_bytes()
+    outcomes = Counter()
+
+    @given(st.lists(EDITS, min_size=1, max_size=3))
+    @settings(max_examples=examples)
+    def run(edits):
+        data = whole
+        for edit in edits:
+            data = edit.applied_to(data)
+        path.write_bytes(data)
+        outcomes[is_read(load)] += 1
+
+    run()
+    assert outcomes[False] > 0, "No damage was refused, so it may not have reached the reader."
+    path.write_bytes(whole)
+    assert is_read(load)
+
+
+def pixels_of(name, rows, cols):
+    return {(name, row, col) for row in rows for col in cols}
+
+
+BOXES = set().union(
+    *(pixels_of(name, [*range(4, 12), *range(30, 38)], range(20 * k + 4, 20 * k + 14)) for k, name in enumerate(NAMES))
+)
+POINTS = b"x,y,class,class_id,crs\n500100,4999900,a,1,32633\n500700,4999800,b,2,32633\n"
+RECTANGLE = f'wkt;label\n"{box(3, 3, 10, 27).wkt}";a\n'.encode()
 ROIS = {
-    "r.txt": ascii_rois(),
-    "r.roi": binary_rois(),
-    "p.roi": binary_rois(True),
-    "r.xml": xml_rois(),
-    "p.xml": xml_rois(True),
-    "r.csv": b"x,y,class,class_id,crs\n500100,4999900,a,1,32633\n500700,4999800,b,2,32633\n",
-    "w.csv": b'wkt;label\n"POLYGON ((500100 4999900, 500400 4999900, 500400 4999100, 500100 4999900))";a\n',
+    "r.txt": (ascii_rois(), BOXES),
+    "r.roi": (binary_rois(), BOXES),
+    "p.roi": (binary_rois(points=True), BOXES),
+    "r.xml": (xml_rois(), BOXES),
+    "p.xml": (xml_rois(pixels=True), BOXES),
+    "r.csv": (POINTS, {("a", 3, 3), ("b", 6, 23)}),
+    "w.csv": (RECTANGLE, pixels_of("a", range(3, 30), range(3, 13))),
 }
 
 
 @pytest.mark.parametrize("name", ROIS)
 def test_rois(name):
-    scene = rsclass.open_scene(write_raster("scene.tif", planted()[0]))
+    values, _ = planted()
+    scene = rsclass.open_scene(write_raster("scene.tif", values))
+    content, expected = ROIS[name]
+    Path(name).write_bytes(content)
 
-    @given(EDITS)
-    @MANY
-    def run(edits):
-        Path(name).write_bytes(damaged(ROIS[name], edits))
-        assert len(outcome(lambda: rsclass.read_samples(scene, name))) > 0
+    def load():
+        return rsclass.read_samples(scene, name)
 
-    run()
+    samples = load()
+    names = np.take(samples.legend.names, samples.index)
+    assert set(zip(names, samples.rows, samples.cols)) == expected
+    assert_array_equal(samples.X, values[:, samples.rows, samples.cols].T)
+    check_damage(Path(name), load)
 
 
-@pytest.mark.parametrize("suffix", [".real", ".txt", ".xml", ".json"])
-def test_mtl(suffix):
-    folder = Path(shutil.copytree(LT05, "p")) if suffix == ".real" else product(TM, planted()[0] / 400, suffix=suffix)
+def check_mtl(folder, expected):
+    """Check the reflectance that a product's MTL file gives, and then damage that file."""
     mtl = next(folder.glob("*MTL*"))
-    whole = mtl.read_bytes()
 
-    @given(EDITS)
-    @MANY
-    def run(edits):
-        mtl.write_bytes(damaged(whole, edits))
-        assert len(outcome(lambda: rsclass.open_scene(mtl, reflectance=True).read())) > 0
+    def load():
+        values, _ = rsclass.open_scene(mtl, reflectance=True).read()
+        return values
 
-    run()
+    assert_allclose(load(), expected, atol=2e-5)
+    check_damage(mtl, load)
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".xml", ".json"])
+def test_generated_mtl(suffix):
+    values, _ = planted()
+    reflectance = values / 400
+    check_mtl(product(TM, reflectance, suffix=suffix), reflectance)
+
+
+def test_real_mtl():
+    folder = Path(shutil.copytree(LT05, "product"))
+    fields = dict(re.findall(r"(\w+) = (\S+)", next(folder.glob("*MTL*")).read_text()))
+    sun = np.sin(np.radians(float(fields["SUN_ELEVATION"])))
+    expected = []
+    for band in "123457":
+        gain = float(fields[f"REFLECTANCE_MULT_BAND_{band}"])
+        offset = float(fields[f"REFLECTANCE_ADD_BAND_{band}"])
+        expected.append((read(next(folder.glob(f"*_B{band}.TIF"))) * gain + offset) / sun)
+    check_mtl(folder, expected)
 
 
 @pytest.mark.parametrize(
     "method", [rsclass.GaussianMixture(max_components=2, reduce="pca:2"), rsclass.KMeans(3, merge_to=2)], ids=repr
 )
 def test_model_files(samples, method):
-    rsclass.save_model(method.fit(samples), "whole.json")
-    whole, scene = Path("whole.json").read_bytes(), rsclass.open_scene(OLINDA, window=(0, 0, 20, 20))
+    model = method.fit(samples)
+    rsclass.save_model(model, "model.json")
+    scene = rsclass.open_scene(OLINDA, window=(0, 0, 20, 20))
 
-    @given(EDITS)
-    @settings(max_examples=400)
-    def run(edits):
-        Path("model.json").write_bytes(damaged(whole, edits))
-        assert len(outcome(lambda: rsclass.classify(scene, "model.json").to_numpy())) > 0
+    def load():
+        return rsclass.classify(scene, "model.json").to_numpy()
 
-    run()
+    whole_map = rsclass.classify(OLINDA, "model.json").to_numpy()
+    assert len(np.unique(whole_map)) > 1
+    assert_array_equal(whole_map, rsclass.classify(OLINDA, model).to_numpy())
+    assert_array_equal(load(), whole_map[:20, :20])
+    check_damage(Path("model.json"), load, examples=400)

@@ -43,29 +43,22 @@ class Variant(NamedTuple):
     kinds: tuple[Kind, ...]
 
 
-def kind_of(argument: Argument) -> Kind:
-    if isinstance(argument, np.ndarray):
-        return argument.dtype.str
-    if isinstance(argument, Fixed):
-        return argument
-    if isinstance(argument, tuple):
-        return Group(type(argument), tuple(map(kind_of, argument)))
-    return REAL if isinstance(argument, float) else WHOLE
-
-
-def _packed(argument: Argument) -> bytes:
-    if isinstance(argument, np.ndarray):
-        return _WHOLE_WORD.pack(argument.ctypes.data)
-    if isinstance(argument, tuple):
-        return pack(argument)
-    if isinstance(argument, float):
-        return _REAL_WORD.pack(argument)
-    return _WHOLE_WORD.pack(argument)
-
-
-def pack(arguments: Iterable[Argument]) -> bytes:
-    """The arguments' words, with each group's in its place."""
-    return b"".join(map(_packed, arguments))
+def encode(arguments: Iterable[Argument], words: bytearray) -> tuple[Kind, ...]:
+    """Append the arguments to `words`, with each group's in its place, and return their kinds."""
+    kinds: list[Kind] = []
+    for argument in arguments:
+        if isinstance(argument, np.ndarray):
+            words += _WHOLE_WORD.pack(argument.ctypes.data)
+            kinds.append(argument.dtype.char)
+        elif isinstance(argument, tuple):
+            kinds.append(Group(type(argument), encode(argument, words)))
+        elif isinstance(argument, float):
+            words += _REAL_WORD.pack(argument)
+            kinds.append(REAL)
+        else:
+            words += _WHOLE_WORD.pack(argument)
+            kinds.append(argument if isinstance(argument, Fixed) else WHOLE)
+    return tuple(kinds)
 
 
 def rounded_up(number: int, step: int) -> int:
@@ -79,10 +72,8 @@ def reals(values: ArrayLike, *shape: int) -> np.ndarray:
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """A float64 array that starts on a cache line."""
-    size = math.prod(shape) * 8
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(np.float64).reshape(shape)
+    memory = np.zeros(math.prod(shape) * _REAL_WORD.size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, np.float64, buffer=memory, offset=-memory.ctypes.data % _CACHE_LINE)
 
 
 def workspace(vectors: int) -> np.ndarray:

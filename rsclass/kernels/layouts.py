@@ -10,10 +10,16 @@ from rsclass.base.errors import require
 _READABLE = {np.dtype(name) for name in ("uint8", "uint16", "int16", "float32", "float64")}
 
 TURNS = 4
-"""Neighbouring pixels mostly add to the same sum and would wait on each other, so they take turns at this many."""
+"""Neighbouring pixels mostly add to the same sum and would wait on each other, so they take turns at this many.
+
+It is a power of two.
+"""
 
 SUM_STEP = 4
 """How many of a cluster's sums one instruction adds to."""
+
+WALKERS = 512
+"""Pixels that walk one tree before the next, which keeps that tree in the processor's cache."""
 
 
 class Metric(IntEnum):

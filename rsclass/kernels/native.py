@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from rsclass.base.errors import log
 from rsclass.kernels import cache
-from rsclass.kernels.arguments import Argument, Variant, kind_of, pack
+from rsclass.kernels.arguments import Argument, Variant, encode
 
 if TYPE_CHECKING:
     from llvmlite.binding import TargetMachine
@@ -29,7 +29,7 @@ _PROTOTYPE = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
 
 @dataclass(frozen=True)
 class _Loaded:
-    """A loop that takes its packed arguments. Its machine code lasts as long as `owner` does."""
+    """A loop that takes its arguments' words. Its machine code lasts as long as `owner` does."""
 
     run: Callable[[bytes], None]
     owner: object
@@ -41,12 +41,17 @@ _loaded: dict[Variant, _Loaded] = {}
 
 def call(loop: str, /, **arguments: Argument) -> None:
     """Run the loop "module.function" of `loops/`, without the GIL."""
-    variant = Variant(loop, names=tuple(arguments), kinds=tuple(map(kind_of, arguments.values())))
-    if variant not in _loaded:
-        with _lock:
-            if variant not in _loaded:
-                _loaded[variant] = _load(variant)
-    _loaded[variant].run(pack(arguments.values()))
+    words = bytearray()
+    variant = Variant(loop, names=tuple(arguments), kinds=encode(arguments.values(), words))
+    loaded = _loaded.get(variant) or _load_once(variant)
+    loaded.run(bytes(words))
+
+
+def _load_once(variant: Variant) -> _Loaded:
+    with _lock:
+        if variant not in _loaded:
+            _loaded[variant] = _load(variant)
+        return _loaded[variant]
 
 
 def _load(variant: Variant) -> _Loaded:
@@ -107,8 +112,11 @@ def _target_machine() -> TargetMachine:
 def _link(code: bytes) -> _Loaded:
     import llvmlite.binding as llvm
 
+    object_file = llvm.ObjectFileRef.from_data(code)
+    if not object_file:  # llvmlite would crash on it
+        raise ValueError("The code is not an object file.")
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.add_object_file(object_file)
     engine.finalize_object()
     address = engine.get_function_address(_ENTRY)
     if not address:

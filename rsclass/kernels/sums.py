@@ -10,6 +10,7 @@ from rsclass.kernels.layouts import SUM_STEP, TURNS, Planes, Spectra
 from rsclass.kernels.spectral import Components
 
 _MOST_UNROLLED_BANDS = 16
+_TURN_OF_LANE = np.arange(WIDTH, dtype=np.float64) % TURNS
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,12 @@ def _unrolled(spectra: Spectra) -> Spectra:
 
 
 def _with_objective(totals_and_weights: np.ndarray, objective: float) -> np.ndarray:
-    column = np.zeros(len(totals_and_weights))
-    column[0] = objective
-    return np.column_stack([totals_and_weights, column])
+    """The array that `ClusterSums` reads."""
+    clusters, columns = totals_and_weights.shape
+    array = np.zeros((clusters, columns + 1))
+    array[:, :columns] = totals_and_weights
+    array[0, columns] = objective
+    return array
 
 
 def _hard_sums(spectra: Spectra, centres: np.ndarray) -> np.ndarray:
@@ -77,8 +81,8 @@ def _hard_sums(spectra: Spectra, centres: np.ndarray) -> np.ndarray:
         spectra=spectra,
         first_centre=centres[0],
         planes=Planes.between(centres),
-        row_starts=np.arange(clusters) * float(row_size),
-        table_starts=np.arange(WIDTH) % TURNS * float(clusters * row_size),
+        row_starts=np.arange(0.0, clusters * row_size, row_size),
+        table_starts=_TURN_OF_LANE * (clusters * row_size),
         tables=tables,
         objective=objective,
         block=workspace(row_size),
@@ -119,12 +123,13 @@ def cluster_sums(pixels: np.ndarray, centres: np.ndarray, fuzzifier: float = 1.0
 def scatter_sums(pixels: np.ndarray, assign_by: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Group pixels by the centres `assign_by`, and sum their spread about `centres`. See `ScatterSums`."""
     clusters, bands = assign_by.shape
+    centres = reals(centres, clusters, bands)
     sums = np.zeros((clusters, bands + 1))
     native.call(
         "sums.scatter_sums",
         spectra=Spectra.of(pixels, bands),
         assigned=Components(assign_by).nearest(pixels),
-        centres=reals(centres, clusters, bands),
+        centres=centres,
         sums=sums,
     )
     return sums

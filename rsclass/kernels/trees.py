@@ -5,10 +5,7 @@ import numpy as np
 from rsclass.base.errors import require
 from rsclass.kernels import native
 from rsclass.kernels.arguments import Fixed, reals
-from rsclass.kernels.layouts import Forest, Spectra
-
-_BATCH = 512
-"""Pixels that walk one tree before the next, which keeps that tree in the processor's cache."""
+from rsclass.kernels.layouts import WALKERS, Forest, Spectra
 
 _MOST_UNROLLED_CLASSES = 16
 
@@ -65,8 +62,7 @@ class Trees:
             spectra=Spectra.of(values.T, bands)._replace(band_step=Fixed(1)),
             forest=self._forest,
             sums=sums,
-            batch=_BATCH,
-            nodes=np.empty(_BATCH, np.int32),
-            walkers=np.empty(_BATCH, np.int32),
+            nodes=np.empty(WALKERS, np.int32),
+            walkers=np.empty(WALKERS, np.int32),
         )
         return sums

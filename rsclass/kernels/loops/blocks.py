@@ -21,7 +21,8 @@ def set_vector(work: Pointer, slot: int, lanes: Lanes) -> None:
 @inline
 def block_size(start: int, pixels: int) -> int:
     """How many pixels the block that begins at `start` has."""
-    return WIDTH if start + WIDTH <= pixels else pixels - start
+    remaining = pixels - start
+    return remaining if remaining < WIDTH else WIDTH
 
 
 @inline

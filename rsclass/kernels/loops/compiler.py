@@ -1,4 +1,4 @@
-"""Compiling a loop into a C function of one argument: the address of the words that `arguments.pack` makes."""
+"""Compiling a loop into a C function of one argument: the address of the words that `arguments.encode` makes."""
 
 import functools
 import importlib

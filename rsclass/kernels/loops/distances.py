@@ -4,7 +4,7 @@ import math
 
 from rsclass.kernels.layouts import Centres, Metric, Planes
 from rsclass.kernels.loops.blocks import vector
-from rsclass.kernels.loops.lanes import Lanes, Pointer, fma, if_less, inline, spread
+from rsclass.kernels.loops.lanes import Lanes, Pointer, fma, if_less, inline, inline_source, spread
 from rsclass.kernels.loops.maths import exp, greater, lesser, log
 
 TINY = 1e-300
@@ -104,7 +104,7 @@ def _dissimilarity(rows: Pointer, at: int, block: Pointer, bands: int, metric: M
     return 1.0 - product / greater(pixel_square + centre_square - product, TINY)
 
 
-@inline
+@inline_source
 def distance(centres: Centres, centre: int, block: Pointer, bands: int) -> Lanes:
     at = centre * centres.row_size
     if centres.metric == Metric.WHITENED.value:

@@ -39,10 +39,20 @@ _BITS = ir.VectorType(ir.IntType(64), WIDTH)
 _FRACTION_WIDTH = _BITS([52] * WIDTH)
 
 
+def _jitted(function: Function, **options: object) -> Function:
+    """What `numba.njit` makes of a function, except that `NUMBA_DISABLE_JIT` does not undo it."""
+    no_wrappers = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return CPUDispatcher(function, locals={}, targetoptions=OPTIONS | no_wrappers | options)
+
+
 def inline(function: Function) -> Function:
-    """Make a function part of each loop that calls it. This is `numba.njit`, which `NUMBA_DISABLE_JIT` would undo."""
-    options = OPTIONS | {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return CPUDispatcher(function, locals={}, targetoptions=options)
+    """Make a function part of each loop that calls it. It is compiled on its own first, once for all of them."""
+    return _jitted(function)
+
+
+def inline_source(function: Function) -> Function:
+    """Like `inline`, but not compiled on its own. That is quicker for a function that takes in much other code."""
+    return _jitted(function, inline="always")
 
 
 class _LanesType(types.Type):

@@ -2,7 +2,7 @@
 
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import TURNS, Shape, Smoothing
-from rsclass.kernels.loops.lanes import Lanes, Pointer, fma, inline, load, spread, store
+from rsclass.kernels.loops.lanes import Lanes, Pointer, fma, inline, inline_source, load, spread, store
 from rsclass.kernels.loops.maths import greater, lesser
 
 _LEAST_SHARE = 1e-200
@@ -56,7 +56,8 @@ def context(
 def tally(values: Pointer, pixels: int, table_size: int, tables: Pointer) -> None:
     """Count each value, in `TURNS` tables."""
     for pixel in range(pixels):
-        tables[pixel % TURNS * table_size + values[pixel]] += 1
+        turn = pixel & (TURNS - 1)
+        tables[turn * table_size + values[pixel]] += 1
 
 
 @inline
@@ -78,7 +79,7 @@ def _unite(parents: Pointer, place: int, other: int) -> None:
         parents[root] = other_root
 
 
-@inline
+@inline_source
 def _link_neighbours(values: Pointer, shape: Shape, diagonal: bool, parents: Pointer) -> None:
     """Give each pixel a parent: an earlier pixel of its region, or itself if it is the first."""
     for row in range(shape.height):

@@ -6,7 +6,7 @@ from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import Centres, Planes, Pooling, Spectra
 from rsclass.kernels.loops.blocks import any_valid, block_size, put, read_block, set_vector, take, vector
 from rsclass.kernels.loops.distances import distance, lowest_plane, plane
-from rsclass.kernels.loops.lanes import Lanes, Pointer, if_less, inline, spread
+from rsclass.kernels.loops.lanes import Lanes, Pointer, if_less, inline, inline_source, spread
 from rsclass.kernels.loops.maths import exp, greater, lesser, log
 
 _LEAST_EXPONENT = -600.0
@@ -18,7 +18,7 @@ def _where_valid(valid: Pointer, start: int, count: int, then: Lanes, otherwise:
     return if_less(0.0, take(valid, start, 1, count), then, otherwise)
 
 
-@inline
+@inline_source
 def _class_cost(centres: Centres, k: int, block: Pointer, bands: int, parts: Pointer) -> Lanes:
     """The cost of class k. `parts` has room for a vector for each of its centres."""
     first = centres.first[k]

@@ -1,6 +1,6 @@
 """The loop that walks decision trees."""
 
-from rsclass.kernels.layouts import Forest, Spectra
+from rsclass.kernels.layouts import WALKERS, Forest, Spectra
 from rsclass.kernels.loops.lanes import Pointer, inline
 
 
@@ -30,14 +30,15 @@ def _descend(
         walking = kept
 
 
-def walk(spectra: Spectra, forest: Forest, sums: Pointer, batch: int, nodes: Pointer, walkers: Pointer) -> None:
+def walk(spectra: Spectra, forest: Forest, sums: Pointer, nodes: Pointer, walkers: Pointer) -> None:
     """Add to each pixel's `sums` the shares of the leaf that it reaches in each tree, in the trees' order.
 
-    `batch` pixels walk together, and `nodes` and `walkers` have room for that many whole numbers.
+    `nodes` and `walkers` have room for `WALKERS` whole numbers.
     """
     classes = forest.classes
-    for start in range(0, spectra.pixels, batch):
-        count = batch if start + batch <= spectra.pixels else spectra.pixels - start
+    for start in range(0, spectra.pixels, WALKERS):
+        remaining = spectra.pixels - start
+        count = remaining if remaining < WALKERS else WALKERS
         for tree in range(forest.trees):
             _descend(spectra, start, count, forest, forest.roots[tree], nodes, walkers)
             for pixel in range(count):

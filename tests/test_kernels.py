@@ -1,0 +1,455 @@
+"""Every loop against plain NumPy or SciPy, between guard bytes and through both loaders; and the loaders' faults."""
+
+import itertools
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import llvmlite.binding as llvm
+import numpy as np
+import probe_loops
+import pytest
+from guards import guarded
+from helpers import OLINDA, PROGRAM, TRAINING, read
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage, special
+from scipy.spatial.distance import cdist
+
+import rsclass
+from rsclass.kernels import cache, native, spatial
+from rsclass.kernels.arguments import WIDTH
+from rsclass.kernels.layouts import WALKERS, Metric
+from rsclass.kernels.spectral import Components, project, softmax
+from rsclass.kernels.sums import ClusterSums, ScatterSums, cluster_sums, scatter_sums
+from rsclass.kernels.trees import Trees
+
+PIXEL_COUNTS = [0, 1, WIDTH - 1, WIDTH, WIDTH + 1, 5 * WIDTH + 3]
+BAND_COUNTS = [1, 2, 3, 7, 17]
+SHAPES = [(1, 1), (1, 40), (37, 1), (5, WIDTH), (23, WIDTH + 1)]
+LAYOUTS = {
+    "by band": np.ascontiguousarray,
+    "by pixel": np.asfortranarray,
+    "with gaps": lambda array: array.repeat(2, axis=0).repeat(3, axis=1)[::2, ::3],
+    "backwards": lambda array: array[::-1, ::-1].copy()[::-1, ::-1],
+    "unaligned": lambda array: np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1).reshape(array.shape),
+}
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def no_loops_yet(monkeypatch):
+    """Forget the loops that are loaded, and make those of `probe_loops` known as "probe.*"."""
+    monkeypatch.setattr(native, "_loaded", {})
+    monkeypatch.setitem(sys.modules, "rsclass.kernels.loops.probe", probe_loops)
+
+
+@pytest.fixture
+def empty_cache(no_loops_yet, monkeypatch, tmp_path):
+    monkeypatch.setenv("RSCLASS_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(params=["_load_object_file", "_load_through_numba"])
+def loader(request, no_loops_yet, monkeypatch):
+    """Run every loop between guards, and by one loader alone."""
+    monkeypatch.setattr(native, "_load", vars(native)[request.param])
+    monkeypatch.setattr(native, "call", guarded(native.call))
+
+
+def awkward_pixels(random, band_counts=BAND_COUNTS):
+    """`(bands, pixels)` arrays of every awkward size, in one layout after another."""
+    layouts = itertools.cycle(LAYOUTS.values())
+    for shape in itertools.product(band_counts, PIXEL_COUNTS):
+        yield next(layouts)(random.uniform(1, 100, shape))
+
+
+def patchy_valid(random, count):
+    """Flags with single gaps, and with a whole block that is invalid."""
+    valid = random.random(count) > 0.3
+    valid[WIDTH : 2 * WIDTH] = False
+    return valid
+
+
+def lower_triangles(random, *shape):
+    return np.tril(random.normal(0, 0.05, (*shape, shape[-1])))
+
+
+def squared(metric, **options):
+    return lambda centres, pixels: cdist(centres, pixels.T, metric, **options) ** 2
+
+
+def tanimoto(centres, pixels):
+    products = centres @ pixels
+    return 1 - products / ((centres**2).sum(axis=1)[:, None] + (pixels**2).sum(axis=0) - products)
+
+
+def whitened(centres, whiteners, pixels):
+    return np.array(
+        [((whitener @ (pixels - centre[:, None])) ** 2).sum(axis=0) for centre, whitener in zip(centres, whiteners)]
+    )
+
+
+def check_components(components, pixels, valid, costs):
+    assert_allclose(components.costs(pixels, valid)[:, valid], costs[:, valid], rtol=1e-10, atol=1e-12)
+    nearest = components.nearest(pixels, valid)
+    assert (nearest[~valid] == len(costs)).all()
+    assert_allclose(costs[nearest[valid], valid], costs.min(axis=0)[valid], rtol=1e-10, atol=1e-12)
+
+
+@pytest.mark.usefixtures("loader")
+class TestLoops:
+    @pytest.mark.parametrize(
+        ("metric", "order", "oracle"),
+        [
+            (Metric.EUCLIDEAN, 2, squared("euclidean")),
+            (Metric.MINKOWSKI, 1, squared("cityblock")),
+            (Metric.MINKOWSKI, 0.5, squared("minkowski", p=0.5)),
+            (Metric.MINKOWSKI, 30, squared("minkowski", p=30)),
+            (Metric.MINKOWSKI, np.inf, squared("chebyshev")),
+            (Metric.ANGLE, 2, lambda centres, pixels: 2 * cdist(centres, pixels.T, "cosine")),
+            (Metric.TANIMOTO, 2, tanimoto),
+        ],
+    )
+    def test_metrics(self, random, metric, order, oracle):
+        for pixels in awkward_pixels(random):
+            centres = random.uniform(1, 100, (3, len(pixels)))
+            components = Components(centres, metric=metric, order=order)
+            check_components(components, pixels, patchy_valid(random, pixels.shape[1]), oracle(centres, pixels))
+
+    @pytest.mark.parametrize("constants", [None, np.array([0.0, 3.0, -2.0])])
+    def test_one_frame_for_all(self, random, constants):
+        for pixels in awkward_pixels(random):
+            centres = random.uniform(1, 100, (3, len(pixels)))
+            frame = lower_triangles(random, len(pixels))
+            costs = whitened(centres, [frame] * 3, pixels)
+            if constants is not None:
+                costs += constants[:, None]
+            components = Components(centres, frame=frame, constants=constants)
+            check_components(components, pixels, patchy_valid(random, pixels.shape[1]), costs)
+
+    def test_mixtures(self, random):
+        owned = [slice(0, 2), slice(2, 3), slice(3, 6)]
+        for pixels in awkward_pixels(random):
+            centres = random.uniform(1, 100, (6, len(pixels)))
+            whiteners = lower_triangles(random, 6, len(pixels))
+            constants = random.normal(0, 5, 6)
+            components = Components(centres, whiteners=whiteners, constants=constants, sizes=np.array([2, 1, 3]))
+            distances = whitened(centres, whiteners, pixels)
+            logs = -(distances + constants[:, None]) / 2
+            costs = np.array([-2 * np.logaddexp.reduce(logs[part]) for part in owned])
+            check_components(components, pixels, patchy_valid(random, pixels.shape[1]), costs)
+            assert_allclose(components.distances(pixels), [distances[part].min(axis=0) for part in owned], atol=1e-10)
+
+    @pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f4", "f8", "i1", "i8", "f2", ">u2"])
+    def test_projecting_pixels_of_every_type_and_layout(self, random, dtype):
+        limits = np.iinfo(dtype) if np.dtype(dtype).kind in "ui" else np.finfo("f2")
+        matrix = random.normal(size=(2, 3))
+        shift = random.normal(size=2)
+        for count, layout in itertools.product(PIXEL_COUNTS, LAYOUTS.values()):
+            pixels = layout(random.uniform(float(limits.min), float(limits.max), (3, count)).astype(dtype))
+            assert_allclose(project(pixels, matrix, shift), matrix @ pixels.astype(float) + shift[:, None], rtol=1e-11)
+
+    @pytest.mark.parametrize("codes", [np.uint8([255, 1, 0]), np.uint16([65535, 1, 0]), np.int32([-(2**31), 1, 7])])
+    def test_codes_and_ties(self, codes):
+        pixels = np.tile([[0.0, 1.0, 2.0, np.nan]], 5)
+        assigned = Components(np.array([[0.0], [2.0]])).nearest(pixels, ~np.isnan(pixels[0]), codes)
+        assert assigned.dtype == codes.dtype
+        assert_array_equal(assigned, np.tile(codes[[0, 0, 1, 2]], 5))
+
+    def test_a_pixel_gets_the_same_bits_wherever_it_lies(self, random):
+        pixels = random.uniform(1, 100, (5, 3 * WIDTH))
+        components = Components(pixels[:, :4].T, whiteners=lower_triangles(random, 4, 5), sizes=np.array([3, 1]))
+        whole = components.costs(pixels)
+        for start in range(1, 3 * WIDTH, 5):
+            assert_array_equal(components.costs(pixels[:, start:]), whole[:, start:])
+
+    @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-12), (np.float32, 1e-7)])
+    def test_softmax(self, random, dtype, tolerance):
+        for spread, costs in itertools.product([1, 1e4], awkward_pixels(random)):
+            valid = patchy_valid(random, costs.shape[1])
+            expected = special.softmax(-spread * costs / 2, axis=0) * valid
+            shares = softmax(np.where(valid, spread * costs, np.nan), valid, dtype)
+            assert shares.dtype == dtype
+            assert_allclose(shares, expected, rtol=tolerance, atol=1e-44)
+
+    @pytest.mark.parametrize("fuzzifier", [1, 1.3, 2])
+    def test_cluster_sums(self, random, fuzzifier):
+        for pixels in awkward_pixels(random, band_counts=[3, 17, 19, 20]):
+            centres = random.uniform(1, 100, (5, len(pixels)))
+            distances = cdist(centres, pixels.T, "sqeuclidean")
+            if fuzzifier == 1:
+                weights = (distances == distances.min(axis=0)).astype(float)
+            else:
+                closeness = distances ** (-1 / (fuzzifier - 1))
+                weights = (closeness / closeness.sum(axis=0)) ** fuzzifier
+            sums = ClusterSums(cluster_sums(pixels, centres, fuzzifier))
+            assert_allclose(sums.totals, weights @ pixels.T, rtol=1e-11)
+            assert_allclose(sums.weights, weights.sum(axis=1), rtol=1e-11)
+            assert_allclose(sums.objective, (weights * distances).sum(), rtol=1e-11)
+
+    def test_a_pixel_on_a_centre_belongs_to_it_alone(self):
+        centres = np.array([[1.0, 2, 3], [50, 60, 70]])
+        sums = ClusterSums(cluster_sums(centres.T[:, [0, 0, 1]], centres, 2))
+        assert_allclose(sums.weights, [2, 1])
+        assert sums.objective == pytest.approx(0)
+
+    def test_scatter_sums(self, random):
+        for pixels in awkward_pixels(random):
+            assign_by, centres = random.uniform(1, 100, (2, 4, len(pixels)))
+            assigned = cdist(assign_by, pixels.T).argmin(axis=0)
+            members = np.arange(4)[:, None] == assigned
+            gaps = pixels.T - centres[assigned]
+            sums = ScatterSums(scatter_sums(pixels, assign_by, centres))
+            assert_allclose(sums.squared_gaps, members @ gaps**2)
+            assert_allclose(sums.distances, members @ np.linalg.norm(gaps, axis=1))
+
+    @pytest.mark.parametrize("taps", [1, 5, WIDTH + 1])
+    def test_context(self, random, taps):
+        weights = random.random(taps)
+        for shape in SHAPES:
+            shares = (random.random((3, *shape)) ** 4).astype(np.float32)
+            smoothed = ndimage.correlate(shares.astype(float), np.outer(weights, weights)[None], mode="constant")
+            damped = smoothed * np.minimum(1, 20 * shares / shares.max(axis=0))
+            assert_allclose(spatial.context(shares, weights, 20), damped / damped.sum(axis=0), rtol=1e-6)
+
+    @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", ">i2", "i4", "f4"])
+    def test_value_counts(self, random, dtype):
+        for shape, layout in itertools.product([(3, 0), *SHAPES], LAYOUTS.values()):
+            values = layout(random.integers(-3, 3, shape).astype(dtype))
+            assert spatial.value_counts(values) == Counter(values.ravel().tolist())
+
+    @pytest.mark.parametrize("diagonal", [False, True])
+    def test_regions(self, random, diagonal):
+        structure = ndimage.generate_binary_structure(2, 2 if diagonal else 1)
+        for shape, layout in itertools.product(SHAPES, LAYOUTS.values()):
+            values = layout(random.integers(0, 2, shape).astype(np.uint16))
+            expected = ndimage.label(values, structure)[0] - ndimage.label(1 - values, structure)[0]
+            in_raster_order = list(dict.fromkeys(expected.ravel()))
+            found = spatial.regions(values, diagonal=diagonal)
+            assert_array_equal(np.take(in_raster_order, found.numbers), expected)
+            assert_array_equal(found.values[found.numbers], values)
+            assert_array_equal(found.sizes, np.bincount(found.numbers.ravel()))
+
+    def test_cycles(self, random):
+        for following in [np.arange(3), *map(random.permutation, PIXEL_COUNTS)]:
+            expected = {}
+            number = 0
+            for item in range(len(following)):
+                is_new = item not in expected
+                while item not in expected:
+                    expected[item] = number
+                    item = following[item]
+                number += is_new
+            found = spatial.cycles(following)
+            assert list(zip(found.order, found.numbers)) == list(expected.items())
+
+    @pytest.mark.parametrize("classes", [2, 17])
+    def test_trees(self, random, classes):
+        branches = 60
+        leaves = 9
+        later = np.arange(branches)[:, None] + random.integers(1, 9, (branches, 2))
+        ends = (later >= branches) | (random.random((branches, 2)) < 0.2)
+        children = np.where(ends, random.integers(-leaves, 0, (branches, 2)), later)
+        features = random.integers(0, 3, branches)
+        thresholds = random.integers(0, 10, branches) / 2
+        leaf_shares = random.random((leaves, classes))
+        roots = np.array([0, -4, 1, 30])
+        trees = Trees(roots, children, features, thresholds, leaf_shares)
+
+        def leaf(node, values):
+            while node >= 0:
+                node = children[node, int(values[features[node]] > thresholds[node])]
+            return -1 - node
+
+        for count, layout in zip([0, 1, WALKERS - 1, WALKERS, 2 * WALKERS + 6], LAYOUTS.values()):
+            X = layout(random.integers(0, 6, (count, 4)).astype(np.float32))
+            expected = [sum(leaf_shares[leaf(root, values)] for root in roots) for values in X]
+            assert_array_equal(trees.summed_shares(X), np.reshape(expected, (count, classes)))
+
+
+def in_lanes(function, values):
+    padded = np.resize(np.array(values, float), len(values) + -len(values) % WIDTH)
+    native.call(f"probe.{function}", values=padded, count=len(padded))
+    return padded[: len(values)]
+
+
+@pytest.mark.usefixtures("loader", "empty_cache")
+class TestMaths:
+    def test_exp(self, random):
+        between_powers = (np.arange(-1009, 1009) + 0.5) * np.log(2)  # where the series is at its worst
+        x = np.concatenate([random.uniform(-700, 700, 50_000), random.normal(0, 1, 5000), between_powers, [-700, 700]])
+        assert_allclose(in_lanes("exp", x), np.exp(x), rtol=1e-13)
+        assert in_lanes("exp", [0.0]) == 1
+        assert_allclose(in_lanes("exp", [-701, -1e300, -np.inf]), np.exp(-700), rtol=1e-13)
+
+    def test_log(self, random):
+        powers = 2.0 ** np.arange(-996, 1024)  # where the series is at its worst
+        near_one = 1 + random.normal(0, 1e-6, 1000)
+        x = np.concatenate([10 ** random.uniform(-300, 308, 50_000), powers, np.nextafter(powers, 0), near_one])
+        assert_allclose(in_lanes("log", x), np.log(x), rtol=3e-16, atol=2e-15)
+        assert_allclose(in_lanes("log", [1e-301, 5e-324, 0, -1]), np.log(1e-300), rtol=1e-15)
+
+
+@pytest.mark.usefixtures("empty_cache")
+@pytest.mark.parametrize(("source", "target", "fault"), [(0, 4, "wrote"), (0, -1, "wrote"), (4, 0, "read")])
+def test_the_guards_catch_a_stray_loop(source, target, fault):
+    with pytest.raises(AssertionError, match=f"{fault} outside"):
+        guarded(native.call)("probe.copy", values=np.arange(4.0), source=source, target=target)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: Components(np.eye(3)).nearest(np.ones((2, 5))),
+        lambda: Components(np.eye(3)).nearest(np.ones((3, 5)), valid=np.ones(4, bool)),
+        lambda: Components(np.eye(3)).nearest(np.ones((3, 5)), codes=np.arange(3)),
+        lambda: Components(np.eye(3), sizes=np.array([1, 1])),
+        lambda: Components(np.eye(3), sizes=np.array([4, -1])),
+        lambda: Components(np.eye(3), constants=np.zeros(2)),
+        lambda: project(np.ones((3, 5)), np.eye(3), np.zeros(2)),
+        lambda: scatter_sums(np.ones((3, 5)), np.eye(3), np.eye(3)[:2]),
+        lambda: spatial.context(np.ones((2, 3, 3)), np.ones(4), 1),
+        lambda: spatial.cycles(np.array([1, 2])),
+        lambda: Trees([0], [[0, -1]], [0], [0.5], [[1.0]]),
+        lambda: Trees([0], [[-1, -2]], [0], [0.5], [[1.0]]),
+        lambda: Trees([0], [[-1, -1]], [3], [0.5], [[1.0]]).summed_shares(np.ones((5, 3))),
+    ],
+)
+def test_arrays_that_do_not_fit_never_reach_a_loop(monkeypatch, call):
+    monkeypatch.setattr(native, "call", fail)
+    with pytest.raises(ValueError, match=r"bands|fit together|reshape|odd|does not exist"):
+        call()
+
+
+def copies_a_value():
+    """Whether a simple loop works when it has to be loaded afresh."""
+    native._loaded.clear()
+    values = np.array([1.0, 2.0])
+    native.call("probe.copy", values=values, source=1, target=0)
+    return values.tolist() == [2, 2]
+
+
+def fail(*_, **__):
+    raise RuntimeError("This call fails.")
+
+
+@pytest.mark.parametrize(("loop", "expected"), [("sine", np.sin(4.0)), ("gamma", 6.0)])
+def test_a_loop_that_is_not_self_contained_runs_through_numba(empty_cache, loop, expected):
+    values = np.array([4.0])
+    native.call(f"probe.{loop}", values=values)
+    assert values[0] == pytest.approx(expected)
+    assert not empty_cache.exists()
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [
+        (native, "_host"),
+        (llvm.TargetMachine, "emit_object"),
+        (llvm.ObjectFileRef, "from_data"),
+        (llvm.ExecutionEngine, "add_object_file"),
+    ],
+)
+def test_a_failing_llvmlite_call_leaves_the_loop_to_numba(empty_cache, monkeypatch, owner, name):
+    monkeypatch.setattr(owner, name, fail)
+    assert copies_a_value()
+    assert not empty_cache.exists()
+
+
+def object_file_without_the_loop():
+    return native._target_machine().emit_object(llvm.parse_assembly("define void @other() { ret void }"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(path.read_bytes()[:-9]),
+        lambda path: cache.write(path, b"whole, but not an object file"),
+        lambda path: cache.write(path, object_file_without_the_loop()),
+    ],
+)
+def test_a_damaged_cache_file_is_replaced(empty_cache, monkeypatch, damage):
+    assert copies_a_value()
+    (path,) = empty_cache.rglob("*.o")
+    damage(path)
+    assert copies_a_value()
+    monkeypatch.setattr(native, "_compiler", fail)
+    assert copies_a_value()
+
+
+def test_another_loops_file_is_not_run(empty_cache):
+    in_lanes("exp", [0.0])
+    (other,) = empty_cache.rglob("*.o")
+    assert copies_a_value()
+    other.replace(next(empty_cache.rglob("*copy*.o")))
+    assert copies_a_value()
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(empty_cache):
+    assert copies_a_value()
+    (path,) = empty_cache.rglob("*.o")
+    path.unlink()
+    path.mkdir()
+    assert copies_a_value()
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_cache_folder_that_is_a_file_is_done_without(empty_cache):
+    empty_cache.write_text("not a folder")
+    assert copies_a_value()
+
+
+def run_with_own_cache(*words, **settings):
+    environment = os.environ | {"RSCLASS_CACHE_DIR": "cache"} | settings
+    done = subprocess.run([*map(str, words)], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("setting", [{"NUMBA_OPT": "0"}, {"NUMBA_DISABLE_JIT": "1"}], ids=str)
+def test_numbas_settings_change_no_map(samples, setting):
+    expected = rsclass.classify(OLINDA, rsclass.GaussianMixture().fit(samples), context=True).to_numpy()
+    words = ["classify", OLINDA, "--rois", TRAINING, "-m", "mixture", "--context", "-o", "map.tif"]
+    assert "Traceback" not in run_with_own_cache(*PROGRAM, *words, **setting).stderr
+    assert_array_equal(read("map.tif"), expected)
+
+
+OTHER_LOOPS = """
+import os
+import numba, numpy as np
+
+def settings():
+    return dict(os.environ), {name: repr(value) for name, value in vars(numba.config).items() if name.isupper()}
+
+before = settings()
+from rsclass.kernels import spatial, sums, trees
+pixels = np.eye(3)
+assert sums.ClusterSums(sums.cluster_sums(pixels, pixels, 1)).weights.tolist() == [1, 1, 1]
+assert sums.ClusterSums(sums.cluster_sums(pixels, pixels, 2)).weights.tolist() == [1, 1, 1]
+assert not sums.scatter_sums(pixels, pixels, pixels).any()
+assert spatial.regions(pixels, diagonal=True).sizes.tolist() == [3, 6]
+assert spatial.cycles(np.array([1, 0])).order.tolist() == [0, 1]
+assert trees.Trees([0], [[-1, -2]], [0], [0.5], [[5], [7]]).summed_shares(pixels).ravel().tolist() == [7, 5, 5]
+assert settings() == before
+"""
+
+
+def test_the_other_loops_compile_with_the_jit_off_and_change_no_setting():
+    run_with_own_cache(sys.executable, "-c", OTHER_LOOPS, NUMBA_DISABLE_JIT="1")
+    assert len(list(Path("cache").rglob("*.o"))) == 7
+
+
+def test_a_stored_loop_runs_without_numba():
+    script = (
+        "import sys, numpy; from rsclass.kernels.spatial import value_counts; "
+        "print(value_counts(numpy.uint8([7, 7])), 'numba' in sys.modules)"
+    )
+    assert run_with_own_cache(sys.executable, "-c", script).stdout == "{7: 2} True\n"
+    assert run_with_own_cache(sys.executable, "-c", script).stdout == "{7: 2} False\n"
