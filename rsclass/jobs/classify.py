@@ -15,7 +15,7 @@ from rsclass.maps.fit import check_declared_units, check_fit, with_model_bands
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Model, Scikit
 from rsclass.models.decision import Decision
-from rsclass.models.supervised.base import find_classes
+from rsclass.models.supervised.classes import find_classes
 from rsclass.report.result import plain
 from rsclass.scenes.opening import SceneOptions, open_scene
 

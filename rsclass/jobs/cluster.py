@@ -32,7 +32,8 @@ def cluster(
     every one. `rois` name each cluster after its majority class. The other options are those of `classify`.
     """
     fitted, rest = as_model(model, CLUSTERING), dict[str, Any](options)
-    require(isinstance(fitted, Clusterer), f"{type(fitted).__name__} is not a clustering method. Use classify().")
+    if not isinstance(fitted, Clusterer):
+        raise InputError(f"{type(fitted).__name__} is not a clustering method. Use `classify()`.")
     rule = {name: rest.pop(name) for name in (*DecisionOptions.__annotations__, "encoding") if name in rest}
     rest.pop("same_units", None)  # the model is fitted on this very scene
     opened = open_scene(scene, **rest)

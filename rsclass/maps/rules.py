@@ -12,7 +12,7 @@ from rsclass.base.legend import Legend
 from rsclass.base.sources import PathLike
 from rsclass.io.losses import read_loss
 from rsclass.models.decision import Decision
-from rsclass.models.supervised.base import find_classes
+from rsclass.models.supervised.classes import find_classes
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

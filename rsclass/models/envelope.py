@@ -10,7 +10,7 @@ import numpy as np
 
 from rsclass.kernels.spectral import Components
 from rsclass.models.reduction import Reduction
-from rsclass.models.statistics import ClassStatistics, whitener
+from rsclass.models.statistics import ClassStatistics, principal_axes, whitener
 
 TAIL = 0.001
 """The share of a Gaussian class that lies outside its envelope."""
@@ -32,8 +32,8 @@ def _leading_components(stats: ClassStatistics) -> np.ndarray:
     """Rows that project onto the first principal components of the standardised bands."""
     total = stats.pooled + stats.between
     scale = np.sqrt(np.diag(total))
-    vectors = np.linalg.eigh(total / np.outer(scale, scale))[1]
-    return vectors[:, ::-1][:, :_MOST_DIMENSIONS].T / scale
+    correlation = total / np.outer(scale, scale)
+    return principal_axes(correlation, _MOST_DIMENSIONS) / scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +45,17 @@ class Envelope:
     covariances: np.ndarray
 
     @classmethod
-    def around(cls, pixels: np.ndarray, index: np.ndarray, reduction: Reduction) -> Envelope:
+    def around(cls, pixels: np.ndarray, class_index: np.ndarray, reduction: Reduction) -> Envelope:
         """Outline `(bands, pixels)` values in classes numbered from 0, once `reduction` has been applied to them."""
-        stats = ClassStatistics.of(pixels, index)
+        stats = ClassStatistics.of(pixels, class_index)
         if len(pixels) > _MOST_DIMENSIONS and reduction.matrix is None:
             matrix = _leading_components(stats)
             reduction = Reduction(reduction.kept, matrix, stats.mean)
             means = (stats.means - stats.mean) @ matrix.T
             stats = ClassStatistics(stats.counts, means, matrix @ stats.covariances @ matrix.T)
         own = (stats.counts - 1)[:, None, None]
-        borrowed = _BORROWED * stats.means.shape[1]
+        _, dimensions = stats.means.shape
+        borrowed = _BORROWED * dimensions
         covariances = (own * stats.covariances + borrowed * stats.pooled) / (own + borrowed)
         return cls(reduction, stats.means, covariances)
 
@@ -62,8 +63,9 @@ class Envelope:
         """For `(bands, pixels)` values, the distance to the nearest class as a multiple of its envelope's radius."""
         classes = Components(self.means, whiteners=whitener(self.covariances))
         squares = classes.distances(self.reduction.apply(pixels)).min(axis=0)
-        return np.sqrt(squares / _critical_square(self.means.shape[1]))
+        _, dimensions = self.means.shape
+        return np.sqrt(squares / _critical_square(dimensions))
 
     def unlike(self, pixels: np.ndarray) -> np.ndarray:
-        """Which of `(bands, pixels)` values lie outside every class."""
+        """Which of `(bands, pixels)` values lie outside every class. One whose distance overflows does."""
         return ~(self.excess(pixels) <= 1)

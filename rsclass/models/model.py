@@ -1,69 +1,62 @@
-"""What every method shares: settings, array checks, and prediction in blocks."""
+"""What every method shares: the course of a fit, and prediction in blocks."""
 
 from __future__ import annotations
 
 import copy
-import inspect
-import os
-from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from rsclass.base import limits
-from rsclass.base.errors import InputError, announce, require, unknown
+from rsclass.base.errors import InputError, announce, require
 from rsclass.base.landmarks import KnownSpectra, Origin
-from rsclass.base.threads import in_threads
+from rsclass.base.threads import at_most, in_threads
 from rsclass.kernels.spectral import Components, softmax
+from rsclass.models import inputs
 from rsclass.models.blocks import blocks
 from rsclass.models.codes import Codes
 from rsclass.models.envelope import Envelope
+from rsclass.models.inputs import PixelSource, ScenePixels
 from rsclass.models.reduction import Reduction
+from rsclass.models.settings import Configurable
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from rsclass.base.bands import BandId
     from rsclass.base.footprint import Footprint
     from rsclass.base.legend import Legend
 
 
-def as_pixels(X: Any) -> np.ndarray:
-    """Check a `(pixels, bands)` array, and view it as `(bands, pixels)`."""
-    require(not np.ma.is_masked(X), "The array has masked values. Leave those pixels out first.")
-    require(
-        not (hasattr(X, "grid") or isinstance(X, str | os.PathLike)),
-        "This takes an array of pixels. "
-        "For a scene, use rsclass.read_samples(), rsclass.classify() or rsclass.cluster().",
-    )
-    array = np.asarray(X)
-    require(
-        array.ndim == 2 and array.dtype.kind in "biuf" and array.shape[1],
-        f"Give numbers in the shape (pixels, bands), not {array.dtype} in the shape {array.shape}.",
-    )
-    require(array.shape[1] <= limits.BANDS, f"The array has {array.shape[1]:,} bands; the limit is {limits.BANDS:,}.")
-    return array.T
+class Model(Configurable):
+    """A method that assigns classes to pixels. Settings go to the constructor, and learned values end in "_".
 
+    `fit`, `predict` and `predict_proba` take `(pixels, bands)` arrays. `assign`, `costs` and `distances` serve maps,
+    and take the `(features, pixels)` arrays that `features` makes of the bands.
 
-def require_finite(pixels: np.ndarray) -> np.ndarray:
-    require(
-        pixels.dtype.kind != "f" or np.isfinite(pixels).all(),
-        "The array holds NaN or infinity. Leave those pixels out, or classify it as a scene, which masks them.",
-    )
-    return pixels
-
-
-class Model:
-    """A method that labels pixels. Keyword settings go in, and learned values end in an underscore.
-
-    A subclass sets `method`, and either builds `_components` from its learned arrays or overrides `costs`.
-    The methods below `predict_proba` take `(bands, pixels)` arrays from `features`.
+    Attributes
+    ----------
+    classes_ : (classes,) array
+        What `predict` gives for each class.
+    legend_ : Legend
+        The classes' ids, names and colours in a map.
+    n_features_in_ : int
+        The number of bands.
+    feature_names_in_ : (bands,) array
+        The names of the columns. Only a model that was fitted on a DataFrame has it.
+    notes_ : list of str
+        The notices of the fit.
+    bands_, units_, sensor_
+        Those of the training scene, or None after a fit on a plain array.
     """
 
     method: ClassVar[str]
+    """The name that commands and model files know it by."""
     gaussian: ClassVar[bool] = False
     """Whether `distances` are Mahalanobis distances, whose squares follow chi-squared."""
-
     measures_distance: ClassVar[bool] = True
+    """Whether it has `distances` at all."""
 
     reduce: str | None = None
 
@@ -71,12 +64,13 @@ class Model:
     legend_: Legend
     n_features_in_: int
     notes_: list[str]
+    dtype_: str
     reduction_: Reduction = Reduction()
     bands_: tuple[BandId, ...] | None = None
     units_: str | None = None
     sensor_: str | None = None
     scene_bands_: int
-    dtype_: str
+    """How many bands the training scene's files hold, used or not."""
     envelope_: Envelope | None = None
     """What the training pixels look like. Only an estimator that was fitted elsewhere has none."""
     origin_: Origin | None = None
@@ -86,28 +80,95 @@ class Model:
     """The id of a loaded model's training record, which it keeps even where that record was not found."""
     files_: tuple[str, ...] = ()
 
-    @classmethod
-    def setting_names(cls) -> list[str]:
-        return list(inspect.signature(cls).parameters)
+    _fitted: bool = False
+    _column_names: tuple[str, ...] | None = None
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.setting_names()}
+    def fit(self, X: PixelSource, y: ArrayLike | None = None) -> Self:
+        """Learn from pixels, and return the model.
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The constructor's arguments, by name."""
-        return self.get_params(deep=False)
+        Parameters
+        ----------
+        X : Samples, or (pixels, bands) array
+            From `Samples`, the model also learns the legend, the bands, their units and where it was trained. It then
+            uses no more cores than their scene's `workers`.
+        y : (pixels,) array
+            The labels of an array: whole numbers, which are class ids, or names.
 
-    def set_params(self, **settings: Any) -> Self:
-        for name, value in settings.items():
-            if name not in self.setting_names():
-                raise unknown("setting", name, self.setting_names(), type(self).__name__)
-            setattr(self, name, value)
+        Examples
+        --------
+        >>> model = rsclass.MinimumDistance().fit([[10, 5], [12, 7], [30, 80]], ["water", "water", "forest"])
+        >>> model.legend_.names
+        ['forest', 'water']
+        """
+        self.fit_quietly(X, y)
+        announce(self.notes_)
         return self
 
-    def clone(self) -> Self:
-        """The same settings, not fitted."""
-        return type(self)(**self.get_params())
+    def fit_quietly(self, X: PixelSource, y: ArrayLike | None = None) -> Self:
+        """`fit`, leaving its notices in `notes_` only."""
+        raise NotImplementedError
+
+    def predict(self, X: PixelSource) -> np.ndarray:
+        """The class of each pixel, as a `(pixels,)` array of values from `classes_`.
+
+        Parameters
+        ----------
+        X : Samples, or (pixels, bands) array
+
+        Examples
+        --------
+        >>> model = rsclass.MinimumDistance().fit([[10], [12], [30], [32]], [1, 1, 7, 7])
+        >>> model.predict([[0], [25]]).tolist()
+        [1, 7]
+        """
+        return self._in_blocks(X, lambda features: self.classes_.take(self.assign(features)))
+
+    def predict_proba(self, X: PixelSource) -> np.ndarray:
+        """`(pixels, classes)` probabilities, in the order of `classes_`.
+
+            P(k | x) = exp(-cost(x, k) / 2) / Σⱼ exp(-cost(x, j) / 2)
+
+        Parameters
+        ----------
+        X : Samples, or (pixels, bands) array
+
+        Examples
+        --------
+        >>> model = rsclass.MinimumDistance().fit([[10], [12], [30], [32]], [1, 1, 7, 7])
+        >>> model.predict_proba([[11], [21]]).round(3).tolist()
+        [[1.0, 0.0], [0.5, 0.5]]
+        """
+        return self._in_blocks(X, lambda features: softmax(self.costs(features)).T)
+
+    @property
+    def fitted(self) -> bool:
+        """Whether it can predict."""
+        return self._fitted
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted
+
+    def require_fitted(self) -> None:
+        """Raise `InputError` unless it is fitted. For users of scikit-learn, that is also a `NotFittedError`."""
+        if self._fitted:
+            return
+        message = f"This {type(self).__name__} is not fitted. Call its fit method, or give a scene to `cluster()`."
+        if inputs.sklearn_in_use():
+            from rsclass.models.sklearn_types import NotFittedError
+
+            raise NotFittedError(message)
+        raise InputError(message)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if self._column_names is None:
+            raise AttributeError("Only a model that was fitted on a DataFrame has feature_names_in_.")
+        return np.array(self._column_names, object)
+
+    @property
+    def learned(self) -> dict[str, object]:
+        """The values that a fit has set, by name."""
+        return {name: value for name, value in vars(self).items() if name.endswith("_") and not name.startswith("_")}
 
     def snapshot(self) -> Self:
         """A copy that a later `fit` of this model leaves alone."""
@@ -120,106 +181,28 @@ class Model:
         bare.footprint_ = None
         return bare
 
-    def __repr__(self) -> str:
-        defaults = inspect.signature(type(self)).parameters
-        changed = (f"{k}={v!r}" for k, v in self.get_params().items() if repr(v) != repr(defaults[k].default))
-        return f"{type(self).__name__}({', '.join(changed)})"
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags
-
-        if hasattr(self, "n_clusters"):
-            return Tags("clusterer", TargetTags(required=False))
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
-
-    @property
-    def fitted(self) -> bool:
-        return hasattr(self, "classes_")
-
-    def require_fitted(self) -> None:
-        require(
-            self.fitted,
-            f"This {type(self).__name__} is not fitted. Call fit() first, or cluster a scene with rsclass.cluster().",
-        )
-
     def prepare(self) -> None:
         """Import what the method needs, so that a missing extra shows before any work is done."""
 
-    def _begin(self, X: Any) -> np.ndarray:
-        """Forget any earlier fit, and return the pixels of an array or of `Samples`."""
-        for name in [name for name in vars(self) if name.endswith("_") or name.startswith("_")]:
-            delattr(self, name)
-        self.notes_ = []
-        if scene := getattr(X, "scene", None):
-            self.bands_, self.units_, self.sensor_ = scene.bands, scene.product.units, scene.product.sensor
-            self.scene_bands_ = len(scene.product.bands)
-            self.footprint_ = X.footprint
-            self.files_ = X.files
-            self.origin_ = X.origin
-            X = X.X
-        pixels = require_finite(as_pixels(X))
-        require(pixels.shape[1], "There are no pixels to fit.")
-        self.n_features_in_, self.dtype_ = len(pixels), pixels.dtype.name
-        if self.origin_ is None:
-            self.origin_ = KnownSpectra.of(pixels)
-        return pixels
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from `Samples`, or from a `(pixels, bands)` array and its labels."""
-        announce(self.fit_quietly(X, y).notes_)
-        return self
-
-    def fit_quietly(self, X: Any, y: Any = None) -> Self:
-        """`fit`, leaving its notices in `notes_` only."""
-        raise NotImplementedError
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The class of each row of a `(pixels, bands)` array."""
-        return self._in_blocks(X, lambda pixels: self.classes_.take(self.assign(pixels)))
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """`(pixels, classes)` probabilities, in the order of `classes_`."""
-        return self._in_blocks(X, lambda pixels: softmax(self.costs(pixels)).T)
-
-    def _in_blocks(self, X: Any, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        self.require_fitted()
-        pixels = as_pixels(getattr(X, "X", X))
-        require(
-            len(pixels) == self.n_features_in_,
-            f"The model was fitted on {self.n_features_in_} bands, but the array has {len(pixels)}.",
-        )
-        first = function(self.features(require_finite(pixels[:, :1])))
-        result = np.empty((pixels.shape[1], *first.shape[1:]), first.dtype)
-
-        def fill(block: slice) -> None:
-            result[block] = function(self.features(require_finite(pixels[:, block])))
-
-        in_threads(fill, blocks(*pixels.shape[::-1]))
-        return result
+    def make_ready(self) -> None:
+        """Build what predicts from the learned values, once a fit or a model file has set them all."""
+        self._build()
+        self._fitted = True
 
     def features(self, pixels: np.ndarray) -> np.ndarray:
-        """Leave out unused bands, and apply `reduce`."""
+        """Leave the unused bands out of `(bands, pixels)` values, and apply `reduce`."""
         return self.reduction_.apply(pixels)
-
-    @property
-    def n_features_out(self) -> int:
-        return len(self.features(np.zeros((self.n_features_in_, 1))))
 
     @property
     def clear_odds(self) -> float:
         """The odds against a class beyond which a pixel's spectrum outweighs its neighbours."""
-        return float(np.exp(min(self.n_features_out + 8, 120) / 2))
-
-    def _components(self) -> Components:
-        raise InputError(f"The method {self.method} measures no distance to a class.")
-
-    @cached_property
-    def _kernel(self) -> Components:
-        return self._components()
+        dimensions = self.reduction_.dimensions(self.n_features_in_)
+        return float(np.exp(min(dimensions + 8, 120) / 2))
 
     def assign(self, features: np.ndarray, valid: np.ndarray | None = None, codes: Codes | None = None) -> np.ndarray:
-        """Each pixel's class as a position in `classes_`, or its entry in `codes`; invalid ones get the next."""
-        return self._kernel.nearest(features, valid, None if codes is None else codes.as_array())
+        """The code of each pixel's class. By default, that is its position in `classes_`."""
+        codes = codes or Codes.positions(len(self.classes_))
+        return self._kernel.nearest(features, valid, codes.as_array())
 
     def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         """`(classes, pixels)` values of -2 log posterior, up to a constant for each pixel."""
@@ -228,3 +211,79 @@ class Model:
     def distances(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         """`(classes, pixels)` distances in the method's own measure."""
         return np.sqrt(self._kernel.distances(features, valid))
+
+    def _components(self) -> Components:
+        """The centres that the learned values describe. A method that has none overrides `_build`."""
+        raise NotImplementedError
+
+    def _build(self) -> None:
+        self._kernel = self._components()
+
+    @contextmanager
+    def _fitting(self, X: PixelSource) -> Iterator[np.ndarray]:
+        """Give `(bands, pixels)` values to a block that learns from them. If it fails, the model is not fitted."""
+        self._forget()
+        pixels = inputs.as_pixels(X)
+        inputs.require_finite(pixels)
+        require(pixels.size, "There are no pixels to fit.")
+        self.notes_ = []
+        self.n_features_in_ = len(pixels)
+        self.dtype_ = pixels.dtype.name
+        self._column_names = inputs.column_names(X)
+        if isinstance(X, ScenePixels):
+            self._remember_source(X)
+        else:
+            self.origin_ = KnownSpectra.of(pixels)
+        with self._cores(inputs.workers_of(X)):
+            yield pixels
+        self.make_ready()
+
+    def _forget(self) -> None:
+        self._fitted = False
+        for name in self.learned:
+            delattr(self, name)
+
+    def _remember_source(self, source: ScenePixels) -> None:
+        product = source.scene.product
+        self.bands_ = source.scene.bands
+        self.units_ = product.units
+        self.sensor_ = product.sensor
+        self.scene_bands_ = len(product.bands)
+        self.footprint_ = source.footprint
+        self.files_ = source.files
+        self.origin_ = source.origin
+
+    def _cores(self, workers: int | None) -> AbstractContextManager[None]:
+        """Hold a fit to this many cores."""
+        return at_most(workers)
+
+    def _pixels_like_fitted(self, X: PixelSource) -> np.ndarray:
+        self.require_fitted()
+        inputs.require_same_columns(self._column_names, inputs.column_names(X))
+        pixels = inputs.as_pixels(X)
+        bands = self.n_features_in_
+        require(
+            len(pixels) == bands,
+            f"X has {len(pixels)} features, but {type(self).__name__} is expecting {bands} features as input: "
+            f"it was fitted on {bands} bands.",
+        )
+        return pixels
+
+    def _in_blocks(self, X: PixelSource, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Apply a function that takes `(features, pixels)` values and gives a row for each pixel."""
+        pixels = self._pixels_like_fitted(X)
+        bands, count = pixels.shape
+
+        def rows_of(block: slice) -> np.ndarray:
+            inputs.require_finite(pixels[:, block])
+            return function(self.features(pixels[:, block]))
+
+        first = rows_of(slice(1))
+        result = np.empty((count, *first.shape[1:]), first.dtype)
+
+        def fill(block: slice) -> None:
+            result[block] = rows_of(block)
+
+        with at_most(inputs.workers_of(X)):
+            in_threads(fill, blocks(count, bands))
+        return result

@@ -15,8 +15,9 @@ _BLOCK_VALUES = 2**21
 
 def whitener(covariance: np.ndarray) -> np.ndarray:
     """The lower-triangular W with W C Wᵀ = I, for one covariance or a stack."""
-    scale = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))[..., None, :]
-    return np.tril(np.linalg.inv(np.linalg.cholesky(covariance / scale / np.swapaxes(scale, -1, -2)))) / scale
+    deviations = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))[..., None, :]
+    correlation = covariance / deviations / np.swapaxes(deviations, -1, -2)
+    return np.tril(np.linalg.inv(np.linalg.cholesky(correlation))) / deviations
 
 
 def log_determinant(whiteners: np.ndarray) -> np.ndarray:
@@ -24,36 +25,59 @@ def log_determinant(whiteners: np.ndarray) -> np.ndarray:
     return -2 * np.log(np.diagonal(whiteners, axis1=-2, axis2=-1)).sum(axis=-1)
 
 
-def _shrunk(covariance: np.ndarray, freedom: int, target: np.ndarray, frame: np.ndarray) -> tuple[np.ndarray, float]:
+def principal_axes(covariance: np.ndarray, count: int) -> np.ndarray:
+    """The `count` directions of largest variance, as rows, from the largest down."""
+    rising = np.linalg.eigh(covariance).eigenvectors
+    return np.flip(rising, axis=1)[:, :count].T
+
+
+@dataclass(frozen=True, eq=False)
+class Shrunk:
+    """An invertible covariance, and the share of it that is borrowed."""
+
+    covariance: np.ndarray
+    share: float
+
+
+def _shrink(covariance: np.ndarray, freedom: int, *, target: np.ndarray, frame: np.ndarray) -> Shrunk:
     """Borrow one pixel's worth of `target`, whose whitener is `frame`, for each direction with no variance."""
-    missing = int((np.linalg.eigvalsh(frame @ covariance @ frame.T) < _SINGULAR).sum())
+    variances = np.linalg.eigvalsh(frame @ covariance @ frame.T)
+    missing = int((variances < _SINGULAR).sum())
     share = max(missing / (missing + freedom), _LEAST_SHRINKAGE) if missing else 0.0
-    return (1 - share) * covariance + share * target, share
+    return Shrunk((1 - share) * covariance + share * target, share)
 
 
 @dataclass(frozen=True, eq=False)
 class ClassStatistics:
-    """Pixel counts, means and covariances (divisor n - 1), a row for each class."""
+    """The first two moments of each class."""
 
     counts: np.ndarray
+    """`(classes,)` numbers of pixels."""
     means: np.ndarray
+    """`(classes, bands)` values."""
     covariances: np.ndarray
+    """`(classes, bands, bands)` values, with the divisor n - 1."""
 
     @classmethod
-    def of(cls, pixels: np.ndarray, index: np.ndarray) -> ClassStatistics:
+    def of(cls, pixels: np.ndarray, class_index: np.ndarray) -> ClassStatistics:
         """Measure `(bands, pixels)` values whose classes are numbered from 0 without gaps."""
-        counts, bands = np.bincount(index), len(pixels)
-        means, scatter = np.zeros((len(counts), bands)), np.zeros((len(counts), bands, bands))
-        for k, count in enumerate(counts):
-            parts = np.array_split(pixels.compress(index == k, axis=1), count * bands // _BLOCK_VALUES + 1, axis=1)
-            means[k] = sum(part.sum(axis=1, dtype=np.float64) for part in parts) / count
+        bands = len(pixels)
+        counts = np.bincount(class_index)
+        means = np.zeros((len(counts), bands))
+        scatter = np.zeros((len(counts), bands, bands))
+        for position, count in enumerate(counts):
+            part_count = count * bands // _BLOCK_VALUES + 1
+            parts = np.array_split(pixels.compress(class_index == position, axis=1), part_count, axis=1)
+            means[position] = sum(part.sum(axis=1, dtype=np.float64) for part in parts) / count
             for part in parts:
-                centred = part - means[k][:, None]
-                scatter[k] += centred @ centred.T
-        return cls(counts, means, scatter / np.maximum(counts - 1, 1)[:, None, None])
+                centred = part - means[position][:, None]
+                scatter[position] += centred @ centred.T
+        freedom = np.maximum(counts - 1, 1)
+        return cls(counts, means, scatter / freedom[:, None, None])
 
     @property
     def mean(self) -> np.ndarray:
+        """The mean of all pixels."""
         return self.counts @ self.means / self.counts.sum()
 
     @property
@@ -69,21 +93,14 @@ class ClassStatistics:
         pooled = np.tensordot(self.counts - 1, self.covariances, 1) / max(freedom, 1)
         within = np.diag(pooled)
         overall = within + np.diag(self.between)
-        variances = np.where(within > _SINGULAR * overall, within, np.where(overall > 0, overall, 1))
-        return _shrunk(pooled, freedom, np.diag(variances), np.diag(variances**-0.5))[0]
+        substitutes = np.where(overall > 0, overall, 1)
+        variances = np.where(within > _SINGULAR * overall, within, substitutes)
+        return _shrink(pooled, freedom, target=np.diag(variances), frame=np.diag(variances**-0.5)).covariance
 
-    def invertible(self, names: list[str]) -> tuple[np.ndarray, list[str]]:
-        """The covariances, each singular one shrunk toward the pooled one, and a notice for each of those."""
-        frame, result, notes = whitener(self.pooled), [], []
-        for name, count, covariance in zip(names, self.counts, self.covariances):
-            covariance, share = _shrunk(covariance, count - 1, self.pooled, frame)
-            result.append(covariance)
-            if share:
-                cause = "a band is saturated or depends on others there"
-                if count <= len(covariance):
-                    cause = f"its pixels ({count}) do not outnumber the bands ({len(covariance)})"
-                notes.append(
-                    f"Class '{name}' has a singular covariance: {cause}. "
-                    f"It is shrunk {share:.1%} toward the pooled covariance."
-                )
-        return np.array(result), notes
+    def invertible(self) -> list[Shrunk]:
+        """Each class's covariance, shrunk toward the pooled one if it is singular."""
+        frame = whitener(self.pooled)
+        return [
+            _shrink(covariance, count - 1, target=self.pooled, frame=frame)
+            for count, covariance in zip(self.counts, self.covariances)
+        ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -99,7 +100,7 @@ class Samples:
         """The files of the scene and of the ROIs."""
         return (*self.scene.files, *self.labels.files)
 
-    @property
+    @cached_property
     def footprint(self) -> Footprint:
         """Where the pixels lie, so that accuracy is never measured there."""
         return Footprint.of(self.scene.grid, self.rows, self.cols)

@@ -10,7 +10,7 @@ import numpy as np
 from rsclass.base.grid import Window
 from rsclass.io.centres import read_centres
 from rsclass.models import Clusterer, KMeans
-from rsclass.models.clustering.base import Step
+from rsclass.models.clustering.sweeps import Step
 from rsclass.scenes.pixels import DrawnPixels
 from rsclass.scenes.scene import Scene
 

@@ -16,6 +16,10 @@ def _are_numbers(*values: object) -> bool:
     return all(isinstance(value, int | float) and math.isfinite(value) for value in values)
 
 
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
 def _is_table(value: object, *shape: int) -> bool:
     return isinstance(value, np.ndarray) and value.shape == shape and bool(np.isfinite(value).all())
 
@@ -24,12 +28,10 @@ def _check_prediction(model: Model) -> None:
     pixels = np.ones((model.n_features_in_, _TRIAL_PIXELS))
     features = model.features(pixels)
     costs = model.costs(features)
-    fits = (
-        costs.shape == (len(model.legend_), _TRIAL_PIXELS)
-        and len(model.classes_) == len(costs)
-        and np.isfinite(costs).all()
-    )
-    require(fits and model.assign(features)[0] < len(costs), "its parts do not fit together")
+    classes = len(model.legend_)
+    require(len(model.classes_) == classes, "its classes are not those of its legend")
+    require(_is_table(costs, classes, _TRIAL_PIXELS), "its parts do not fit together")
+    require(model.assign(features).max() < classes, "it assigns a class that it lacks")
     assert model.envelope_ is not None
     model.envelope_.unlike(pixels)
 
@@ -62,7 +64,7 @@ def check_whole(model: Model) -> None:
     bands = model.n_features_in_
     require(0 < bands <= limits.BANDS, "it has no bands, or too many")
     require(model.bands_ is None or len(model.bands_) == bands <= model.scene_bands_, "it lacks a band")
-    require(isinstance(model.notes_, list) and all(isinstance(note, str) for note in model.notes_), "bad notes")
+    require(_are_texts(model.notes_), "its notes are not text")
     require(np.dtype(model.dtype_).kind in "biuf", "its data type is not a number's")
     _check_prediction(model)
     if isinstance(model, Clusterer):

@@ -5,13 +5,17 @@ import math
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
 from rsclass.base.errors import InputError, require
 from rsclass.base.packing import pack, unpack
+from rsclass.models.settings import HasParams, has_params
 from rsclass.models.supervised.estimators import Estimator, sklearn_module
+
+Json: TypeAlias = Any
+"""What `json` reads or writes. A file can hold anything anywhere, so a loaded model is checked as a whole."""
 
 HARMLESS = {"memory": None, "verbose": 0, "n_jobs": None}
 """scikit-learn's settings that reach a folder, a stream or other processes, each with a value that does not.
@@ -28,12 +32,12 @@ def _estimator_classes() -> dict[str, type]:
     return {name: kind for name, kind in found if not kind.__module__.startswith("sklearn.feature_extraction")}
 
 
-def _is_own_estimator(value: object) -> bool:
+def _is_own_estimator(value: object) -> TypeGuard[HasParams]:
     kind = type(value)
-    return hasattr(kind, "get_params") and _estimator_classes().get(kind.__name__) is kind
+    return has_params(value) and _estimator_classes().get(kind.__name__) is kind
 
 
-def _encode_array(array: np.ndarray) -> dict[str, Any]:
+def _encode_array(array: np.ndarray) -> Json:
     if array.dtype.kind in "OU":
         return {"array": array.tolist(), "dtype": "str"}
     if 0 < array.size <= _LONGEST_LISTED:
@@ -42,7 +46,7 @@ def _encode_array(array: np.ndarray) -> dict[str, Any]:
     return {"packed": pack(little_endian), "dtype": array.dtype.name, "shape": list(array.shape)}
 
 
-def encode(value: Any) -> Any:
+def encode(value: object) -> Json:
     if isinstance(value, np.ndarray):
         return _encode_array(value)
     if isinstance(value, Mapping):
@@ -64,13 +68,13 @@ def encode(value: Any) -> Any:
     )
 
 
-def _harmless_grid(grid: Any) -> Any:
+def _harmless_grid(grid: Json) -> Json:
     """A search's grid, or list of grids, that offers only harmless values. It keeps its size, and so its draws."""
     if isinstance(grid, list | tuple):
         return [_harmless_grid(part) for part in grid]
     cleaned = dict(grid)
     for path, choices in grid.items():
-        setting = path.rpartition("__")[2]
+        _, _, setting = path.rpartition("__")
         if setting in HARMLESS:
             cleaned[path] = [HARMLESS[setting]] * len(choices)
         elif setting.startswith("param_"):  # the grids of a search within the search
@@ -78,7 +82,7 @@ def _harmless_grid(grid: Any) -> Any:
     return cleaned
 
 
-def _estimator(name: str, settings: dict[str, Any]) -> Estimator:
+def _estimator(name: str, settings: dict[str, object]) -> Estimator:
     """An unfitted estimator, less the settings that could do harm or that this scikit-learn no longer has."""
     kind = _estimator_classes()[name]
     accepted = inspect.signature(kind).parameters.keys() - HARMLESS.keys()
@@ -93,14 +97,16 @@ def _known_dtype(name: str) -> np.dtype:
     return np.dtype(name)
 
 
-def decode(value: Any) -> Any:
+def decode(value: Json) -> Any:
+    """The value that `encode` was given."""
     match value:
         case list():
             return [decode(item) for item in value]
         case {"array": items, "dtype": dtype}:
             return np.array(items, _known_dtype(dtype))
         case {"packed": text, "dtype": dtype, "shape": shape}:
-            return unpack(text, _known_dtype(dtype).newbyteorder("<").str).reshape(shape).astype(dtype)
+            little_endian = _known_dtype(dtype).newbyteorder("<")
+            return unpack(text, little_endian.str).reshape(shape).astype(dtype)
         case {"pairs": pairs}:
             return {decode(key): decode(item) for key, item in pairs}
         case {"tuple": items}:
@@ -112,9 +118,9 @@ def decode(value: Any) -> Any:
     return value
 
 
-def encode_each(values: Mapping[str, Any]) -> dict[str, Any]:
+def encode_each(values: Mapping[str, object]) -> dict[str, Json]:
     return {name: encode(value) for name, value in values.items()}
 
 
-def decode_each(values: Mapping[str, Any]) -> dict[str, Any]:
+def decode_each(values: Mapping[str, Json]) -> dict[str, Any]:
     return {name: decode(value) for name, value in values.items()}

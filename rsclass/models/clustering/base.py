@@ -1,166 +1,220 @@
-"""What the clustering methods share: starts, passes over pixels, numbering and merging."""
+"""What the clustering methods share: starts, numbering and merging."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from rsclass.base import limits
-from rsclass.base.errors import require, unknown
+from rsclass.base.errors import require
 from rsclass.base.legend import LandClass, Legend
-from rsclass.base.threads import in_threads
 from rsclass.kernels.spectral import Components, softmax
-from rsclass.kernels.sums import cluster_sums
 from rsclass.models.blocks import thinned
 from rsclass.models.clustering import hierarchy, starts
+from rsclass.models.clustering.starts import Init, Start
+from rsclass.models.clustering.sweeps import TRIAL_PIXELS, Population, Sweep, sum_clusters
 from rsclass.models.codes import Codes
 from rsclass.models.envelope import Envelope
+from rsclass.models.inputs import PixelSource
 from rsclass.models.model import Model
 from rsclass.models.reduction import Reduction, fit_reduction
 
-Step = Callable[[np.ndarray], np.ndarray]
-Sweep = Callable[[Step], np.ndarray]
-"""Apply a step to every block of some `(bands, pixels)` data, and add up the results."""
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from sklearn.utils import Tags
 
-TRIAL_PIXELS = 20_000
-
-
-def sweep_over(pixels: np.ndarray) -> Sweep:
-    """Sweep an array in threads. The parts depend on its size alone, so sums round alike on any machine."""
-    parts = np.array_split(pixels, min(64, 2 * (pixels.size // 2**20) or 1), axis=1)
-    return lambda step: np.sum(in_threads(step, parts), axis=0)
-
-
-def _on_features(reduction: Reduction, step: Step, pixels: np.ndarray) -> np.ndarray:
-    return step(reduction.apply(pixels))
-
-
-def _sweep_features(sweep: Sweep, reduction: Reduction, step: Step) -> np.ndarray:
-    return sweep(partial(_on_features, reduction, step))
+_LEAST_VARIANCE = 1e-300
 
 
 class Clusterer(Model):
     """A method that finds its own classes. A subclass supplies `_cluster`.
 
-    `predict` gives positions in `cluster_centers_`, from 0 as in scikit-learn; maps number them from 1.
-    Both run from dark to bright. `sizes_` and `inertia_` refer to the pixels that were fitted.
+    Clusters run from dark to bright. `predict` numbers them from 0, as scikit-learn does, and maps from 1.
+    The clusters that a method finds are leaves, which `merge_to` may join into the clusters that are mapped.
+
+    Attributes
+    ----------
+    cluster_centers_ : (clusters, bands) array
+        In the units of the bands, also after `reduce`.
+    sizes_ : (clusters,) array
+        How many of the fitted pixels each has.
+    labels_ : (pixels,) array
+        The cluster of each pixel that was given to `fit`.
+    inertia_ : float
+        The sum of the fitted pixels' squared distances from their leaves.
+    n_iter_ : int
+    converged_ : bool
+    leaf_centers_ : (leaves, features) array
+    leaf_sizes_ : (leaves,) array
+    groups_ : (leaves,) array
+        The cluster that each leaf belongs to.
+    linkage_ : (leaves - 1, 4) array or None
+        The joins that `merge_to` chose from, as SciPy's linkage matrix; None without it.
     """
 
     n_clusters: int
-    init: Any
+    init: Init
     max_iter: int
     seed: int
     merge_to: int | None
 
-    n_iter_: int
-    converged_: bool
-    inertia_: float
     cluster_centers_: np.ndarray
     sizes_: np.ndarray
+    labels_: np.ndarray
+    inertia_: float
+    variance_: float
+    n_iter_: int
+    converged_: bool
+    leaf_centers_: np.ndarray
+    leaf_sizes_: np.ndarray
     groups_: np.ndarray
     linkage_: np.ndarray | None = None
-    """The joins of `merge_to`, as SciPy's linkage matrix; None without it."""
 
-    def _cluster(self, pixels: np.ndarray, sweep: Sweep) -> np.ndarray:
-        """Find centres, and set `n_iter_` and `converged_`. `pixels` is a sample of what `sweep` covers."""
-        raise NotImplementedError
+    def fit(self, X: PixelSource, y: ArrayLike | None = None) -> Self:
+        """Find clusters, keep each pixel's in `labels_`, and return the model. For a scene, use `cluster`.
 
-    def _start(self, pixels: np.ndarray, attempt: int = 0) -> np.ndarray:
-        if not isinstance(self.init, str):
-            given = np.asarray(self.init, float)
-            require(
-                given.ndim == 2 and given.shape[1] == self.n_features_in_ and np.isfinite(given).all(),
-                f"Starting centres need a row each, with a number for each of the {self.n_features_in_} bands.",
-            )
-            require(0 < len(given) <= limits.CLASSES, f"Give from 1 to {limits.CLASSES} starting centres.")
-            return self.features(given.T).T
-        name = self.init.lower().replace("-", "")
-        if name not in starts.NAMES:
-            raise unknown("start", self.init, starts.NAMES)
-        if name == "kmeans++":
-            return starts.kmeans_plus_plus(pixels, self.n_clusters, np.random.default_rng([self.seed, attempt]))
-        if name == "maxmin":
-            return starts.max_min(pixels, self.n_clusters)
-        return starts.along_diagonal(self._whole_scene(starts.moments), self.n_clusters)
+        Parameters
+        ----------
+        X : Samples, or (pixels, bands) array
+        y
+            Not used. scikit-learn's pipelines pass it.
 
-    def fit_quietly(self, X: Any, y: Any = None, scene: Sweep | None = None, stream: bool = False) -> Self:
-        """Fit to the rows of `X`, a sample of what `scene` covers; with `stream`, start there and fit to it all."""
-        raw = self._begin(X)
-        require(
-            1 <= self.n_clusters <= limits.CLASSES, f"Ask for 1 to {limits.CLASSES} clusters, not {self.n_clusters}."
-        )
-        require(self.max_iter >= 0, "The number of iterations cannot be negative.")
-        self.reduction_ = fit_reduction(self.reduce, raw)
-        pixels = self.features(raw)
-        self._whole_scene = partial(_sweep_features, scene, self.reduction_) if scene else sweep_over(pixels)
-        sweep = self._whole_scene if stream else sweep_over(pixels)
-        try:
-            centres = self._cluster(pixels, sweep)
-        finally:
-            del self._whole_scene
-        sums = sweep(partial(cluster_sums, centres=centres))
-        self.inertia_ = float(sums[:, -1].sum())
-        self.variance_ = self.inertia_ / float(sums[:, -2].sum()) / len(pixels) or 1e-300
-        order = np.argsort(self._spectra(centres).sum(axis=1), kind="stable")
-        self.leaf_centers_, self.leaf_sizes_ = centres[order], sums[order, -2]
-        self._merge()
-        self.envelope_ = self._outline(thinned(raw, TRIAL_PIXELS, self.seed))
-        count = len(self.sizes_)
-        self.legend_ = Legend.of(LandClass(n, f"Cluster {n}") for n in range(1, count + 1))
-        self.classes_ = np.arange(count)
+        Examples
+        --------
+        >>> rsclass.KMeans(2).fit([[30], [10], [32], [12]]).labels_.tolist()
+        [1, 0, 1, 0]
+        """
+        super().fit(X)
+        self.labels_ = self.predict(X)
         return self
 
-    def _outline(self, pixels: np.ndarray) -> Envelope:
-        nearest = Components(self.leaf_centers_).nearest(self.features(pixels))
-        return Envelope.around(pixels, np.unique(nearest, return_inverse=True)[1], Reduction())
-
-    def _spectra(self, centres: np.ndarray) -> np.ndarray:
-        """Centres in the units of the bands, undoing a PCA."""
-        matrix = self.reduction_.matrix
-        return centres if matrix is None else centres @ matrix + self.reduction_.mean
-
-    def _merge(self) -> None:
-        """Group the centres that were found into the clusters that are mapped."""
-        leaves, sizes = self._spectra(self.leaf_centers_), self.leaf_sizes_
-        self.groups_ = np.arange(len(leaves))
-        if self.merge_to is not None:
-            require(
-                1 <= self.merge_to <= len(leaves), f"`merge_to=` must be from 1 to {len(leaves)}, the clusters found."
-            )
-            self.linkage_ = hierarchy.ward(self.leaf_centers_, sizes / sizes.sum())
-            self.groups_ = list(hierarchy.cuts(self.linkage_))[len(leaves) - self.merge_to]
-        members = np.eye(self.groups_.max() + 1)[self.groups_].T * np.maximum(sizes, 1e-12)
-        centres = (members / members.sum(axis=1, keepdims=True)) @ leaves
-        order = np.argsort(centres.sum(axis=1), kind="stable")
-        self.groups_, self.cluster_centers_ = np.argsort(order)[self.groups_], centres[order]
-        self.sizes_ = np.bincount(self.groups_, sizes).astype(np.int64)
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Find clusters in a `(pixels, bands)` array, and keep each row's in `labels_`."""
-        self.labels_ = super().fit(X).predict(X)
-        return self
-
-    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_predict(self, X: PixelSource, y: ArrayLike | None = None) -> np.ndarray:
+        """`fit`, returning the `(pixels,)` array `labels_`."""
         return self.fit(X).labels_
+
+    def fit_quietly(
+        self, X: PixelSource, y: ArrayLike | None = None, *, scene: Sweep | None = None, stream: bool = False
+    ) -> Self:
+        """Fit to `X`, which is drawn from what `scene` covers; with `stream`, start there and fit to it all."""
+        with self._fitting(X) as pixels:
+            self._check_settings()
+            self.reduction_ = fit_reduction(self.reduce, pixels)
+            population = Population.of(pixels, self.reduction_, scene, stream)
+            self._keep_leaves(self._cluster(population), population)
+            self._group_leaves()
+            self.envelope_ = self._outline(thinned(pixels, TRIAL_PIXELS, self.seed))
+            self.classes_ = np.arange(len(self.sizes_))
+            numbers = range(1, len(self.sizes_) + 1)
+            self.legend_ = Legend.of(LandClass(number, f"Cluster {number}") for number in numbers)
+        return self
+
+    def score(self, X: PixelSource, y: ArrayLike | None = None) -> float:
+        """The squared error of some pixels, negated so that more is better, as in scikit-learn.
+
+            score = -Σ |x - the nearest leaf's centre|²
+
+        Parameters
+        ----------
+        X : Samples, or (pixels, bands) array
+        y
+            Not used. scikit-learn's pipelines pass it.
+
+        Examples
+        --------
+        >>> rsclass.KMeans(2).fit([[10], [12], [30], [32]]).score([[11], [34]])
+        -9.0
+        """
+        errors = self._in_blocks(X, lambda features: self._kernel.distances(features).min(axis=0))
+        return -float(errors.sum())
+
+    def __sklearn_tags__(self) -> Tags:
+        from rsclass.models.sklearn_types import clusterer_tags
+
+        return clusterer_tags()
+
+    def assign(self, features: np.ndarray, valid: np.ndarray | None = None, codes: Codes | None = None) -> np.ndarray:
+        codes = codes or Codes.positions(len(self.classes_))
+        leaf_codes = Codes(codes.of_classes[self.groups_], codes.invalid)
+        return super().assign(features, valid, leaf_codes)
+
+    def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+        leaf_costs = self._leaf_costs(super().costs(features, valid))
+        if self.merge_to is None:
+            return leaf_costs
+        shares = softmax(leaf_costs)
+        return -2 * np.log([shares[self.groups_ == cluster].sum(axis=0) for cluster in self.classes_])
+
+    def distances(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+        to_leaves = super().distances(features, valid)
+        return np.array([to_leaves[self.groups_ == cluster].min(axis=0) for cluster in self.classes_])
 
     def _components(self) -> Components:
         return Components(self.leaf_centers_)
 
-    def _leaf_costs(self, squared: np.ndarray) -> np.ndarray:
-        return squared / self.variance_
+    def _leaf_costs(self, squared_distances: np.ndarray) -> np.ndarray:
+        return squared_distances / self.variance_
 
-    def assign(self, features: np.ndarray, valid: np.ndarray | None = None, codes: Codes | None = None) -> np.ndarray:
-        codes = codes or Codes.positions(len(self.classes_))
-        return super().assign(features, valid, Codes(codes.of_classes[self.groups_], codes.invalid))
+    def _check_settings(self) -> None:
+        require(
+            1 <= self.n_clusters <= limits.CLASSES,
+            f"`n_clusters=` takes 1 to {limits.CLASSES} clusters, not {self.n_clusters}.",
+        )
+        require(self.max_iter >= 0, "`max_iter=` cannot be negative.")
 
-    def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
-        costs = self._leaf_costs(super().costs(features, valid))
+    def _cluster(self, population: Population) -> np.ndarray:
+        """Find `(leaves, features)` centres, and set `n_iter_` and `converged_`."""
+        raise NotImplementedError
+
+    def _fixed_start(self, population: Population, count: int) -> np.ndarray:
+        """The centres of any start but kmeans++, as features. Given centres keep their own number."""
+        start = Start.of(self.init)
+        if start is Start.MAX_MIN:
+            return starts.max_min(population.sample, count)
+        if start is Start.ENVI:
+            return starts.along_diagonal(population.whole, count)
+        return self.features(starts.given(self.init, self.n_features_in_).T).T
+
+    def _keep_leaves(self, centres: np.ndarray, population: Population) -> None:
+        sums = sum_clusters(population.fitted, centres)
+        self.inertia_ = sums.objective
+        variance = sums.objective / float(sums.weights.sum()) / len(population.sample)
+        self.variance_ = variance or _LEAST_VARIANCE
+        order = _dark_to_bright(self._spectra(centres))
+        self.leaf_centers_ = centres[order]
+        self.leaf_sizes_ = sums.weights[order]
+
+    def _group_leaves(self) -> None:
+        groups = self._merged_groups()
+        members = np.eye(groups.max() + 1)[groups].T * np.maximum(self.leaf_sizes_, hierarchy.LEAST_SIZE)
+        shares = members / members.sum(axis=1, keepdims=True)
+        centres = shares @ self._spectra(self.leaf_centers_)
+        order = _dark_to_bright(centres)
+        self.groups_ = np.argsort(order)[groups]
+        self.cluster_centers_ = centres[order]
+        self.sizes_ = np.bincount(self.groups_, self.leaf_sizes_).astype(np.int64)
+
+    def _merged_groups(self) -> np.ndarray:
+        """Each leaf's group under `merge_to`, whose joins are kept in `linkage_`."""
+        leaves = len(self.leaf_centers_)
         if self.merge_to is None:
-            return costs
-        shares = softmax(costs)
-        return -2 * np.log([shares[self.groups_ == k].sum(axis=0) for k in self.classes_])
+            return np.arange(leaves)
+        require(1 <= self.merge_to <= leaves, f"`merge_to=` must be from 1 to {leaves}, the clusters found.")
+        self.linkage_ = hierarchy.ward(self.leaf_centers_, self.leaf_sizes_ / self.leaf_sizes_.sum())
+        joins = leaves - self.merge_to
+        return list(hierarchy.cuts(self.linkage_))[joins]
 
-    def distances(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
-        distances = super().distances(features, valid)
-        return np.array([distances[self.groups_ == k].min(axis=0) for k in self.classes_])
+    def _outline(self, pixels: np.ndarray) -> Envelope:
+        nearest = self._components().nearest(self.features(pixels))
+        without_gaps = np.unique_inverse(nearest).inverse_indices
+        return Envelope.around(pixels, without_gaps, Reduction())
+
+    def _spectra(self, centres: np.ndarray) -> np.ndarray:
+        """Centres in the units of the bands, undoing a PCA."""
+        if self.reduction_.matrix is None:
+            return centres
+        return centres @ self.reduction_.matrix + self.reduction_.mean
+
+
+def _dark_to_bright(spectra: np.ndarray) -> np.ndarray:
+    return np.argsort(spectra.sum(axis=1), kind="stable")

@@ -4,31 +4,47 @@ from collections.abc import Iterator
 
 import numpy as np
 
+LEAST_SIZE = 1e-12
+"""What an empty cluster weighs, so that a mean of such clusters exists."""
+
 
 def ward(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """SciPy's linkage matrix for weighted centres: each step adds least to the squared error.
+    """SciPy's linkage matrix for weighted centres: each join adds least to the squared error.
 
-    SciPy's own `linkage` cannot weight its points.
+    A row has the two groups that join, their distance, and their number of leaves. SciPy's own `linkage` cannot
+    weight its points.
     """
-    groups = list(range(len(centres)))
-    centres, sizes, leaves = centres.astype(float), np.maximum(sizes, 1e-12), np.ones(len(centres))
-    steps = []
-    for new in range(len(groups), 2 * len(groups) - 1):
-        c, n = centres[groups], sizes[groups]
-        cost = 2 * np.outer(n, n) / (n[:, None] + n) * ((c[:, None] - c) ** 2).sum(axis=2)
-        np.fill_diagonal(cost, np.inf)
-        pair = [groups[i] for i in divmod(int(cost.argmin()), len(groups))]
+    count = len(centres)
+    centres = centres.astype(float)
+    sizes = np.maximum(sizes, LEAST_SIZE)
+    leaves = np.ones(count)
+    remaining = list(range(count))
+    joins = []
+    for new_group in range(count, 2 * count - 1):
+        costs = _join_costs(centres[remaining], sizes[remaining])
+        first, second = np.unravel_index(costs.argmin(), costs.shape)
+        pair = [remaining[first], remaining[second]]
         centres = np.vstack([centres, np.average(centres[pair], axis=0, weights=sizes[pair])])
-        sizes, leaves = np.append(sizes, sizes[pair].sum()), np.append(leaves, leaves[pair].sum())
-        groups = [group for group in groups if group not in pair] + [new]
-        steps.append([*pair, np.sqrt(cost.min()), leaves[-1]])
-    return np.array(steps).reshape(-1, 4)
+        sizes = np.append(sizes, sizes[pair].sum())
+        leaves = np.append(leaves, leaves[pair].sum())
+        remaining = [group for group in remaining if group not in pair]
+        remaining.append(new_group)
+        joins.append([*pair, np.sqrt(costs.min()), leaves[new_group]])
+    return np.array(joins).reshape(-1, 4)
+
+
+def _join_costs(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Twice what joining each two groups adds to the squared error. No group can join itself."""
+    squared_gaps = ((centres[:, None] - centres) ** 2).sum(axis=2)
+    costs = 2 * np.outer(sizes, sizes) / np.add.outer(sizes, sizes) * squared_gaps
+    np.fill_diagonal(costs, np.inf)
+    return costs
 
 
 def cuts(linkage: np.ndarray) -> Iterator[np.ndarray]:
     """Each leaf's group, numbered from 0, before the first join and after each one."""
     groups = np.arange(len(linkage) + 1)
     yield groups.copy()
-    for new, step in enumerate(linkage, len(groups)):
-        groups[np.isin(groups, step[:2])] = new
-        yield np.unique(groups, return_inverse=True)[1]
+    for new_group, (first, second, _distance, _leaves) in enumerate(linkage, len(groups)):
+        groups[(groups == first) | (groups == second)] = new_group
+        yield np.unique_inverse(groups).inverse_indices

@@ -1,58 +1,67 @@
 """k-means."""
 
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from rsclass.base.errors import InputError, require
 from rsclass.base.threads import in_threads
-from rsclass.kernels.sums import cluster_sums
 from rsclass.models.blocks import thinned
 from rsclass.models.clustering import starts
-from rsclass.models.clustering.base import TRIAL_PIXELS, Clusterer, Sweep, sweep_over
+from rsclass.models.clustering.base import Clusterer
+from rsclass.models.clustering.lloyd import Fit, iterate
+from rsclass.models.clustering.starts import Init, Start
+from rsclass.models.clustering.sweeps import TRIAL_PIXELS, Population, Sweep, sum_clusters, sweep_over
 
 _TRIAL_TOLERANCE = 1e-2
-
-
-class Fit(NamedTuple):
-    centres: np.ndarray
-    objective: float
-    iterations: int
-    converged: bool
-
-
-def iterate(
-    pixels: np.ndarray, sweep: Sweep, centres: np.ndarray, max_iter: int, tol: float, fuzzifier: float = 1.0
-) -> Fit:
-    """Move centres to their weighted means until none moves by `tol` of the typical distance to a centre.
-
-    A centre left without pixels starts again at the one of `pixels` that is farthest from all others.
-    """
-    objective = np.inf
-    for iteration in range(1, max_iter + 1):
-        sums = sweep(partial(cluster_sums, centres=centres, fuzzifier=fuzzifier))
-        weights, objective = sums[:, -2], float(sums[:, -1].sum())
-        alive = weights > 1e-280
-        require(alive.any(), "The fuzzifier is so large that every membership vanishes. Use 1.1 to 4.")
-        moved = sums[alive, :-2] / weights[alive, None]
-        if not alive.all():
-            centres = starts.farthest(pixels, moved, len(centres))
-            continue
-        settled = ((moved - centres) ** 2).sum(axis=1).max() <= tol**2 * objective / weights.sum()
-        centres = moved
-        if settled:
-            return Fit(centres, objective, iteration, True)
-    return Fit(centres, objective, max_iter, False)
+_JUDGED_PIXELS = 10 * TRIAL_PIXELS
+_HAIR = 1e-3
 
 
 class KMeans(Clusterer):
     """Lloyd's k-means.
 
-    `init` is "kmeans++", "maxmin", "envi" or an array of centres. With "kmeans++", `n_init` starts are
-    tried on up to 20,000 pixels, and the best goes on with all. It stops when no centre moves by `tol`
-    times the root-mean-square distance of pixels from their centres. `merge_to` joins the clusters
-    hierarchically, and `reduce` is "pca:N".
+    It moves each centre c to the mean of the pixels x that are nearest to it, which lowers the
+
+        squared error = Σ |x - c|²
+
+    Parameters
+    ----------
+    n_clusters
+        How many clusters to find.
+    init
+        "kmeans++", "maxmin", "envi" or a `(clusters, bands)` array of centres. `cluster` also takes a CSV file of them.
+    n_init
+        How many starts "kmeans++" tries on up to 20,000 pixels. The best goes on with all.
+    max_iter
+        The most iterations. With 0, pixels are only assigned to the starting centres.
+    tol
+        It stops when no centre moves by this share of the root-mean-square distance of pixels from their centres.
+    seed
+        Sets the starts, and the pixels that they are tried on.
+    merge_to
+        Join the clusters by Ward's rule until this many remain.
+    reduce
+        "pca:N", to cluster N principal components.
+
+    Attributes
+    ----------
+    cluster_centers_ : (clusters, bands) array
+        From dark to bright. `predict` numbers them from 0, and maps from 1.
+    sizes_ : (clusters,) array
+        How many of the fitted pixels are nearest to each.
+    labels_ : (pixels,) array
+        The cluster of each pixel that was given to `fit`.
+    inertia_ : float
+        The squared error of the fitted pixels, before any `merge_to`.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> model = rsclass.KMeans(n_clusters=2).fit([[10, 4], [12, 6], [30, 80], [32, 84]])
+    >>> model.cluster_centers_.tolist()
+    [[11.0, 5.0], [31.0, 82.0]]
     """
 
     method = "kmeans"
@@ -62,7 +71,7 @@ class KMeans(Clusterer):
         self,
         n_clusters: int = 8,
         *,
-        init: Any = "kmeans++",
+        init: Init = "kmeans++",
         n_init: int = 12,
         max_iter: int = 300,
         tol: float = 1e-3,
@@ -70,49 +79,70 @@ class KMeans(Clusterer):
         merge_to: int | None = None,
         reduce: str | None = None,
     ) -> None:
-        self.n_clusters, self.init, self.n_init, self.max_iter = n_clusters, init, n_init, max_iter
-        self.tol, self.seed, self.merge_to, self.reduce = tol, seed, merge_to, reduce
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.seed = seed
+        self.merge_to = merge_to
+        self.reduce = reduce
 
-    def _best_start(self, pixels: np.ndarray) -> np.ndarray:
-        require(self.n_init >= 1, "The number of starts must be 1 or more.")
-        trial = thinned(pixels, TRIAL_PIXELS, self.seed)
-        tol = _TRIAL_TOLERANCE if trial is not pixels else self.tol
-
-        def attempt(number: int) -> Fit:
-            try:
-                start, data = self._start(trial, number), trial
-            except InputError:  # thinning can lose the rarest spectra
-                start, data = self._start(pixels, number), pixels
-            # A start is often a pixel, which ties with others; a hair's shift settles ties alike in any units.
-            hair = 1e-3 * np.random.default_rng(number).normal(size=start.shape) * start.std(axis=0)
-            return iterate(
-                data, sweep_over(data), start + hair * bool(self.max_iter), self.max_iter, tol, self.fuzzifier
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if Start.of(self.init) is Start.KMEANS_PLUS_PLUS:
+            require(self.n_init >= 1, "`n_init=` must be 1 or more.")
+        else:
+            require(
+                self.n_init in (1, self.default_of("n_init")),
+                "`n_init=` goes with the start kmeans++; the others never vary.",
             )
 
-        fits = in_threads(attempt, range(self.n_init))
-        judge = sweep_over(thinned(pixels, 10 * TRIAL_PIXELS, self.seed))
-        errors = np.array(
-            in_threads(
-                lambda fit: judge(partial(cluster_sums, centres=fit.centres, fuzzifier=self.fuzzifier))[:, -1].sum(),
-                fits,
-            )
-        )
-        return fits[int(np.argmax(errors <= errors.min() * (1 + 1e-6)))].centres
-
-    def _cluster(self, pixels: np.ndarray, sweep: Sweep) -> np.ndarray:
-        drawn = isinstance(self.init, str) and self.init.endswith("++")
-        defaults = type(self)()
-        require(
-            drawn or self.n_init in (1, defaults.n_init),
-            "`n_init=` goes with the start kmeans++; the others never vary.",
-        )
-        start = self._best_start(pixels) if drawn else self._start(pixels)
-        require(
-            self.n_clusters in (len(start), defaults.n_clusters),
-            f"There are {len(start)} starting centres, but `n_clusters=` asks for {self.n_clusters}. Leave it out.",
-        )
-        fit = iterate(pixels, sweep, start, self.max_iter, self.tol, self.fuzzifier)
-        self.n_iter_, self.converged_ = fit.iterations, fit.converged
+    def _cluster(self, population: Population) -> np.ndarray:
+        fit = self._iterate(population.sample, population.fitted, self._start(population), self.tol)
+        self.n_iter_ = fit.iterations
+        self.converged_ = fit.converged
         if self.max_iter and not fit.converged:
             self.notes_.append(f"The centres were still moving after {self.max_iter} iterations. Raise `max_iter=`.")
         return fit.centres
+
+    def _iterate(self, pixels: np.ndarray, sweep: Sweep, start: np.ndarray, tol: float) -> Fit:
+        return iterate(pixels, sweep, start, max_iter=self.max_iter, tol=tol, fuzzifier=self.fuzzifier)
+
+    def _objective(self, sweep: Sweep, centres: np.ndarray) -> float:
+        return sum_clusters(sweep, centres, self.fuzzifier).objective
+
+    def _start(self, population: Population) -> np.ndarray:
+        if Start.of(self.init) is Start.KMEANS_PLUS_PLUS:
+            return self._best_attempt(population.sample)
+        centres = self._fixed_start(population, self.n_clusters)
+        require(
+            self.n_clusters in (len(centres), self.default_of("n_clusters")),
+            f"There are {len(centres)} starting centres, but `n_clusters=` asks for {self.n_clusters}. Leave it out.",
+        )
+        return centres
+
+    def _best_attempt(self, pixels: np.ndarray) -> np.ndarray:
+        trial_pixels = thinned(pixels, TRIAL_PIXELS, self.seed)
+        attempts = in_threads(partial(self._attempt, pixels, trial_pixels), range(self.n_init))
+        judge = sweep_over(thinned(pixels, _JUDGED_PIXELS, self.seed))
+        errors = np.array(in_threads(partial(self._objective, judge), attempts))
+        as_good_as_any = errors <= errors.min() * (1 + starts.TIE)
+        return attempts[as_good_as_any.argmax()]
+
+    def _attempt(self, pixels: np.ndarray, trial_pixels: np.ndarray, number: int) -> np.ndarray:
+        """The centres that one random start leads to."""
+        tol = self.tol if trial_pixels is pixels else _TRIAL_TOLERANCE
+        try:
+            start = self._drawn_start(trial_pixels, number)
+        except InputError:  # thinning can lose the rarest spectra
+            trial_pixels = pixels
+            start = self._drawn_start(pixels, number)
+        if self.max_iter:
+            # A start is a pixel, which ties with others; a hair's shift settles ties alike in any units.
+            noise = np.random.default_rng(number).normal(size=start.shape)
+            start = start + _HAIR * noise * start.std(axis=0)
+        return self._iterate(trial_pixels, sweep_over(trial_pixels), start, tol).centres
+
+    def _drawn_start(self, pixels: np.ndarray, number: int) -> np.ndarray:
+        return starts.kmeans_plus_plus(pixels, self.n_clusters, np.random.default_rng([self.seed, number]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -25,6 +26,18 @@ def sklearn_version() -> str:
     return str(import_extra("sklearn", "sklearn", "This method").__version__)
 
 
+def offers(estimator: Estimator, name: str) -> bool:
+    """Whether an estimator has a method or a learned value. That depends on its settings, and not on its class."""
+    return hasattr(estimator, name)
+
+
+def openmp_threads(most: int | None) -> AbstractContextManager[object]:
+    """Hold scikit-learn's compiled loops, which would use every core, to this many. None changes nothing."""
+    if most is None:
+        return nullcontext()
+    return import_extra("threadpoolctl", "sklearn", "This method").threadpool_limits(most, user_api="openmp")
+
+
 @dataclass(frozen=True, eq=False)
 class FittedEstimator(Predictor):
     """An estimator that predicts by itself.
@@ -40,10 +53,11 @@ class FittedEstimator(Predictor):
         return np.searchsorted(self.estimator.classes_, self.estimator.predict(X.astype(float)))
 
     def shares(self, X: np.ndarray) -> np.ndarray:
-        if hasattr(self.estimator, "predict_proba"):
+        if offers(self.estimator, "predict_proba"):
             return self.estimator.predict_proba(X.astype(float))
-        if hasattr(self.estimator, "decision_function"):
-            return shares_of_scores(self.estimator.decision_function(X.astype(float)).reshape(len(X), -1).T)
+        if offers(self.estimator, "decision_function"):
+            scores = self.estimator.decision_function(X.astype(float))
+            return shares_of_scores(scores.reshape(len(X), -1).T)
         return np.eye(len(self.estimator.classes_))[self.winners(X)]
 
 
@@ -53,27 +67,39 @@ def _blends(X: np.ndarray) -> np.ndarray:
     return np.einsum("pk,pkb->pb", random.dirichlet(np.ones(3), _TRIAL_PIXELS), parents)
 
 
-def _forest(trees: list[Estimator]) -> Forest:
-    """Number the branches of all trees through, and their leaves too."""
-    roots, children, features, thresholds, leaf_shares = [], [], [], [], []
-    branch_count = leaf_count = 0
-    for tree in (estimator.tree_ for estimator in trees):
-        is_leaf = tree.children_left < 0
-        is_branch = ~is_leaf
-        node = np.where(is_leaf, -leaf_count - np.cumsum(is_leaf), branch_count + np.cumsum(is_branch) - 1)
-        roots.append(node[0])
-        children.append(node[np.column_stack([tree.children_left, tree.children_right])[is_branch]])
-        features.append(tree.feature[is_branch])
-        thresholds.append(tree.threshold[is_branch])
-        leaf_shares.append(tree.value[is_leaf, 0])
-        branch_count += is_branch.sum()
-        leaf_count += is_leaf.sum()
+def _tree(estimator: Estimator, first_branch: int, first_leaf: int) -> Forest:
+    """One tree, whose branches and leaves are numbered on from those given."""
+    tree = estimator.tree_
+    is_leaf = tree.children_left < 0
+    is_branch = ~is_leaf
+    leaf_numbers = first_leaf + np.cumsum(is_leaf) - 1
+    branch_numbers = first_branch + np.cumsum(is_branch) - 1
+    nodes = np.where(is_leaf, -1 - leaf_numbers, branch_numbers).astype(np.int32)
+    children = np.column_stack([tree.children_left, tree.children_right])
     return Forest(
-        roots=np.array(roots, np.int32),
-        children=np.concatenate(children).astype(np.int32),
-        features=np.concatenate(features).astype(np.int32),
-        thresholds=np.concatenate(thresholds),
-        leaf_shares=np.concatenate(leaf_shares),
+        roots=nodes[:1].copy(),
+        children=nodes[children[is_branch]],
+        features=tree.feature[is_branch].astype(np.int32),
+        thresholds=tree.threshold[is_branch],
+        leaf_shares=tree.value[is_leaf].squeeze(axis=1),
+    )
+
+
+def _forest(estimators: list[Estimator]) -> Forest:
+    trees = []
+    branch_count = 0
+    leaf_count = 0
+    for estimator in estimators:
+        tree = _tree(estimator, branch_count, leaf_count)
+        trees.append(tree)
+        branch_count += len(tree.features)
+        leaf_count += len(tree.leaf_shares)
+    return Forest(
+        roots=np.concatenate([tree.roots for tree in trees]),
+        children=np.concatenate([tree.children for tree in trees]),
+        features=np.concatenate([tree.features for tree in trees]),
+        thresholds=np.concatenate([tree.thresholds for tree in trees]),
+        leaf_shares=np.concatenate([tree.leaf_shares for tree in trees]),
     )
 
 
@@ -83,12 +109,16 @@ def _kind(estimator: Estimator) -> str | None:
     return kind.__name__ if kind.__module__.startswith("sklearn.") else None
 
 
-def _after_scaler(scaler: Estimator, last: Estimator) -> Predictor | None:
+def _pipeline_as_arrays(pipeline: Estimator) -> Predictor | None:
+    """The arrays of a standard scaler that is followed by a perceptron or an RBF machine."""
+    if len(pipeline) != 2:
+        return None
+    scaler, last = pipeline.named_steps.values()
     if _kind(scaler) != "StandardScaler" or not (scaler.with_mean and scaler.with_std):
         return None
     if _kind(last) == "Perceptron":
-        return Planes(scaler.mean_, scaler.scale_, last.coef_, last.intercept_)
-    plain_votes = _kind(last) == "SVC" and not (hasattr(last, "predict_proba") or last.break_ties)
+        return Planes(mean=scaler.mean_, scale=scaler.scale_, weights=last.coef_, intercepts=last.intercept_)
+    plain_votes = _kind(last) == "SVC" and not (offers(last, "predict_proba") or last.break_ties)
     if plain_votes and last.kernel == "rbf":
         sign = -1 if len(last.classes_) == 2 else 1  # scikit-learn turns a single machine round
         return SupportVectors(
@@ -105,13 +135,15 @@ def _after_scaler(scaler: Estimator, last: Estimator) -> Predictor | None:
 
 def as_predictor(estimator: Estimator, X: np.ndarray | None = None) -> Predictor:
     """The predictor of an estimator that was fitted on the `(pixels, features)` array `X`, if that is known."""
-    while _kind(estimator) and hasattr(estimator, "best_estimator_"):  # a search predicts by its winner alone
+    while _kind(estimator) and offers(estimator, "best_estimator_"):  # a search predicts by its winner alone
         estimator = estimator.best_estimator_
     kind = _kind(estimator)
     if kind in ("RandomForestClassifier", "ExtraTreesClassifier"):
         return _forest(estimator.estimators_)
     if kind in ("DecisionTreeClassifier", "ExtraTreeClassifier"):
         return _forest([estimator])
-    if kind == "Pipeline" and len(estimator) == 2 and (arrays := _after_scaler(*estimator.named_steps.values())):
+    arrays = _pipeline_as_arrays(estimator) if kind == "Pipeline" else None
+    if arrays is not None:
         return arrays
-    return FittedEstimator(estimator, None if X is None else _blends(X))
+    trial_pixels = None if X is None else _blends(X)
+    return FittedEstimator(estimator, trial_pixels)

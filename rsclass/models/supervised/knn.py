@@ -1,45 +1,95 @@
 """k nearest neighbours."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.models.supervised.predictors import Predictor
 from rsclass.models.supervised.voting import Voting
 
-_SPARE = 3
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
+_SPARE_VOTERS = 3
+_TIE = 2e-5
+"""Distances that differ by less than this share are equal."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Neighbours(Predictor):
+    pixels: np.ndarray
+    class_index: np.ndarray
+    class_count: int
+    voters: int
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.pixels, leafsize=32, balanced_tree=False)
+
+    def shares(self, X: np.ndarray) -> np.ndarray:
+        asked = min(self.voters + _SPARE_VOTERS, len(self.class_index))
+        distances, neighbours = self._tree.query(X, range(1, asked + 1))
+        reach = distances[:, self.voters - 1, None] * (1 + _TIE)
+        cells = self.class_index[neighbours] + np.arange(len(X))[:, None] * self.class_count
+        votes = np.bincount(cells[distances <= reach], minlength=len(X) * self.class_count)
+        votes = votes.reshape(len(X), self.class_count)
+        return votes / votes.sum(axis=1, keepdims=True)
 
 
 class NearestNeighbors(Voting):
-    """The commonest class among the `n_neighbors` nearest training pixels, by Euclidean distance.
+    """The commonest class among the nearest training pixels, by Euclidean distance.
 
-    Up to three more vote if they are as near as the last, so that rounding does not choose between them.
+        P(class | x) = its votes / all votes
+
+    Up to three more pixels vote if they are as near as the last, so that rounding does not choose between them.
+
+    Parameters
+    ----------
+    n_neighbors
+        How many training pixels vote.
+    reduce
+        "pca:N" or "fisher:N", to project the bands onto N features first.
+
+    Attributes
+    ----------
+    pixels_ : (pixels, features) array
+        The training pixels.
+    index_ : (pixels,) array
+        The position of each one's class in `classes_`.
+    classes_ : (classes,) array
+        The ids or labels of the classes.
+    legend_ : Legend
+        Their ids, names and colours in a map.
+
+    Examples
+    --------
+    >>> model = rsclass.NearestNeighbors(n_neighbors=4).fit([[1], [2], [4], [8], [16]], [1, 1, 1, 2, 2])
+    >>> model.predict_proba([[3]]).round(2).tolist()
+    [[0.75, 0.25]]
     """
 
     method = "knn"
 
     def __init__(self, *, n_neighbors: int = 5, reduce: str | None = None) -> None:
-        self.n_neighbors, self.reduce = n_neighbors, reduce
+        self.n_neighbors = n_neighbors
+        self.reduce = reduce
 
-    def _learn(self, features: np.ndarray, index: np.ndarray) -> None:
+    def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
         require(
-            1 <= self.n_neighbors <= len(index),
-            f"`n_neighbors=` must be from 1 to the number of training pixels, {len(index):,}.",
+            1 <= self.n_neighbors <= len(class_index),
+            f"`n_neighbors=` must be from 1 to the number of training pixels, {len(class_index):,}.",
         )
-        self.pixels_, self.index_ = features.T.copy(), index
+        self.pixels_ = features.T.copy()
+        self.index_ = class_index
 
-    @cached_property
-    def _tree(self) -> Any:
-        from scipy.spatial import KDTree
-
-        return KDTree(self.pixels_, leafsize=32, balanced_tree=False)
-
-    def _shares(self, X: np.ndarray) -> np.ndarray:
-        asked = min(self.n_neighbors + _SPARE, len(self.index_))
-        distances, neighbours = self._tree.query(X, range(1, asked + 1))
-        votes = distances <= distances[:, self.n_neighbors - 1, None] * (1 + 2e-5)
-        classes = len(self.classes_)
-        cells = self.index_[neighbours] + np.arange(len(X))[:, None] * classes
-        counts = np.bincount(cells[votes], minlength=len(X) * classes).reshape(-1, classes)
-        return counts / counts.sum(axis=1, keepdims=True)
+    def _predictor(self) -> Predictor:
+        return _Neighbours(
+            pixels=self.pixels_, class_index=self.index_, class_count=len(self.classes_), voters=self.n_neighbors
+        )

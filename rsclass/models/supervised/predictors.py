@@ -15,13 +15,14 @@ from rsclass.models.blocks import blocks
 
 
 class Predictor:
-    """Labels `(pixels, features)` arrays. Classes are numbered from 0."""
+    """Assigns classes, which go by position, to `(pixels, features)` arrays."""
 
     def shares(self, X: np.ndarray) -> np.ndarray:
         """`(pixels, classes)` probabilities."""
         raise NotImplementedError
 
     def winners(self, X: np.ndarray) -> np.ndarray:
+        """The position of each pixel's class."""
         return self.shares(X).argmax(axis=1)
 
 
@@ -44,7 +45,13 @@ class Forest(Predictor):
 
     @cached_property
     def _trees(self) -> Trees:
-        return Trees(self.roots, self.children, self.features, self.thresholds, self.leaf_shares)
+        return Trees(
+            roots=self.roots,
+            children=self.children,
+            features=self.features,
+            thresholds=self.thresholds,
+            leaf_shares=self.leaf_shares,
+        )
 
     def shares(self, X: np.ndarray) -> np.ndarray:
         return self._trees.summed_shares(X) / len(self.roots)
@@ -79,7 +86,9 @@ class Planes(_OnStandardised):
 
     def winners(self, X: np.ndarray) -> np.ndarray:
         scores = self._scores(X)
-        return (scores[0] > 0).astype(int) if len(scores) == 1 else scores.argmax(axis=0)
+        if len(scores) == 1:
+            return (scores.ravel() > 0).astype(int)
+        return scores.argmax(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,4 +151,5 @@ class SupportVectors(_OnStandardised):
         for (first, second), margin in zip(self._pairs, margins):
             summed[first] += margin
             summed[second] -= margin
-        return shares_of_scores(self._votes(margins) + summed / (3 * (abs(summed) + 1)))
+        squeezed = summed / (3 * (abs(summed) + 1))
+        return shares_of_scores(self._votes(margins) + squeezed)

@@ -1,30 +1,70 @@
-"""Any scikit-learn classifier as an rsclass model, and three ready-made ones."""
+"""Any scikit-learn classifier as an rsclass model."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 
-from rsclass.base.errors import InputError
-from rsclass.models.blocks import thinned
-from rsclass.models.supervised.base import find_classes, legend_of_labels
-from rsclass.models.supervised.estimators import Estimator, as_predictor, sklearn_module, sklearn_version
+from rsclass.base.errors import InputError, require
+from rsclass.models.settings import has_params
+from rsclass.models.supervised.classes import find_classes, legend_of_labels
+from rsclass.models.supervised.estimators import (
+    Estimator,
+    as_predictor,
+    offers,
+    openmp_threads,
+    sklearn_module,
+    sklearn_version,
+)
 from rsclass.models.supervised.predictors import Predictor
 from rsclass.models.supervised.voting import Voting
 
-_SVM_CLASS_PIXELS = 4000
-
 
 class Scikit(Voting):
-    """Wrap a scikit-learn classifier or pipeline. `seed` fills any `random_state` that is unset.
+    """A scikit-learn classifier or pipeline, with all that rsclass knows of a model.
 
-    The estimator is fitted on the classes' own ids, so a setting such as `class_weight={3: 2}` means class 3.
-    `class_weight` also takes class names.
+    Probabilities are the estimator's own. If it has only scores s, they are
+
+        P(k | x) = exp(s_k) / Σⱼ exp(s_j)
+
+    Parameters
+    ----------
+    estimator
+        A copy of it is fitted, on the classes' own ids, so `class_weight={3: 2}` weights class 3. Class names work
+        there too. `set_params` reaches its settings, as in `estimator__max_depth=4`.
+    seed
+        Fills any `random_state` of the estimator that is unset.
+    reduce
+        "pca:N" or "fisher:N", to project the bands onto N features first.
+
+    Attributes
+    ----------
+    predictor_
+        What was fitted: plain arrays for trees, forests and the ready-made methods, or else the estimator.
+    sklearn_version_ : str
+        The version that fitted it.
+    classes_ : (classes,) array
+        The ids or labels of the classes.
+    legend_ : Legend
+        Their ids, names and colours in a map.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> samples = rsclass.read_samples("scenes/olinda.tif", "training_rois/olinda_training.geojson")
+    >>> model = rsclass.Scikit(DecisionTreeClassifier()).set_params(estimator__max_depth=4).fit(samples)
+    >>> model
+    Scikit(estimator=DecisionTreeClassifier(max_depth=4))
+    >>> model.predict_proba(samples.X[:100]).shape
+    (100, 5)
     """
 
     method = "scikit-learn"
+
     predictor_: Predictor
+    sklearn_version_: str
 
     def __init__(self, estimator: Estimator, *, seed: int = 0, reduce: str | None = None) -> None:
         self.estimator = estimator
@@ -34,28 +74,21 @@ class Scikit(Voting):
     @classmethod
     def around_fitted(cls, estimator: Estimator) -> Scikit:
         """Use an estimator as the caller fitted it."""
-        if not (hasattr(estimator, "predict") and hasattr(estimator, "classes_")):
-            raise InputError(f"{type(estimator).__name__} is not a fitted classifier. Call fit() first.")
+        require(
+            offers(estimator, "predict") and offers(estimator, "classes_"),
+            f"{type(estimator).__name__} is not a fitted classifier. Call its fit method first.",
+        )
         model = cls(estimator)
         model.classes_ = np.asarray(estimator.classes_)
         model.legend_ = legend_of_labels(model.classes_)
         model.n_features_in_ = estimator.n_features_in_
         model.notes_ = []
         model.predictor_ = as_predictor(estimator)
+        model.make_ready()
         return model
-
-    def _template(self) -> Estimator:
-        return self.estimator
 
     def prepare(self) -> None:
         self._template()
-
-    def _learn(self, features: np.ndarray, index: np.ndarray) -> None:
-        template = self._template()
-        parts = [template, *template.get_params().values()]
-        counts_from_zero = any(type(part).__module__.startswith("xgboost") for part in parts)  # it takes no other ids
-        labels = np.arange(len(self.legend_)) if counts_from_zero else self._labels
-        self.fit_estimator(features.T, labels[index], self._weights_by_label(labels))
 
     def class_weights(self) -> dict[str, Mapping[object, float]]:
         """The estimator's settings that give a weight for each class."""
@@ -65,17 +98,6 @@ class Scikit(Voting):
             for name, weights in settings.items()
             if name.endswith("class_weight") and isinstance(weights, Mapping)
         }
-
-    def _weights_by_label(self, labels: np.ndarray) -> dict[str, dict[object, float]]:
-        """The class weights, with the classes as the estimator will see them. An unknown class is an error."""
-        settings = {}
-        for name, weights in self.class_weights().items():
-            settings[name] = {
-                labels[position]: weight
-                for key, weight in weights.items()
-                for position in find_classes(self.legend_, key, name)
-            }
-        return settings
 
     def fit_estimator(self, X: np.ndarray, y: np.ndarray, settings: Mapping[str, object]) -> None:
         """Fit a copy of the estimator, with `settings` changed, to `(pixels, features)` values."""
@@ -90,53 +112,38 @@ class Scikit(Voting):
         self.predictor_ = as_predictor(estimator, values)
         self.sklearn_version_ = sklearn_version()
 
-    def _winners(self, X: np.ndarray) -> np.ndarray:
-        return self.predictor_.winners(X)
-
-    def _shares(self, X: np.ndarray) -> np.ndarray:
-        return self.predictor_.shares(X)
-
-
-class _Preset(Scikit):
-    def __init__(self, *, seed: int = 0, reduce: str | None = None) -> None:
-        self.seed = seed
-        self.reduce = reduce
-
-
-def _standardised(estimator: Estimator) -> Estimator:
-    return sklearn_module("pipeline").make_pipeline(sklearn_module("preprocessing").StandardScaler(), estimator)
-
-
-class RandomForest(_Preset):
-    """scikit-learn's random forest of 100 trees."""
-
-    method = "random-forest"
-
     def _template(self) -> Estimator:
-        return sklearn_module("ensemble").RandomForestClassifier(100)
+        """The estimator of which a copy is fitted."""
+        require(
+            has_params(self.estimator),
+            f"{self.estimator!r} is no method. Give a method's name, a model or a scikit-learn classifier.",
+        )
+        return self.estimator
 
+    @contextmanager
+    def _cores(self, workers: int | None) -> Iterator[None]:
+        self.prepare()
+        with super()._cores(workers), openmp_threads(workers):
+            yield
 
-class SupportVectorMachine(_Preset):
-    """scikit-learn's RBF support vector machine (C = 10), on standardised bands.
+    def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
+        labels = np.arange(len(self.classes_)) if self._counts_from_zero() else self.classes_
+        settings = {name: self._by_label(weights, labels, name) for name, weights in self.class_weights().items()}
+        self.fit_estimator(features.T, labels[class_index], settings)
 
-    Its time grows with the square of the pixels, so it is fitted on up to 4,000 of each class.
-    """
+    def _counts_from_zero(self) -> bool:
+        """Whether the estimator takes no other ids than 0, 1, 2 and so on."""
+        template = self._template()
+        parts = [template, *template.get_params().values()]
+        return any(type(part).__module__.startswith("xgboost") for part in parts)
 
-    method = "svm"
+    def _by_label(self, weights: Mapping[object, float], labels: np.ndarray, setting: str) -> dict[object, float]:
+        """Class weights, with the classes as the estimator will see them. An unknown class is an error."""
+        return {
+            labels[position]: weight
+            for word, weight in weights.items()
+            for position in find_classes(self.legend_, word, setting)
+        }
 
-    def _learn(self, features: np.ndarray, index: np.ndarray) -> None:
-        members = (np.flatnonzero(index == k)[None] for k in range(len(self.legend_)))
-        kept = np.sort(np.concatenate([thinned(own, _SVM_CLASS_PIXELS, self.seed)[0] for own in members]))
-        super()._learn(features[:, kept], index[kept])
-
-    def _template(self) -> Estimator:
-        return _standardised(sklearn_module("svm").SVC(C=10))
-
-
-class Perceptron(_Preset):
-    """scikit-learn's linear perceptron, on standardised bands."""
-
-    method = "perceptron"
-
-    def _template(self) -> Estimator:
-        return _standardised(sklearn_module("linear_model").Perceptron())
+    def _predictor(self) -> Predictor:
+        return self.predictor_

@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from rsclass.base.errors import InputError
 from rsclass.models.codes import Codes
 from rsclass.models.supervised.base import Supervised
+from rsclass.models.supervised.predictors import Predictor
+
+_LEAST_SHARE = 1e-300
 
 
 class Voting(Supervised):
-    """A subclass supplies `_shares` for `(pixels, features)` arrays of valid pixels."""
+    """A subclass supplies `_predictor`, which sees only the valid pixels."""
 
     measures_distance = False
 
@@ -15,23 +19,34 @@ class Voting(Supervised):
     def clear_odds(self) -> float:
         return 20.0
 
-    def _shares(self, X: np.ndarray) -> np.ndarray:
-        """`(pixels, classes)` probabilities."""
-        raise NotImplementedError
-
-    def _winners(self, X: np.ndarray) -> np.ndarray:
-        return self._shares(X).argmax(axis=1)
-
     def assign(self, features: np.ndarray, valid: np.ndarray | None = None, codes: Codes | None = None) -> np.ndarray:
-        index = np.full(features.shape[1], len(self.classes_), np.int32)
-        where = slice(None) if valid is None else valid.ravel()
-        if (X := features.T[where]).size:
-            index[where] = self._winners(X)
-        return index if codes is None else codes.as_array()[index]
+        codes = codes or Codes.positions(len(self.classes_))
+        assigned = np.full(features.shape[1], codes.invalid, codes.of_classes.dtype)
+        where = _selection(valid)
+        X = features.T[where]
+        if X.size:
+            assigned[where] = codes.of_classes[self._voter.winners(X)]
+        return assigned
 
     def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         costs = np.zeros((len(self.classes_), features.shape[1]))
-        where = slice(None) if valid is None else valid.ravel()
-        if (X := features.T[where]).size:
-            costs[:, where] = -2 * np.log(self._shares(X).T.astype(float).clip(1e-300))
+        where = _selection(valid)
+        X = features.T[where]
+        if X.size:
+            shares = self._voter.shares(X).T.astype(float)
+            costs[:, where] = -2 * np.log(shares.clip(_LEAST_SHARE, out=shares))
         return costs
+
+    def distances(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+        raise InputError(f"The method {self.method} measures no distance to a class.")
+
+    def _predictor(self) -> Predictor:
+        """What the learned values predict with."""
+        raise NotImplementedError
+
+    def _build(self) -> None:
+        self._voter = self._predictor()
+
+
+def _selection(valid: np.ndarray | None) -> slice | np.ndarray:
+    return slice(None) if valid is None else valid.ravel()

@@ -8,11 +8,11 @@ from rsclass.base import limits
 from rsclass.kernels.spectral import Components
 from rsclass.models.blocks import thinned
 from rsclass.models.clustering import hierarchy
-from rsclass.models.clustering.base import TRIAL_PIXELS
 from rsclass.models.clustering.isodata.partition import gaps_between
 from rsclass.models.clustering.isodata.range import ClusterRange, count_spectra
 from rsclass.models.clustering.isodata.relocation import relocate
 from rsclass.models.clustering.kmeans import KMeans
+from rsclass.models.clustering.sweeps import TRIAL_PIXELS
 from rsclass.models.statistics import ClassStatistics
 
 _WELL_SEPARATED = 2.4
@@ -25,13 +25,16 @@ _STRAY_SHARE = 0.001
 def _groups(pixels: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Each pixel's nearest centre, numbered without gaps."""
     nearest = Components(centres).nearest(pixels)
-    return (np.cumsum(np.bincount(nearest) > 0) - 1)[nearest]
+    occupied = np.bincount(nearest) > 0
+    numbers = np.cumsum(occupied) - 1
+    return numbers[nearest]
 
 
 def _well_separated(stats: ClassStatistics) -> bool:
     lines = stats.means[:, None] - stats.means
     deviations = np.sqrt(((lines @ stats.covariances) * lines).sum(axis=2).clip(0))  # times the line's length
-    return bool(np.all((lines**2).sum(axis=2) >= _WELL_SEPARATED * (deviations + deviations.T)))
+    squared_lengths = (lines**2).sum(axis=2)
+    return bool(np.all(squared_lengths >= _WELL_SEPARATED * (deviations + deviations.T)))
 
 
 class Pilot:
@@ -55,7 +58,8 @@ class Pilot:
     def start(self) -> np.ndarray:
         """K centres. Relocation sees more than the trial pixels, as a few bright ones can hold much of the error."""
         enough = count_spectra(self.trial_pixels) >= self.count.target  # thinning can lose the rarest spectra
-        model = self._kmeans(self.trial_pixels if enough else self.pixels, self.count.target)
+        pixels = self.trial_pixels if enough else self.pixels
+        model = self._kmeans(pixels, self.count.target)
         return relocate(self.pixels, model.cluster_centers_, self.seed).centres
 
     def _natural_groups(self) -> ClassStatistics | None:

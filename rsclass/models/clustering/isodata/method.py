@@ -1,75 +1,97 @@
 """ISODATA: k-means that discards, splits and merges, within a range of cluster counts."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
-from rsclass.base.errors import counted, require
-from rsclass.models.clustering.base import Clusterer, Sweep
+from rsclass.base.errors import require
+from rsclass.models.clustering.base import Clusterer
 from rsclass.models.clustering.isodata.account import Changes, HistoryStep, IsodataAccount
 from rsclass.models.clustering.isodata.defaults import Pilot
+from rsclass.models.clustering.isodata.notices import run_notices, target_notices
 from rsclass.models.clustering.isodata.range import choose_range, count_spectra
 from rsclass.models.clustering.isodata.run import Rules, Run
+from rsclass.models.clustering.starts import Init, Start
+from rsclass.models.clustering.sweeps import Population
 
 
 def _count_pixels(pixels: np.ndarray) -> np.ndarray:
     return np.array(pixels.shape[1])
 
 
-def _run_notices(run: Run) -> Iterator[str]:
-    """Each rule that the run could not meet, and the option that would let it."""
-    rules = run.rules
-    found = len(run.centres)
-    clusters = counted(found, "cluster")
-    if found < rules.count.fewest:
-        yield f"ISODATA found only {clusters} of {rules.min_size:,.0f} pixels or more. Lower `min_size=` for more."
-    if run.undersized:
-        yield f"To keep {clusters}, ISODATA left {run.undersized} with fewer than {rules.min_size:,.0f} pixels."
-    if run.too_wide and found == rules.count.most:
-        yield (
-            f"ISODATA stopped splitting at {clusters}, with {run.too_wide} wider than `max_std={rules.max_std:.4g}`. "
-            "Raise `max_clusters=` for more."
-        )
-    elif run.too_wide and run.splitting_ended:
-        yield (
-            f"ISODATA stopped splitting, with {run.too_wide} of {clusters} wider than `max_std={rules.max_std:.4g}`, "
-            "as its splits kept being undone. Lower `min_distance=` or `min_size=` for more."
-        )
-    if run.too_close:
-        yield (
-            f"ISODATA stopped merging at {clusters}, with centres nearer than "
-            f"`min_distance={rules.min_distance:.4g}`. Lower `min_clusters=` for fewer."
-        )
-    if rules.max_iter and not run.converged:
-        yield (
-            f"The clusters were still changing after {counted(rules.max_iter, 'iteration')}. "
-            "Raise `max_iter=` or `change_threshold=`."
-        )
-
-
 class Isodata(Clusterer):
-    """Tou and Gonzalez's clustering, which finds its own number of clusters near `n_clusters` (their K).
+    """Tou and Gonzalez's clustering, which finds its own number of clusters.
 
-    The number stays from `min_clusters` to `max_clusters`, by default K/2 to 2K, whatever the thresholds ask.
-    Only a given `min_size` can take it below the default least number.
+    Between the iterations of k-means, for clusters of n pixels, centre c and largest band deviation s, it may
 
-    `min_size` (θN) is the smallest cluster kept, in fitted pixels; below 1 it is a share of them. A cluster
-    may split when its standard deviation in a band passes `max_std` (θS), into centres `split_factor`
-    deviations either side. Up to `max_merges` (L) pairs of centres nearer than `min_distance` (θC) merge in
-    each of `max_iter` (I) iterations. Thresholds left at None come from the data. The run has converged when,
-    twice running, no cluster comes or goes and at most the share `change_threshold` of the pixels changes cluster.
+        discard a cluster   where n < θN
+        split a cluster     where s > θS, into c ± k s along that band
+        merge two           where |c₁ - c₂| < θC
 
-    After fitting:
+    Thresholds left at None come from the data. Given ones are in its units.
 
-    - `min_clusters_`, `max_clusters_`, `min_size_`, `max_std_` and `min_distance_` are the values used.
-    - `n_start_` is the number of starting centres, and `changes_` counts what followed by cause: the gains "split"
-      and "refilled" (to reach `min_clusters_` after discards), the losses "merged" and "discarded", and "relocated",
-      which moves a centre and leaves the number alone.
-    - `history_` says what each iteration did. Its "split" covers both kinds of gain.
-    - `changed_shares_` has each iteration's share of pixels that changed cluster, or None where the clusters were new.
+    Parameters
+    ----------
+    n_clusters
+        K, the number of clusters to aim for.
+    min_clusters, max_clusters
+        The range that the number keeps to, whatever the thresholds ask; by default, K/2 to 2K. Only a given `min_size`
+        can take it below the default least number.
+    min_size
+        θN, in fitted pixels. Below 1, it is a share of them.
+    max_std
+        θS.
+    min_distance
+        θC.
+    max_merges
+        L, the most pairs that merge in one iteration.
+    split_factor
+        k, above 0 and at most 1.
+    change_threshold
+        The run has converged when, twice running, no cluster comes or goes and at most this share of the pixels
+        changes cluster.
+    max_iter
+        I, the most iterations.
+    init, seed
+        As in `KMeans`.
+    merge_to
+        Join the clusters by Ward's rule until this many remain.
+    reduce
+        "pca:N", to cluster N principal components.
 
+    Attributes
+    ----------
+    cluster_centers_ : (clusters, bands) array
+        From dark to bright. `predict` numbers them from 0, and maps from 1.
+    sizes_ : (clusters,) array
+        How many of the fitted pixels are nearest to each.
+    labels_ : (pixels,) array
+        The cluster of each pixel that was given to `fit`.
+    inertia_ : float
+        The squared error of the fitted pixels, before any `merge_to`.
+    n_iter_ : int
+    converged_ : bool
+    min_clusters_, max_clusters_, min_size_, max_std_, min_distance_
+        The values that were used.
+    n_start_ : int
+        The number of starting centres.
+    changes_ : dict
+        What followed, by cause: the gains "split" and "refilled" (to reach `min_clusters_` after discards), the losses
+        "merged" and "discarded", and "relocated", which moves a centre and leaves the number alone.
+    history_ : list of dict
+        What each iteration did. Its "split" covers both kinds of gain.
+    changed_shares_ : list
+        Each iteration's share of pixels that changed cluster, or None where the clusters were new.
+
+    Notes
+    -----
     A model file of version 0.1.0 has no range, `n_start_`, `changes_` or `changed_shares_`; they are None.
+
+    Examples
+    --------
+    >>> model = rsclass.Isodata(n_clusters=2, max_std=3).fit([[9], [10], [11], [29], [30], [31], [89], [90], [91]] * 5)
+    >>> model.cluster_centers_.tolist()
+    [[10.0], [30.0], [90.0]]
+    >>> model.history_[0]
+    {'iteration': 1, 'clusters': 3, 'discarded': 0, 'split': 1, 'merged': 0}
     """
 
     method = "isodata"
@@ -94,7 +116,7 @@ class Isodata(Clusterer):
         split_factor: float = 0.5,
         change_threshold: float = 0.01,
         max_iter: int = 300,
-        init: Any = "kmeans++",
+        init: Init = "kmeans++",
         seed: int = 0,
         merge_to: int | None = None,
         reduce: str | None = None,
@@ -113,95 +135,6 @@ class Isodata(Clusterer):
         self.seed = seed
         self.merge_to = merge_to
         self.reduce = reduce
-
-    def _cluster(self, pixels: np.ndarray, sweep: Sweep) -> np.ndarray:
-        self._check_settings()
-        total = int(sweep(_count_pixels))
-        min_size = self._given_min_size(total)
-        spectra = count_spectra(pixels)
-        count = choose_range(
-            n_clusters=self.n_clusters,
-            min_clusters=self.min_clusters,
-            max_clusters=self.max_clusters,
-            given_centres=None if isinstance(self.init, str) else len(self._start(pixels)),
-            spectra=spectra,
-            room=int(total / min_size) if min_size else total,
-        )
-        pilot = Pilot(pixels, count, min_size / total if min_size else None, self.seed)
-        rules = Rules(
-            count=count,
-            min_size=min_size or max(1.0, pilot.least_share * total),
-            size_outranks_range=min_size is not None and min_size > 1,
-            max_std=pilot.max_std if self.max_std is None else self.max_std,
-            min_distance=pilot.min_distance if self.min_distance is None else self.min_distance,
-            max_merges=self.max_merges,
-            split_factor=self.split_factor,
-            change_threshold=self.change_threshold,
-            max_iter=self.max_iter,
-            seed=self.seed,
-        )
-        start = self._starting_centres(pixels, pilot)
-        self.n_start_ = len(start)
-        run = Run(rules, pixels, sweep, start)
-        run.finish()
-        require(
-            self.min_clusters is None or len(run.centres) >= self.min_clusters,
-            f"ISODATA found no {self.min_clusters} clusters of {rules.min_size:,.0f} pixels or more. "
-            "Lower `min_size=` or `min_clusters=`.",
-        )
-        self._record(run)
-        self.notes_.extend(self._target_notices(count.target, spectra))
-        self.notes_.extend(_run_notices(run))
-        return run.centres
-
-    def _check_settings(self) -> None:
-        require(0 < self.split_factor <= 1, "The split factor must be above 0 and at most 1.")
-        thresholds = (self.min_size, self.max_std, self.min_distance, self.max_merges)
-        require(all(value is None or value >= 0 for value in thresholds), "ISODATA's thresholds cannot be negative.")
-        require(
-            0 <= self.change_threshold < 1,
-            f"`change_threshold=` is a share from 0 to below 1, not {self.change_threshold:g}. For 2%, give 0.02.",
-        )
-
-    def _given_min_size(self, total: int) -> float | None:
-        """`min_size` as a number of pixels out of `total`, and at least 1."""
-        if self.min_size is None:
-            return None
-        size = self.min_size * total if self.min_size < 1 else self.min_size
-        require(size <= total, f"Every cluster has fewer than {size:,.0f} pixels. Lower `min_size=`.")
-        return max(1.0, float(size))
-
-    def _starting_centres(self, pixels: np.ndarray, pilot: Pilot) -> np.ndarray:
-        if isinstance(self.init, str) and self.init.lower().replace("-", "") == "kmeans++":
-            return pilot.start
-        return self.snapshot().set_params(n_clusters=pilot.count.target)._start(pixels)
-
-    def _record(self, run: Run) -> None:
-        self.min_clusters_ = min(run.rules.count.fewest, len(run.centres))
-        self.max_clusters_ = run.rules.count.most
-        self.min_size_ = run.rules.min_size
-        self.max_std_ = run.rules.max_std
-        self.min_distance_ = run.rules.min_distance
-        self.n_iter_ = len(run.iterations)
-        self.converged_ = run.converged
-        self.changed_shares_ = [step.changed_share for step in run.iterations]
-        self.changes_ = Changes(
-            split=sum(step.split for step in run.iterations),
-            refilled=sum(step.refilled for step in run.iterations),
-            merged=sum(step.merged for step in run.iterations),
-            discarded=sum(step.discarded for step in run.iterations),
-            relocated=sum(step.relocated for step in run.iterations),
-        )
-        self.history_ = [
-            HistoryStep(
-                iteration=step.number,
-                clusters=step.clusters,
-                discarded=step.discarded,
-                split=step.split + step.refilled,
-                merged=step.merged,
-            )
-            for step in run.iterations
-        ]
 
     def account(self) -> IsodataAccount | None:
         """How the run came by its clusters, or None if it had no iteration.
@@ -238,9 +171,109 @@ class Isodata(Clusterer):
             history=self.history_,
         )
 
-    def _target_notices(self, target: int, spectra: int) -> Iterator[str]:
-        change = f"ISODATA takes `n_clusters=` as {target}, not {self.n_clusters}"
-        if target == spectra < self.n_clusters:
-            yield f"{change}, as the pixels hold no more distinct spectra."
-        elif target != self.n_clusters:
-            yield f"{change}, to keep within `min_clusters=` and `max_clusters=`."
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        require(0 < self.split_factor <= 1, "`split_factor=` must be above 0 and at most 1.")
+        thresholds = {
+            "min_size": self.min_size,
+            "max_std": self.max_std,
+            "min_distance": self.min_distance,
+            "max_merges": self.max_merges,
+        }
+        for name, value in thresholds.items():
+            require(value is None or value >= 0, f"`{name}=` cannot be negative.")
+        require(
+            0 <= self.change_threshold < 1,
+            f"`change_threshold=` is a share from 0 to below 1, not {self.change_threshold:g}. For 2%, give 0.02.",
+        )
+
+    def _cluster(self, population: Population) -> np.ndarray:
+        total = int(population.fitted(_count_pixels))
+        spectra = count_spectra(population.sample)
+        pilot = self._pilot(population, total, spectra)
+        rules = self._rules(pilot, total)
+        start = self._start(population, pilot)
+        run = Run(rules, population.sample, population.fitted, start)
+        run.finish()
+        require(
+            self.min_clusters is None or len(run.centres) >= self.min_clusters,
+            f"ISODATA found no {self.min_clusters} clusters of {rules.min_size:,.0f} pixels or more. "
+            "Lower `min_size=` or `min_clusters=`.",
+        )
+        self.n_start_ = len(start)
+        self._record(run)
+        self.notes_.extend(target_notices(asked=self.n_clusters, target=rules.count.target, spectra=spectra))
+        self.notes_.extend(run_notices(run))
+        return run.centres
+
+    def _pilot(self, population: Population, total: int, spectra: int) -> Pilot:
+        """The source of the defaults, for `total` fitted pixels with this many distinct spectra."""
+        min_size = self._given_min_size(total)
+        given_centres = None
+        if Start.of(self.init) is None:
+            given_centres = len(self._fixed_start(population, self.n_clusters))
+        count = choose_range(
+            n_clusters=self.n_clusters,
+            min_clusters=self.min_clusters,
+            max_clusters=self.max_clusters,
+            given_centres=given_centres,
+            spectra=spectra,
+            room=total if min_size is None else int(total / min_size),
+        )
+        least_share = None if min_size is None else min_size / total
+        return Pilot(population.sample, count, least_share, self.seed)
+
+    def _rules(self, pilot: Pilot, total: int) -> Rules:
+        min_size = self._given_min_size(total)
+        return Rules(
+            count=pilot.count,
+            min_size=min_size or max(1.0, pilot.least_share * total),
+            size_outranks_range=min_size is not None and min_size > 1,
+            max_std=pilot.max_std if self.max_std is None else self.max_std,
+            min_distance=pilot.min_distance if self.min_distance is None else self.min_distance,
+            max_merges=self.max_merges,
+            split_factor=self.split_factor,
+            change_threshold=self.change_threshold,
+            max_iter=self.max_iter,
+            seed=self.seed,
+        )
+
+    def _given_min_size(self, total: int) -> float | None:
+        """`min_size` as a number of pixels out of `total`, and at least 1."""
+        if self.min_size is None:
+            return None
+        size = self.min_size * total if self.min_size < 1 else self.min_size
+        require(size <= total, f"Every cluster has fewer than {size:,.0f} pixels. Lower `min_size=`.")
+        return max(1.0, float(size))
+
+    def _start(self, population: Population, pilot: Pilot) -> np.ndarray:
+        if Start.of(self.init) is Start.KMEANS_PLUS_PLUS:
+            return pilot.start
+        return self._fixed_start(population, pilot.count.target)
+
+    def _record(self, run: Run) -> None:
+        self.min_clusters_ = min(run.rules.count.fewest, len(run.centres))
+        self.max_clusters_ = run.rules.count.most
+        self.min_size_ = run.rules.min_size
+        self.max_std_ = run.rules.max_std
+        self.min_distance_ = run.rules.min_distance
+        self.n_iter_ = len(run.iterations)
+        self.converged_ = run.converged
+        self.changed_shares_ = [step.changed_share for step in run.iterations]
+        self.changes_ = Changes(
+            split=sum(step.split for step in run.iterations),
+            refilled=sum(step.refilled for step in run.iterations),
+            merged=sum(step.merged for step in run.iterations),
+            discarded=sum(step.discarded for step in run.iterations),
+            relocated=sum(step.relocated for step in run.iterations),
+        )
+        self.history_ = [
+            HistoryStep(
+                iteration=step.number,
+                clusters=step.clusters,
+                discarded=step.discarded,
+                split=step.split + step.refilled,
+                merged=step.merged,
+            )
+            for step in run.iterations
+        ]

@@ -1,23 +1,38 @@
 """Pixels grouped by their nearest centre, and the centres that splitting or merging the groups gives."""
 
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
 from rsclass.kernels.spectral import Components
-from rsclass.kernels.sums import cluster_sums, scatter_sums
-from rsclass.models.clustering.base import Sweep
+from rsclass.kernels.sums import ClusterSums, ScatterSums, cluster_sums, scatter_sums
+from rsclass.models.clustering.sweeps import Sweep, sum_clusters
 
 _ROUNDING = 1e-10
 """A deviation below this share of its mean comes from rounding: the cluster's pixels are equal in that band."""
 
 
 def _sums_and_arrivals(pixels: np.ndarray, centres: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """`cluster_sums`, and a last column that counts the pixels which `earlier` put in another cluster."""
+    """One pass of k-means that also follows the pixels. `_SumsAndArrivals` names the parts."""
     now = Components(centres).nearest(pixels)
     before = Components(earlier).nearest(pixels)
     arrivals = np.bincount(now[now != before], minlength=len(centres))
     return np.column_stack([cluster_sums(pixels, centres), arrivals])
+
+
+@dataclass(frozen=True)
+class _SumsAndArrivals:
+    array: np.ndarray
+
+    @property
+    def sums(self) -> ClusterSums:
+        return ClusterSums(self.array[:, :-1])
+
+    @property
+    def arrivals(self) -> float:
+        """How many pixels the earlier centres put in another cluster."""
+        return float(self.array[:, -1].sum())
 
 
 def gaps_between(centres: np.ndarray) -> np.ndarray:
@@ -57,29 +72,30 @@ class Partition:
     def __init__(self, sweep: Sweep, centres: np.ndarray, earlier: np.ndarray | None = None) -> None:
         self.sweep = sweep
         self.centres = centres
-        bands = centres.shape[1]
+        self.changed_share: float | None = None
         if earlier is None:
-            sums = sweep(partial(cluster_sums, centres=centres))
+            sums = sum_clusters(sweep, centres)
         else:
-            sums = sweep(partial(_sums_and_arrivals, centres=centres, earlier=earlier))
-        band_totals, sizes, errors, arrivals = np.hsplit(sums, [bands, bands + 1, bands + 2])
-        self.sizes = sizes.ravel()
-        self.squared_error = float(errors.sum())
-        self.changed_share = None if earlier is None else float(arrivals.sum() / sizes.sum())
-        self._divisors = np.maximum(sizes, 1)
-        self.means = np.where(sizes > 0, band_totals / self._divisors, centres)
+            followed = _SumsAndArrivals(sweep(partial(_sums_and_arrivals, centres=centres, earlier=earlier)))
+            sums = followed.sums
+            self.changed_share = followed.arrivals / float(sums.weights.sum())
+        self.sizes = sums.weights
+        self.squared_error = sums.objective
+        self._divisors = np.maximum(self.sizes, 1)
+        occupied = self.sizes > 0
+        self.means = np.where(occupied[:, None], sums.totals / self._divisors[:, None], centres)
 
     def __len__(self) -> int:
         return len(self.centres)
 
     @cached_property
-    def _mean_scatter(self) -> np.ndarray:
-        return self.sweep(partial(scatter_sums, assign_by=self.centres, centres=self.means)) / self._divisors
+    def _scatter(self) -> ScatterSums:
+        return ScatterSums(self.sweep(partial(scatter_sums, assign_by=self.centres, centres=self.means)))
 
     @property
     def deviations(self) -> np.ndarray:
         """The standard deviation in each band, with divisor n."""
-        deviations = np.sqrt(self._mean_scatter[:, :-1])
+        deviations = np.sqrt(self._scatter.squared_gaps / self._divisors[:, None])
         return np.where(deviations > _ROUNDING * abs(self.means), deviations, 0.0)
 
     @property
@@ -90,7 +106,7 @@ class Partition:
     @property
     def mean_distances(self) -> np.ndarray:
         """The mean distance of a cluster's pixels from their mean."""
-        return self._mean_scatter[:, -1]
+        return self._scatter.distances / self._divisors
 
     def worst(self, candidates: np.ndarray, most: int) -> np.ndarray:
         """The positions of up to `most` clusters, of those flagged in `candidates`, with the most squared error."""
@@ -107,6 +123,6 @@ class Partition:
 
     def merged(self, pairs: list[list[int]]) -> np.ndarray:
         """The means, with each of the disjoint `pairs` replaced by the mean of its pixels."""
-        joined = [np.average(self.means[pair], axis=0, weights=self._divisors[pair, 0]) for pair in pairs]
+        joined = [np.average(self.means[pair], axis=0, weights=self._divisors[pair]) for pair in pairs]
         others = np.delete(self.means, np.array(pairs, int).ravel(), axis=0)
         return np.vstack([others, *joined])

@@ -4,14 +4,14 @@ Lloyd's iterations move a centre only among its neighbours, so they cannot mend 
 The search here follows the idea of Fritzke's "breathing k-means": add a few centres, then take as many away.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.models.blocks import thinned
-from rsclass.models.clustering import starts
-from rsclass.models.clustering.base import Sweep, sweep_over
+from rsclass.models.clustering import hierarchy, starts
 from rsclass.models.clustering.isodata.partition import Partition, cheapest_pairs, disjoint, gaps_between
+from rsclass.models.clustering.sweeps import Sweep, sweep_over
 
 _MOST_PIXELS = 200_000
 """The search takes hundreds of passes, so it thins a larger array to this many pixels."""
@@ -28,7 +28,8 @@ _SPLIT_FACTOR = 0.8
 """The halves of a Gaussian have their means this many deviations from its own."""
 
 
-class Relocation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Relocation:
     centres: np.ndarray
     moves: int
 
@@ -49,7 +50,7 @@ def _settled(sweep: Sweep, centres: np.ndarray) -> Partition:
 
 def _merge_costs(partition: Partition) -> np.ndarray:
     """What merging each pair of clusters adds to the squared error, by Ward's formula."""
-    sizes = np.maximum(partition.sizes, 1e-12)
+    sizes = np.maximum(partition.sizes, hierarchy.LEAST_SIZE)
     return np.outer(sizes, sizes) / np.add.outer(sizes, sizes) * gaps_between(partition.means) ** 2
 
 
@@ -64,8 +65,9 @@ def _with_draws(pixels: np.ndarray, centres: np.ndarray, count: int, random: np.
     for _ in range(count):
         if not nearest.any():
             break
-        pick, nearest = starts.best_draw(pixels, nearest, _CANDIDATES, random)
-        centres = np.vstack([centres, pixels[:, pick]])
+        draw = starts.best_draw(pixels, nearest, _CANDIDATES, random)
+        centres = np.vstack([centres, pixels[:, draw.pixel]])
+        nearest = draw.squared_distances
     return centres
 
 
@@ -106,4 +108,6 @@ def relocate(pixels: np.ndarray, centres: np.ndarray, seed: int, least_share: fl
         if failures == _PATIENCE:
             break
         batch = max(1, 3 * batch // 4)
-    return Relocation(centres=best.means if moves else centres, moves=moves)
+    if not moves:
+        return Relocation(centres, moves=0)
+    return Relocation(best.means, moves)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rsclass.models.clustering import starts
-from rsclass.models.clustering.base import Sweep
 from rsclass.models.clustering.isodata.partition import Partition, cheapest_pairs, disjoint, gaps_between
 from rsclass.models.clustering.isodata.range import ClusterRange
 from rsclass.models.clustering.isodata.relocation import relocate
+from rsclass.models.clustering.sweeps import Sweep
 
 _QUIET_ITERATIONS = 2
 """Odd and even iterations follow different rules, so one of each must change nothing."""
