@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from helpers import OLINDA, TRAINING, VALIDATION, pairs_as_rasters, stripe_rois, write_raster
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from rich.cells import cell_len
 
 import rsclass
@@ -36,6 +36,39 @@ def test_every_form_of_one_result(cli):
     assert rows[start + 1] == ["1", "8", "3", "11"]
     assert ["Overall accuracy", str(13 / 17)] in rows
     assert "<table" in rsclass.assess(class_map, reference)._repr_html_()
+
+
+def test_each_front_end_spells_the_options_in_every_form(cli):
+    words = ["cluster", OLINDA, "-m", "isodata", "-k", 6, "--merge-to", 3, "--sample", 2000, "-o", "m.tif"]
+    printed = cli(*words, "--report", "r.csv", "--report", "r.txt").stdout
+    for text in (printed, Path("r.txt").read_text(encoding="utf-8"), Path("r.csv").read_text(encoding="utf-8")):
+        assert "Joined by --merge-to" in text
+        assert "`" not in text
+    clusters = rsclass.cluster(OLINDA, rsclass.Isodata(n_clusters=6, merge_to=3), sample=2000)
+    assert "Joined by `merge_to=`" in rsclass.summarize(clusters).to_csv()
+
+
+def test_a_reworded_report_is_a_copy_of_the_same_kind():
+    assessment = rsclass.assess(*pairs_as_rasters([[8, 3], [1, 5]]))
+    other = assessment.worded(str.upper).with_command("ASSESS")
+    assert other.overall == assessment.overall == 13 / 17
+    assert other["accuracy"]["basis"] == "REFERENCE"
+    assert other["command"] == "ASSESS"
+    assert assessment["accuracy"]["basis"] == "reference"
+    assert "command" not in assessment.data
+
+
+def test_a_summary_of_a_filtered_map_keeps_the_notices_of_its_model(stripes):
+    values, _ = stripes
+    values[0, :, :20] = 255
+    scene = write_raster("scene.tif", values)
+    model = rsclass.MaximumLikelihood().fit(rsclass.read_samples(scene, stripe_rois()))
+    assert "singular covariance" in model.notes_[0]
+    class_map = rsclass.classify(scene, model)
+    filtered = rsclass.filter_map(class_map, majority=3, sieve=4)
+    filtered_after_writing = rsclass.filter_map(class_map.write("map.tif"), majority=3)
+    for one in (filtered, filtered.write("clean.tif"), filtered_after_writing):
+        assert rsclass.summarize(one)["notes"] == model.notes_
 
 
 def test_names_stay_text(cli, stripes):
@@ -63,13 +96,24 @@ def test_names_stay_text(cli, stripes):
     not any("cjk" in path.lower() or "wqy" in path for path in font_manager.findSystemFonts()),
     reason="needs a Chinese font",
 )
-def test_chinese_and_accented_names_find_a_font():
+@pytest.mark.parametrize("installed_since", [False, True])
+def test_chinese_and_accented_names_find_a_font(monkeypatch, installed_since):
+    """Even one that matplotlib's list lacks, and without adding it there."""
+    known = [font for font in font_manager.fontManager.ttflist if "DejaVu" in font.name or not installed_since]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", list(known))
     figure = figures.new_figure(3, 3)
     figures.add_legend(figure.subplots(), rsclass.Legend.of([rsclass.LandClass(1, "林地 Forêt")]))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure.savefig(io.BytesIO(), format="png")
     assert [str(warning.message) for warning in caught] == []
+    assert font_manager.fontManager.ttflist == known
+
+
+def test_drawing_leaves_the_settings_of_matplotlib_alone(olinda_map, samples):
+    before = rcParams.copy()
+    assert "<img" in rsclass.summarize(olinda_map, samples=samples).to_html()
+    assert dict.__eq__(rcParams, before)
 
 
 def test_default_colours():

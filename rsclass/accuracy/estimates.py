@@ -118,7 +118,7 @@ class StratifiedSample:
         return self.mapped >= 0
 
     @cached_property
-    def _points(self) -> np.ndarray:
+    def _point_counts(self) -> np.ndarray:
         return self._sums()
 
     @cached_property
@@ -132,12 +132,14 @@ class StratifiedSample:
         """Each stratum's sampling fraction, or 0 without the finite-population correction."""
         if self.pixels is None:
             return np.zeros(len(self.sizes))
-        return np.minimum(self._points / self.pixels, 1)
+        return np.minimum(self._point_counts / self.pixels, 1)
 
     @cached_property
     def _variance_factors(self) -> np.ndarray:
         """What turns a stratum's sum of squared deviations into a variance. NaN for a stratum with one point."""
-        factors = self.sizes.astype(float) ** 2 * (1 - self._sampled) * ratio(self._points, self._points - 1)
+        factors = (
+            self.sizes.astype(float) ** 2 * (1 - self._sampled) * ratio(self._point_counts, self._point_counts - 1)
+        )
         return np.where(self._sampled < 1, factors, 0)  # a stratum that was labelled whole has no sampling error
 
     def _total(self, values: np.ndarray) -> float:
@@ -172,7 +174,7 @@ class StratifiedSample:
         settled = self._sampled if self.cell_areas is None else np.floor(self._sampled)
         return Evidence(
             sizes=self.sizes.astype(float),
-            points=self._points,
+            points=self._point_counts,
             sampled=self._sampled,
             settled=settled,
             weights=weights,

@@ -16,7 +16,7 @@ HIT, MISS, NEITHER = range(3)
 OUTCOMES = 3
 
 TAIL = 0.025
-# A limit lies about three extra points from a count of zero, so with points of half the room it clears all the room.
+# A limit lies about three extra points from a count of zero, so points that weigh half the room clear all of it.
 _POINTS_IN_ROOM = 2
 _LARGEST_SHAPE = 1e9  # stands for an area that is known exactly
 _LARGEST_LOG_ODDS = 36.0  # beyond this, a figure rounds to 1

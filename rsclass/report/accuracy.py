@@ -101,19 +101,32 @@ class ClassFigures:
     reference: int
 
     @classmethod
-    def of(cls, matrix: ErrorMatrix, position: int) -> ClassFigures:
-        return cls(
-            producers=float(matrix.producers[position]),
-            users=float(matrix.users[position]),
-            omission=float(matrix.omission[position]),
-            commission=float(matrix.commission[position]),
-            f1=float(matrix.f1[position]),
-            producers_kappa=float(matrix.producers_kappa[position]),
-            users_kappa=float(matrix.users_kappa[position]),
-            correct=int(matrix.correct[position]),
-            mapped=int(matrix.mapped[position]),
-            reference=int(matrix.reference[position]),
-        )
+    def each_of(cls, matrix: ErrorMatrix) -> list[ClassFigures]:
+        producers = matrix.producers.tolist()
+        users = matrix.users.tolist()
+        omission = matrix.omission.tolist()
+        commission = matrix.commission.tolist()
+        f1 = matrix.f1.tolist()
+        producers_kappa = matrix.producers_kappa.tolist()
+        users_kappa = matrix.users_kappa.tolist()
+        correct = matrix.correct.tolist()
+        mapped = matrix.mapped.tolist()
+        reference = matrix.reference.tolist()
+        return [
+            cls(
+                producers=producers[position],
+                users=users[position],
+                omission=omission[position],
+                commission=commission[position],
+                f1=f1[position],
+                producers_kappa=producers_kappa[position],
+                users_kappa=users_kappa[position],
+                correct=correct[position],
+                mapped=mapped[position],
+                reference=reference[position],
+            )
+            for position in range(len(correct))
+        ]
 
     def accuracy_cells(self) -> Row:
         return [
@@ -146,7 +159,7 @@ class Accuracy(Result):
 
     @cached_property
     def by_class(self) -> dict[ListedClass, ClassFigures]:
-        return {entry: ClassFigures.of(self.matrix, position) for position, entry in enumerate(self.classes)}
+        return dict(zip(self.classes, ClassFigures.each_of(self.matrix)))
 
     @property
     def correct(self) -> int:

@@ -44,7 +44,8 @@ class Assessment(Report):
         if self.accuracy is None:
             raise InputError(
                 "A map of unnamed clusters has no accuracy; its counts are under the key 'cross_table'. Name the "
-                "clusters with `cluster()` and `rois=`, or give `match='id'` if its values are the reference's ids."
+                "clusters by running `cluster()` with `rois=`, or run `assess()` with `match='id'` if its values are "
+                "the reference's ids."
             )
         return self.accuracy
 

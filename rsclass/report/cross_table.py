@@ -46,7 +46,8 @@ class CrossTable(Result):
     def sections(self) -> Iterator[Section]:
         explanation = (
             f"The map's values are unnamed clusters, not the classes of {self.reference.name}, so it has no accuracy. "
-            "Name the clusters with `cluster()` and `rois=`, or give `match='id'` if its ids are the reference's."
+            "Name the clusters by running `cluster()` with `rois=`, or run `assess()` with `match='id'` if its ids are "
+            "the reference's."
         )
         rows = [self._row(cluster, counts) for cluster, counts in zip(self.clusters, self.counts)]
         rows.append([words("Total"), *map(number, self.counts.sum(axis=0)), number(self.counts.sum()), words("")])
