@@ -114,6 +114,18 @@ def test_given_centres_from_a_spreadsheet(cli, text):
     assert [c["center"] for c in found["clusters"]] == [[90, 80, 60, 14, 13, 12.5], [60, 44, 32, 75, 60, 30]]
 
 
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("a,40,20\nb,55,90\nTotal,95,110\n", "Line 4 of centres.csv holds totals"),
+        ("", "has a header but no centres"),
+    ],
+)
+def test_rows_that_are_no_centres_are_refused(cli, rows, cause):
+    Path("centres.csv").write_text("name,red,nir\n" + rows)
+    assert cause in cli.fails("cluster", OLINDA, "--bands", "red,nir", "--init", "centres.csv", "-o", "c.tif")
+
+
 def test_ward_equals_scipy_on_repeated_points():
     centres, sizes = gaussian_classes(1, 3, 1, size=9)[0], np.arange(1, 10)
     assert_allclose(ward(centres, sizes)[:, 2], linkage(np.repeat(centres, sizes, axis=0), "ward")[-8:, 2])

@@ -1,5 +1,6 @@
 """Reading the starting centres of a clustering from a table."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from rsclass.base.bands import BandId, band_number
 from rsclass.base.errors import listing, require
 from rsclass.base.sources import PathLike
-from rsclass.io.tables import filled, is_number, read_table
+from rsclass.io.tables import Row, filled, is_number, read_table
+
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.I)
 
 
 def _names_band(heading: str, band: BandId) -> bool:
@@ -26,6 +29,14 @@ def _band_columns(cells: list[str], bands: Sequence[BandId]) -> list[int] | None
     return columns
 
 
+def _require_centres(rows: list[Row], path: PathLike) -> None:
+    """Below a header, other columns are passed over, so a spreadsheet's row of totals would pass for a centre."""
+    require(rows, f"{path} has a header but no centres. Add a row for each.")
+    for row in rows:
+        is_total = any(map(_TOTAL.fullmatch, row.cells))
+        require(not is_total, f"Line {row.line} of {path} holds totals, not a centre. Remove it.")
+
+
 def read_centres(path: PathLike, bands: Sequence[BandId], encoding: str | None = None) -> np.ndarray:
     """The centres as (centres, bands). A header names the bands; without one, the columns are the bands in order."""
 
@@ -35,9 +46,11 @@ def read_centres(path: PathLike, bands: Sequence[BandId], encoding: str | None =
 
     expected = f"header that names bands {listing(bands)}, nor a row of {len(bands)} numbers"
     table = read_table(path, encoding, is_first_row, expected)
-    columns = _band_columns(table.rows[0].cells, bands)
+    first, *rows = table.rows
+    columns = _band_columns(first.cells, bands)
     if columns is not None:
-        return np.array([[table.number(row, column) for column in columns] for row in table.rows[1:]])
+        _require_centres(rows, path)
+        return np.array([[table.number(row, column) for column in columns] for row in rows])
     for row in table.rows:
         require(
             len(filled(row.cells)) == len(bands), f"Line {row.line} of {path} needs {len(bands)} numbers, one a band."
