@@ -12,7 +12,7 @@ from rsclass.base.sources import CrsSource
 
 @dataclass(frozen=True, kw_only=True)
 class RoiOptions:
-    """The first four fields are the options of `read_samples` that have their names."""
+    """`class_field`, `roi_nodata`, `encoding` and `roi_crs` are the user's, as `read_samples` describes them."""
 
     class_field: str | None = None
     roi_nodata: float | str | None = None

@@ -162,7 +162,7 @@ def _settle(positions: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.
     """Which claims win and which are disputed. The first claim on a pixel wins, unless another is of another class."""
     wins = np.zeros(len(positions), bool)
     if not len(positions):
-        return wins, wins
+        return wins, np.zeros(0, bool)
     firsts = np.flatnonzero(np.diff(positions, prepend=-1))
     classes_differ = np.minimum.reduceat(classes, firsts) != np.maximum.reduceat(classes, firsts)
     wins[firsts[~classes_differ]] = True

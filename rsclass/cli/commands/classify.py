@@ -77,11 +77,12 @@ def classify(
         classifier = rsclass.load_model(model)
         opened = steps.open_scene(console, scene, reading)
     else:
+        assert rois, "one of the two is given"
         untrained = steps.new_classifier(method, seed)
         opened = steps.open_scene(console, scene, reading)
-        samples = steps.read_samples(console, opened, rois or [], labels, reading)
+        samples = steps.read_samples(console, opened, rois, labels, reading)
         classifier = untrained.fit(samples)
-        same_units = True
+        same_units = True  # it is the scene that trained the model
     class_map = rsclass.classify(opened, classifier, same_units=same_units, encoding=labels.encoding, **rule.options)
     steps.say_bands(class_map.scene)
     run.finish(console, class_map, samples)

@@ -147,7 +147,8 @@ class _Sheet:
         return next(iter(systems), None)
 
     def _points(self, pair: _Pair) -> np.ndarray:
-        return shapely.points([(self.table.number(row, pair.x), self.table.number(row, pair.y)) for row in self.rows])
+        numbers = (self.table.number(row, column) for row in self.rows for column in (pair.x, pair.y))
+        return shapely.points(np.fromiter(numbers, float).reshape(-1, 2))
 
     def _from_wkt(self, column: int) -> np.ndarray:
         with np.errstate(invalid="ignore"):
