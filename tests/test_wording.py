@@ -17,6 +17,8 @@ from rsclass.maps.predicted import PredictedMap
 
 PACKAGE = Path(rsclass.__file__).parent
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
+PYTHON_ONLY = {"read_reference"}
+"""Functions that are named only for faults which the command line cannot make."""
 
 
 class Text(NamedTuple):
@@ -77,7 +79,8 @@ def test_each_function_in_a_message_is_public_and_has_a_command(library_texts):
     assert "assess" in functions
     for name, place in functions.items():
         assert name in rsclass.__all__, place
-        assert for_command_line(f"`{name}()`").strip("'") in program.commands, place
+        command = for_command_line(f"`{name}()`").strip("'")
+        assert command in program.commands or name in PYTHON_ONLY, place
 
 
 def test_no_library_text_holds_a_flag(library_texts):
