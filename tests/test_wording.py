@@ -17,7 +17,7 @@ from rsclass.maps.predicted import PredictedMap
 
 PACKAGE = Path(rsclass.__file__).parent
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
-PYTHON_ONLY = {"read_reference"}
+PYTHON_ONLY = {"read_reference", "read_samples"}
 """Functions that are named only for faults which the command line cannot make."""
 
 
