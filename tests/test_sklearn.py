@@ -1,4 +1,10 @@
-"""The models as scikit-learn's tools see them."""
+"""The models as scikit-learn's tools see them.
+
+No check of `check_estimator` is excused. Two things remain, which docs/python.md lists too:
+
+- It warns that the models do not inherit from BaseEstimator, which would make scikit-learn a required dependency.
+- For the same reason it leaves out its checks of clustering, so they are called here by name.
+"""
 
 import pickle
 import subprocess
@@ -18,9 +24,15 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks, estimator_html_repr
 
 import rsclass
-from rsclass.models import CLUSTERING, METHODS
+from rsclass.models import CLUSTERING, METHODS, SUPERVISED
 
-MODELS = [*(kind() for kind in METHODS.values()), rsclass.Scikit(LogisticRegression())]
+MODELS = [
+    *(kind() for kind in SUPERVISED.values()),
+    rsclass.Scikit(LogisticRegression()),
+    rsclass.KMeans(3, n_init=1),
+    rsclass.FuzzyKMeans(3, n_init=1, tol=1e-2),
+    rsclass.Isodata(3),
+]
 every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model.method)
 
 
@@ -31,11 +43,14 @@ def few_trees(monkeypatch):
     monkeypatch.setattr(rsclass.RandomForest, "_template", lambda self: template(self).set_params(n_estimators=5))
 
 
+def test_every_method_is_checked():
+    assert {model.method for model in MODELS} == {*METHODS, rsclass.Scikit.method}
+
+
 @every_model
 @pytest.mark.usefixtures("few_trees")
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
 def test_check_estimator(model):
-    """No check is excused. scikit-learn only warns that the models do not inherit from its BaseEstimator."""
     results = estimator_checks.check_estimator(model, on_fail=None, on_skip=None)
     failures = {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"}
     assert failures == {}
@@ -55,7 +70,6 @@ def test_names_of_columns(model):
 
 @pytest.mark.parametrize("method", CLUSTERING)
 def test_checks_of_clustering(method):
-    """check_estimator keeps these for subclasses of its ClusterMixin."""
     model = CLUSTERING[method]()
     assert is_clusterer(model)
     estimator_checks.check_clustering(method, model)
