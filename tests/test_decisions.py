@@ -26,6 +26,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import rsclass
+from rsclass.models.decision import Decision
 
 PIXELS = read(OLINDA).reshape(6, -1).T
 LOSS = np.array([[0, 1, 1, 1, 1], [1, 0, 9, 1, 1], [1, 1, 0, 1, 1], [1, 1, 1, 0, 0.5], [4, 4, 4, 4, 0]])
@@ -144,3 +145,11 @@ def test_any_scikit_learn_classifier(samples, estimator):
     assert_array_equal(labels("model.json"), expected)
     assert rsclass.classify(OLINDA, "model.json").legend.names == samples.legend.names
     assert rsclass.cross_validate(samples, estimator).overall > 0.8
+
+
+def test_a_decision_takes_its_losses_as_any_table_of_numbers():
+    decision = Decision.of(loss=[[0, 1], [5, 0]], max_distance=0)
+    assert decision.loss.dtype == float
+    assert decision.options.keys() == {"loss", "max_distance"}
+    with pytest.raises(rsclass.InputError, match="table of numbers"):
+        Decision.of(loss=[[0, 1], [5]])
