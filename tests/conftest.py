@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 import rsclass
 from rsclass.cli import program
+from rsclass.io.raster_source import FileHandle
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -72,3 +73,17 @@ class Cli:
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture
+def views_read(monkeypatch):
+    """The views that are read from raster files during a test."""
+    views = []
+    read = FileHandle.read
+
+    def noting_read(handle, indexes, view, out):
+        views.append(view)
+        read(handle, indexes, view, out)
+
+    monkeypatch.setattr(FileHandle, "read", noting_read)
+    return views

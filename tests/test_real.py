@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.cluster import KMeans
 
 import rsclass
-from rsclass.scenes.products.mtl import Metadata
+from rsclass.scenes.products.landsat.mtl import Metadata
 
 
 def counts(scene, rois, **options):

@@ -18,7 +18,7 @@ from numpy.testing import assert_array_equal
 
 import rsclass
 from rsclass.models import CLUSTERING, METHODS
-from rsclass.tiling import runner as pipeline
+from rsclass.tiling import cluster as cluster_runs
 
 
 def start_cluster(workers):
@@ -96,7 +96,7 @@ def test_a_worker_that_cannot_see_the_scene(cluster, model):
 
 
 def test_a_scheduler_that_does_not_answer_or_has_no_worker(cli, monkeypatch):
-    monkeypatch.setattr(pipeline, "CLUSTER_PATIENCE", 1)
+    monkeypatch.setattr(cluster_runs, "PATIENCE", 1)
     words = ["classify", OLINDA, "--rois", TRAINING, "-o", "map.tif", "--scheduler"]
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

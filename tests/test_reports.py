@@ -17,7 +17,7 @@ from matplotlib import font_manager, rcParams
 from rich.cells import cell_len
 
 import rsclass
-from rsclass.base.legend import rgb
+from rsclass.base.colors import rgb
 from rsclass.plots import figures
 
 AWKWARD = ["<b>x</b>$_$", "=1+1", "林地/裸地"]

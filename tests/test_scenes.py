@@ -30,7 +30,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import rsclass
-from rsclass.io import raster
+from rsclass.io.raster_source import FileHandle
 
 TM = ["1", "2", "3", "4", "5", "7"]
 
@@ -78,25 +78,17 @@ def test_wrong_bands(cli, bands, cause):
 
 
 def test_opening_reads_no_pixels(monkeypatch, model):
-    monkeypatch.setattr(raster._FileHandle, "read", None)
+    monkeypatch.setattr(FileHandle, "read", None)
     scene = pickle.loads(pickle.dumps(rsclass.open_scene(LT05, window=(1, 2, 30, 40))))
     assert scene.to_xarray().shape == (6, 40, 30)
     assert dask.is_dask_collection(scene.to_xarray())
 
 
-def test_only_windows_under_rois_are_read(monkeypatch):
+def test_only_windows_under_rois_are_read(views_read):
     scene = write_raster("s.tif", np.ones((2, 2048, 2048), "u1"), tiled=True, compress="deflate")
-    rois, pixels, original = (
-        write_shapes("r.gpkg", [box(9, 9, 5, 5), box(2000, 20, 5, 5)], label=[1, 2]),
-        [],
-        raster._FileHandle.read,
-    )
-    monkeypatch.setattr(
-        raster._FileHandle,
-        "read",
-        lambda self, i, w, out: pixels.append(w.width * w.height) or original(self, i, w, out),
-    )
-    assert len(rsclass.read_samples(scene, rois)) == sum(pixels) == 50
+    rois = write_shapes("r.gpkg", [box(9, 9, 5, 5), box(2000, 20, 5, 5)], label=[1, 2])
+    assert len(rsclass.read_samples(scene, rois)) == 50
+    assert sum(view.window.width * view.window.height for view in views_read) == 50
 
 
 def test_four_bytes_tagged_rgba_are_four_data_bands(stripes):

@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 import rsclass
 from rsclass.base.grid import Grid
 from rsclass.io import geotiff
-from rsclass.io.legends import _names
+from rsclass.io.legends import class_names
 
 CLASSIFY = ["classify", OLINDA, "--rois", TRAINING]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
@@ -31,7 +31,7 @@ def test_the_map_is_a_tiled_geotiff_with_its_legend(olinda_map):
             "deflate",
             (43, 108, 176, 255),
         )
-        assert _names(made, None) == {**dict(enumerate(olinda_map.legend.names, 1)), 255: "Unclassified"}
+        assert class_names(made, None) == {**dict(enumerate(olinda_map.legend.names, 1)), 255: "Unclassified"}
 
 
 @pytest.mark.skipif(not shutil.which("gdalinfo"), reason="needs GDAL's programs")
@@ -55,7 +55,8 @@ def test_cog_overviews_invent_no_class():
 @pytest.mark.parametrize(("side", "magic"), [(300, b"II*\0"), (24_000, b"II+\0")])
 def test_outputs_that_could_pass_4_gb_are_bigtiff(side, magic):
     grid = Grid(side, side)
-    with geotiff.tile_writer(Path("p.tif"), grid, grid.window, geotiff.Layout(np.float32, np.nan, ["a", "b"])):
+    layout = geotiff.Layout(np.float32, np.nan, ["a", "b"])
+    with geotiff.tile_writer(Path("p.tif"), grid, layout, geotiff.Storage(grid.window.shape)):
         pass
     assert Path("p.tif").read_bytes()[:4] == magic
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,11 +12,15 @@ from rsclass.accuracy.mcnemar import Agreement
 from rsclass.assessment.points import OUTSIDE, Points, SampleOnMap
 from rsclass.assessment.tally import Groups, MapTally, Tally
 from rsclass.assessment.training import Training
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid
 from rsclass.base.resample import resample
+from rsclass.base.window import Window
 from rsclass.maps import ClassMap
 from rsclass.report.error_places import ErrorPlaces
 from rsclass.samples.labels import Hits, Labels
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
 
 _MASK_BYTES = 40
 _SHAPE_BYTES = 8
@@ -54,8 +59,12 @@ class Counting:
         pixel_bytes = _MASK_BYTES if self.labels.masks else _SHAPE_BYTES
         tiles = self.labels.touching(first.tiles(pixel_bytes))
         tally = self._empty_tally()
-        first.runner.stream(self._count_tile, tiles, lambda _, part: tally.add(part), "Assessing")
+        first.runner.stream(self._count_tile, tiles, lambda _, part: tally.add(part), "Assessing", self._lazy_inputs)
         return tally
+
+    def _lazy_inputs(self, tile: Window) -> list[Delayed]:
+        of_maps = [chunk for class_map in self.maps for chunk in class_map.lazy_inputs_on(self.grid, tile)]
+        return of_maps + self.labels.lazy_inputs(tile)
 
     def views(self, tally: Tally) -> list[SampleOnMap]:
         """The points that were kept, with those that lie off the grid."""

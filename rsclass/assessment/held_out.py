@@ -11,7 +11,7 @@ import numpy as np
 
 from rsclass.accuracy.folds import FOLDS, assign_folds
 from rsclass.base.errors import listing, require
-from rsclass.base.grid import Window
+from rsclass.base.window import Window
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Clusterer, Model
 from rsclass.models.blocks import blocks
@@ -105,7 +105,8 @@ def _codes_in_context(model: Model, decision: Decision, samples: Samples, held: 
         if len(own):
             jobs.append(_Wanted(tile, tile.positions_of(rows[own], cols[own])))
             members.append(own)
-    parts = class_map.runner.collect(partial(_read_wanted, class_map), jobs, "Cross-validating")
+    read = partial(_read_wanted, class_map)
+    parts = class_map.runner.collect(read, jobs, "Cross-validating", lambda job: class_map.lazy_inputs(job.tile))
     return np.concatenate(parts)[np.argsort(np.concatenate(members))]
 
 

@@ -13,8 +13,8 @@ from rsclass.base.sources import MethodSource
 from rsclass.models import METHODS, Clusterer, Model, as_model
 from rsclass.models.decision import Decision
 from rsclass.report.methods import MethodRanking, MethodScore
+from rsclass.samples.clustering import centres_file, fit_to_pixels, with_centres_read
 from rsclass.samples.samples import Samples
-from rsclass.scenes.clustering import fit_clusters, load_centres
 from rsclass.scenes.pixels import DrawnPixels, draw_pixels
 
 _FEWEST_CLUSTERS = 8
@@ -90,14 +90,17 @@ class MethodTrials:
             self._drawn_by_seed[model.seed] = draw_pixels(self.samples.scene, seed=model.seed)
         return self._drawn_by_seed[model.seed]
 
-    def _read_inputs(self, model: Clusterer) -> None:
-        self.files += load_centres(model, self.samples.scene, self.encoding)
+    def _with_inputs_read(self, model: Clusterer) -> Clusterer:
+        if file := centres_file(model):
+            self.files.append(file)
+        model = with_centres_read(model, self.samples.scene, self.encoding)
         require(
             self.n_clusters in (None, model.n_clusters),
             f"There are {model.n_clusters} starting centres, but `n_clusters=` asks for {self.n_clusters}. "
             "Leave it out.",
         )
         self._pixels_for(model)
+        return model
 
     def _try(self, method: MethodSource) -> None:
         model = self._candidate(method)
@@ -105,10 +108,10 @@ class MethodTrials:
         # Imports and reading are no part of a method's time.
         model.prepare()
         if isinstance(model, Clusterer):
-            self._read_inputs(model)
+            model = self._with_inputs_read(model)
         start = time.perf_counter()
         if isinstance(model, Clusterer):
-            fit_clusters(model, self._pixels_for(model))
+            fit_to_pixels(model, self._pixels_for(model))
         held_out = hold_out(self.samples, model, Decision(context=self.context), self.folds)
         seconds = time.perf_counter() - start
         matrix = ErrorMatrix(held_out.error_matrix())

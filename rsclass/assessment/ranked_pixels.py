@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from rsclass.assessment.strata import ANY_CLASS
-from rsclass.base.grid import Window
+from rsclass.base.window import Window
 from rsclass.maps import ClassMap
 
 _TITLE = "Sampling"
@@ -44,7 +44,7 @@ def _count_segments(class_map: ClassMap, tiles: list[Window], lefts: list[int]) 
     def keep(tile: Window, by_row: np.ndarray) -> None:
         counts[tile.row : tile.bottom, lefts.index(tile.col)] = by_row
 
-    class_map.runner.stream(partial(_count_rows, class_map), tiles, keep, _TITLE)
+    class_map.runner.stream(partial(_count_rows, class_map), tiles, keep, _TITLE, class_map.lazy_inputs)
     return counts.reshape(-1, len(legend.codes))[:, : legend.nodata_position]
 
 
@@ -84,7 +84,8 @@ def find_pixels(class_map: ClassMap, class_index: np.ndarray, ranks: np.ndarray)
         if len(own):
             jobs.append(_Wanted(tile=tile, rows=rows[own], class_index=class_index[own], ranks=ranks_in_segment[own]))
             members.append(own)
-    found = class_map.runner.collect(partial(_find_cols, class_map), jobs, _TITLE)
+    find = partial(_find_cols, class_map)
+    found = class_map.runner.collect(find, jobs, _TITLE, lambda wanted: class_map.lazy_inputs(wanted.tile))
     cols = np.empty_like(rows)
     cols[np.concatenate(members)] = np.concatenate(found)
     return rows, cols

@@ -13,8 +13,9 @@ from rsclass.assessment.ranked_pixels import find_pixels
 from rsclass.assessment.sample_records import Draw, Place, RecordedStratum, record_text
 from rsclass.assessment.strata import MapStratum, class_strata, require_design, whole_map
 from rsclass.base import limits
+from rsclass.base.crs import LONLAT
 from rsclass.base.errors import listing, require
-from rsclass.base.grid import LONLAT, Grid
+from rsclass.base.grid import Grid
 from rsclass.maps import ClassMap
 from rsclass.report.run import Run
 from rsclass.report.sample import ReferenceSample, SampledStratum, SamplePlan, crs_code, is_on_globe

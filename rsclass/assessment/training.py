@@ -11,9 +11,10 @@ import numpy as np
 
 from rsclass.base.errors import require
 from rsclass.base.footprint import Footprint
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
 from rsclass.base.sources import PathLike, RoiSource, RoiSources
+from rsclass.base.window import Window
 from rsclass.io import records
 from rsclass.io.files import existing
 from rsclass.io.outputs import RECORD_SUFFIX
@@ -24,7 +25,7 @@ from rsclass.rois.options import RoiOptions
 from rsclass.rois.readers import is_raster
 from rsclass.samples.labels import Labels
 from rsclass.samples.reading import read_labels
-from rsclass.scenes.single_band import means_none
+from rsclass.scenes.nodata import means_none
 
 _RECORD_HEAD_BYTES = 100
 _MASK_BYTES = 40
@@ -53,7 +54,7 @@ class Training:
         trained = np.zeros(len(positions), bool)
         if self.ignored:
             return trained
-        for footprint in [class_map.footprint, *self.from_records, *self.from_rois]:
+        for footprint in [class_map.provenance.footprint, *self.from_records, *self.from_rois]:
             if footprint:
                 trained |= footprint.covers(grid, tile, positions)
         return trained
@@ -63,18 +64,18 @@ class Training:
             return TrainingRecord.IGNORED
         if self.from_records or self.from_rois:
             return TrainingRecord.GIVEN
-        if class_map.footprint:
+        if class_map.provenance.footprint:
             return TrainingRecord.FOUND
-        if class_map.record_id:
+        if class_map.provenance.record_id:
             return TrainingRecord.MISSING
         return TrainingRecord.NONE
 
     def check_belongs_to(self, class_map: ClassMap) -> None:
         """Refuse another model's record in place of the one that a map names."""
-        lacks_its_record = class_map.record_id and not class_map.footprint
+        lacks_its_record = class_map.provenance.record_id and not class_map.provenance.footprint
         if lacks_its_record and self.from_records and not self.from_rois:
             require(
-                class_map.record_id in [records.record_id(footprint) for footprint in self.from_records],
+                class_map.provenance.record_id in [records.record_id(footprint) for footprint in self.from_records],
                 f"`training=` names the record of another model than that of {class_map.name}. "
                 "Give the map's own record, or its training ROIs.",
             )

@@ -23,7 +23,11 @@ _ALIASES = {
 }  # fmt: skip
 _KNOWN_ROLES = {role for roles in ROLES.values() for role in roles.values()}
 
-DIGITAL_NUMBERS, TOA, SURFACE, STORED = ("DN", "top-of-atmosphere reflectance", "surface reflectance", "as stored")
+DIGITAL_NUMBERS = "DN"
+TOA = "top-of-atmosphere reflectance"
+SURFACE = "surface reflectance"
+KELVIN = "kelvin"
+STORED = "as stored"
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,10 @@ class InputError(RsclassError, ValueError):
     """A file, array or setting cannot be used as given."""
 
 
+class UnreadableError(InputError):
+    """A raster cannot be opened or read."""
+
+
 class OutputError(RsclassError, OSError):
     """A result cannot be written."""
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from affine import Affine
 
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid
 from rsclass.base.packing import pack, unpack
 from rsclass.base.runs import Runs
+from rsclass.base.window import Window
 
 
 @dataclass(frozen=True, eq=False)

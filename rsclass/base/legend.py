@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import colorsys
 import itertools
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
@@ -14,56 +12,11 @@ from typing import Any
 import numpy as np
 
 from rsclass.base import limits
+from rsclass.base.colors import complete_colors, parse_color
 from rsclass.base.errors import require
 
 UNCLASSIFIED = "Unclassified"
 UNCLASSIFIED_COLOR = "#000000"
-
-# The first pattern that matches a name gives its colour.
-_NATURAL = {
-    r"wetland|marsh|swamp|mangrove|湿地": "#3fb5a3",
-    r"\b(non|not|no)\b|deforest": "#d9a441",
-    r"water|river|lake|\bsea\b|ocean|wasser|\beau\b|[aá]gua|水": "#2b6cb0",
-    r"forest|tree|wood|wald|forêt|bosque|floresta|林": "#1b6b34",
-    r"urban|built|city|town|settle|impervious|resid|城|建": "#c8412f",
-    r"crop|agri|farm|arable|耕|农": "#e8c840",
-    r"grass|pasture|meadow|herb|veget|草|植": "#9ccc65",
-    r"shrub|scrub|heath|灌": "#8a8f3c",
-    r"sand|beach|desert|沙": "#f3e5b5",
-    r"bare|barren|soil|rock|cleared|裸": "#b08a5e",
-    r"road|路": "#5b5b66",
-    r"snow|\bice\b|glacier|cloud|雪|云": "#e4eef5",
-}
-_DISTINCT = [
-    "#3567c4",
-    "#f08a24",
-    "#2e9e4a",
-    "#d2302f",
-    "#8e5cc2",
-    "#f2d530",
-    "#22bcd0",
-    "#ee7fc0",
-    "#7d4b2e",
-    "#a6d854",
-    "#8c8c8c",
-    "#16306e",
-    "#ffc9a0",
-    "#0f5c4c",
-    "#a8ccf5",
-    "#80143c",
-    "#d9c2f0",
-    "#8a8500",
-    "#b5f0d0",
-    "#d418c8",
-    "#3c3c3c",
-    "#e8e2d0",
-    "#ff6f61",
-    "#5a189a",
-    "#00f07a",
-    "#5f9ea0",
-    "#c49a6c",
-    "#7b83ff",
-]
 
 
 def name_key(name: str) -> str:
@@ -71,36 +24,17 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
-def rgb(color: str) -> tuple[int, int, int]:
-    return int(color[1:3], 16), int(color[3:5], 16), int(color[5:7], 16)
-
-
-def parse_color(value: Any) -> str | None:
-    """Read "#rrggbb", "r,g,b" or three numbers; anything else is no colour."""
-    if isinstance(value, str):
-        if match := re.fullmatch(r"#?([0-9a-f]{6})([0-9a-f]{2})?", value.strip().lower()):
-            return f"#{match[1]}"
-        value = re.findall(r"\d{1,9}", value)
-    try:
-        return "#" + bytes(int(part) for part in value[:3]).hex() if len(value) >= 3 else None
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
-def _spare_colors() -> Iterator[str | None]:
-    yield from _DISTINCT
-    for n in itertools.count():
-        shade = colorsys.hsv_to_rgb(n * 0.618034 % 1, (0.9, 0.55, 0.7)[n % 3], (0.95, 0.8, 0.6, 0.45)[n % 4])
-        yield parse_color([255 * part for part in shade])
-
-
-def _stands_out(color: str, used: Iterable[str], by: float) -> bool:
-    return all(sum((a - b) ** 2 for a, b in zip(rgb(color), rgb(other))) > by**2 for other in used)
-
-
 @dataclass(frozen=True)
 class LandClass:
-    """One class. For a cluster that was named from ROIs, `parent` is the id of that ROI class."""
+    """One class: its id in a map, its name, and its colour as "#rrggbb".
+
+    For a cluster that was named from ROIs, `parent` is the id of that ROI class.
+
+    Examples
+    --------
+    >>> rsclass.LandClass(1, "water", "#2b6cb0")
+    LandClass(id=1, name='water', color='#2b6cb0', parent=None)
+    """
 
     id: int
     name: str
@@ -110,7 +44,18 @@ class LandClass:
 
 @dataclass(frozen=True)
 class Legend:
-    """The classes of a model or map, by rising id. Unless `named`, the names only repeat the ids."""
+    """The classes of a model or map, by rising id. Unless `named`, the names only repeat the ids.
+
+    A class's position is its place in the legend, from 0. A code is a value in a map: an id, Unclassified or nodata.
+
+    Examples
+    --------
+    >>> legend = rsclass.Legend.of([rsclass.LandClass(7, "forest"), rsclass.LandClass(2, "water")])
+    >>> legend.ids, legend.names, legend.colors
+    ([2, 7], ['water', 'forest'], ['#2b6cb0', '#1b6b34'])
+    >>> legend.unclassified, legend.nodata
+    (255, 0)
+    """
 
     classes: tuple[LandClass, ...]
     named: bool = True
@@ -126,17 +71,9 @@ class Legend:
         )
         for entry in entries:
             require(abs(entry.id) < 2**31, f"{source} has the class id {entry.id}, which does not fit 32 bits.")
-        colors = [parse_color(entry.color) for entry in entries]
-        for i, entry in enumerate(entries):
-            natural = next((c for words, c in _NATURAL.items() if re.search(words, name_key(entry.name))), None)
-            if not colors[i] and natural not in colors:
-                colors[i] = natural
-        spare = filter(None, _spare_colors())
-        for i in range(len(entries)):
-            used = [color for color in colors if color]
-            gap = 45 if len(used) < 24 else 0
-            colors[i] = colors[i] or next(c for c in spare if _stands_out(c, used, gap))
-        return cls(tuple(replace(entry, color=color or "") for entry, color in zip(entries, colors)), named)
+        names = [name_key(entry.name) for entry in entries]
+        colors = complete_colors(names, [parse_color(entry.color) for entry in entries])
+        return cls(tuple(replace(entry, color=color) for entry, color in zip(entries, colors)), named)
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -160,10 +97,13 @@ class Legend:
     def codes(self) -> np.ndarray:
         """The values of a map: the class ids, then the unclassified code, then the nodata code."""
         ids = self.ids
-        spare = (value for value in itertools.chain(range(255, 0, -1), itertools.count(256)) if value not in ids)
-        values = [*ids, next(spare), next(spare) if 0 in ids else 0]
-        dtype = np.int32 if min(values) < 0 or max(values) > 65535 else np.min_scalar_type(max(values))
-        return np.array(values, dtype)
+        candidates = itertools.chain(range(255, 0, -1), itertools.count(256))
+        spare = (value for value in candidates if value not in ids)
+        unclassified = next(spare)
+        nodata = next(spare) if 0 in ids else 0
+        codes = [*ids, unclassified, nodata]
+        fits_16_bits = min(codes) >= 0 and max(codes) < 2**16
+        return np.array(codes, np.min_scalar_type(max(codes)) if fits_16_bits else np.int32)
 
     @property
     def unclassified(self) -> int:
@@ -176,6 +116,11 @@ class Legend:
     @property
     def code_dtype(self) -> np.dtype:
         return self.codes.dtype
+
+    @property
+    def fits_palette(self) -> bool:
+        """Whether a GeoTIFF's colour table can hold the codes."""
+        return self.code_dtype.kind == "u"
 
     @property
     def mapped_codes(self) -> np.ndarray:
@@ -195,7 +140,7 @@ class Legend:
 
     def positions(self, values: np.ndarray) -> np.ndarray:
         """The position of each map value in `codes`."""
-        if self.codes.dtype.kind == "i":
+        if not self.fits_palette:
             order = np.argsort(self.codes).astype(np.uint16)
             return order[np.searchsorted(self.codes[order], values)]
         table = np.zeros(self.codes.max() + np.int64(1), np.uint16)

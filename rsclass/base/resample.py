@@ -4,55 +4,108 @@ GDAL's warper approximates within each request, so a pixel could change with the
 are interpolated on a lattice that is fixed to the target grid.
 """
 
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid, PixelCoordinates
+from rsclass.base.window import Slices, View, Window, ceil_divide
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 Reader = Callable[[Window], np.ndarray]
-_STEP = 16
+
+_KNOT_SPACING = 16
+_NOWHERE = -1e15
 _MOST_PIXELS = 2**24
 
 
-def padded(read: Reader, grid: Grid, window: Window, fill: Any, dtype: Any) -> np.ndarray:
+def padded(read: Reader, grid: Grid, window: Window, fill: object, dtype: DTypeLike) -> np.ndarray:
     """Read a window that may reach past the grid."""
     part = window.overlap(grid.window)
     if part == window:
         return read(window)
     out = np.full(window.shape, fill, dtype)
-    if part.width and part.height:
+    if not part.is_empty:
         out[part.slices_in(window)] = read(part)
     return out
 
 
-def _positions(source: Grid, target: Grid, window: Window) -> list[np.ndarray]:
-    axes = [np.arange(start, start + size) for start, size in ((window.col, window.width), (window.row, window.height))]
-    knots = [np.arange(axis[0] // _STEP, axis[-1] // _STEP + 2) * _STEP for axis in axes]
-    (i, u), (j, v) = (np.divmod(axis - knot[0], _STEP) for axis, knot in zip(axes, knots))
-    result = []
-    for lattice in source.to_pixels(*target.to_map(*np.meshgrid(knots[0] + 0.5, knots[1] + 0.5)), target.crs):
-        lattice = np.nan_to_num(lattice, nan=-1e15, posinf=-1e15, neginf=-1e15)
-        across = lattice[:, i] + np.diff(lattice, axis=1)[:, i] * (u / _STEP)
-        result.append(np.floor(across[j] + np.diff(across, axis=0)[j] * (v / _STEP)[:, None] + 1e-6).astype(np.int64))
-    return result
+@dataclass(frozen=True, eq=False)
+class _Axis:
+    """Rows or columns between knots: the knots, the one before each, and how far each is towards the next."""
+
+    knots: np.ndarray
+    before: np.ndarray
+    share: np.ndarray
+
+    @classmethod
+    def of(cls, pixels: np.ndarray) -> _Axis:
+        knots = np.arange(pixels[0] // _KNOT_SPACING, pixels[-1] // _KNOT_SPACING + 2) * _KNOT_SPACING
+        before, beyond = np.divmod(pixels - knots[0], _KNOT_SPACING)
+        return cls(knots, before, beyond / _KNOT_SPACING)
 
 
-def resample(read: Reader, source: Grid, target: Grid, window: Window, fill: Any, dtype: Any) -> np.ndarray:
+def _interpolated(lattice: np.ndarray, rows: _Axis, cols: _Axis) -> np.ndarray:
+    lattice = np.nan_to_num(lattice, nan=_NOWHERE, posinf=_NOWHERE, neginf=_NOWHERE)
+    across = lattice[:, cols.before] + np.diff(lattice, axis=1)[:, cols.before] * cols.share
+    exact = across[rows.before] + np.diff(across, axis=0)[rows.before] * rows.share[:, None]
+    return np.floor(exact + 1e-6).astype(np.int64)
+
+
+def _nearest_pixels(source: Grid, target: Grid, view: View) -> PixelCoordinates:
+    """The pixel of `source` under the centre of each pixel of a view on `target`."""
+    rows = _Axis.of(view.rows)
+    cols = _Axis.of(view.cols)
+    ground = target.to_map(*np.meshgrid(cols.knots + 0.5, rows.knots + 0.5))
+    knots = source.to_pixels(*ground, target.crs)
+    return PixelCoordinates(_interpolated(knots.cols, rows, cols), _interpolated(knots.rows, rows, cols))
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """For a `part` of a view on the target: the source's window to read, and which of its pixels go where."""
+
+    part: Slices
+    needed: Window
+    covered: np.ndarray
+    positions: np.ndarray
+
+    def copy(self, source_values: np.ndarray, target_values: np.ndarray) -> None:
+        target_values[self.part][self.covered] = source_values.take(self.positions)
+
+
+def lookups(source: Grid, target: Grid, view: View) -> Iterator[Lookup]:
+    """Cover a view on `target` in parts, none of which needs too much of `source` at once."""
+    waiting = list(view.window.split(256, 1024))
+    while waiting:
+        window = waiting.pop()
+        part = view.within(window)
+        if part.window.is_empty:
+            continue
+        cols, rows = _nearest_pixels(source, target, part)
+        covered = source.window.holds(rows, cols)
+        if not covered.any():
+            continue
+        rows = rows[covered]
+        cols = cols[covered]
+        needed = Window.around(rows, cols)
+        if needed.size > _MOST_PIXELS:
+            waiting += window.split(ceil_divide(window.height, 2), ceil_divide(window.width, 2))
+        else:
+            yield Lookup(part.slices_in(view), needed, covered, needed.positions_of(rows, cols))
+
+
+def resample(read: Reader, source: Grid, target: Grid, window: Window, fill: object, dtype: DTypeLike) -> np.ndarray:
     """The values of `source` at the pixel centres of a window on `target`, and `fill` where it has none."""
     if place := target.place(source):
         return padded(read, source, window.moved(-place.col, -place.row), fill, dtype)
     out = np.full(window.shape, fill, dtype)
-    parts = list(window.split(256, 1024))
-    while parts:
-        part = parts.pop()
-        cols, rows = _positions(source, target, part)
-        inside = (cols >= 0) & (cols < source.width) & (rows >= 0) & (rows < source.height)
-        if inside.any():
-            needed = Window.around(rows := rows[inside], cols := cols[inside])
-            if needed.width * needed.height > _MOST_PIXELS:
-                parts += part.split(-(-part.height // 2), -(-part.width // 2))
-            else:
-                out[part.slices_in(window)][inside] = read(needed)[rows - needed.row, cols - needed.col]
+    for lookup in lookups(source, target, View(window)):
+        lookup.copy(read(lookup.needed), out)
     return out

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rsclass.base.grid import Window
+from rsclass.base.window import Window
 
 
 class OwnedPixels(NamedTuple):

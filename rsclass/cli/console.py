@@ -19,7 +19,7 @@ from rsclass.cli.wording import for_command_line
 if TYPE_CHECKING:
     import rich.progress
 
-    from rsclass.maps.stored import MapOptions
+    from rsclass.maps.opening import MapOptions
     from rsclass.report import Report
     from rsclass.scenes.opening import SceneOptions
     from rsclass.tiling.runner import RunOptions

@@ -26,8 +26,8 @@ from rsclass.cli.options import (
 from rsclass.cli.parameters import Option
 
 if TYPE_CHECKING:
-    from rsclass.jobs.classify import DecisionOptions
-    from rsclass.maps.stored import MapOptions
+    from rsclass.maps.opening import MapOptions
+    from rsclass.maps.rules import DecisionOptions
     from rsclass.scenes.opening import SceneOptions
 
 _ISODATA = "ISODATA"

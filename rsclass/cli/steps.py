@@ -15,7 +15,7 @@ from rsclass.cli.wording import flag
 
 if TYPE_CHECKING:
     from rsclass import Assessment, Samples, Scene
-    from rsclass.jobs.classify import DecisionOptions
+    from rsclass.maps.rules import DecisionOptions
     from rsclass.models import Clusterer, Model, Supervised
 
 SomeModel = TypeVar("SomeModel", bound="Model")
@@ -30,9 +30,11 @@ def open_scene(console: Console, paths: list[str], reading: SceneGroup) -> Scene
 
 
 def _say_clouds(scene: Scene) -> None:
+    from rsclass.scenes.clouds import masks_clouds
+
     share = scene.cloud_share()
     if share is not None:
-        fate = "masked" if scene.mask_clouds else "kept"
+        fate = "masked" if masks_clouds(scene) else "kept"
         log.info("Cloud, cirrus and shadow cover %.1f%% of the scene, and are %s.", 100 * share, fate)
 
 

@@ -1,14 +1,13 @@
-"""xarray in and out, by the conventions that rioxarray and odc-geo share."""
+"""Grids and xarray objects, by the conventions that rioxarray and odc-geo share."""
 
 from __future__ import annotations
 
-import contextlib
 import json
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 from affine import Affine
@@ -16,38 +15,21 @@ from rasterio.crs import CRS
 
 from rsclass.base.control import Control, ControlPoint
 from rsclass.base.errors import require
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Axes, Grid
+from rsclass.base.window import Window
+from rsclass.io.chunks import task_after
 
 if TYPE_CHECKING:
+    import dask.array
     import xarray
+    from dask.delayed import Delayed
 
-AXES = (("y", "x"), ("latitude", "longitude"), ("lat", "lon"))
+_CRS_KEYS = ("crs_wkt", "spatial_ref")
 
 
-def is_xarray(value: Any) -> bool:
+def is_xarray(value: object) -> TypeGuard[xarray.DataArray | xarray.Dataset]:
+    """Tell without importing xarray, which takes longer than a small job."""
     return type(value).__module__.startswith("xarray.")
-
-
-@dataclass(frozen=True, eq=False)
-class ArraySource:
-    """A `(band, y, x)` xarray Variable, in memory or lazy. It is its own handle."""
-
-    variable: Any
-
-    def open(self) -> contextlib.AbstractContextManager[ArraySource]:
-        return contextlib.nullcontext(self)
-
-    def read(self, indexes: Sequence[int], window: Window, out: np.ndarray | None = None) -> np.ndarray:
-        _, rows, cols = window.slices_in(Window(0, 0, 0, 0))
-        whole = list(indexes) == list(range(1, len(self.variable) + 1))
-        part = self.variable[slice(None) if whole else np.array(indexes) - 1, rows, cols]
-        values = part.compute(scheduler="synchronous").values
-        out = np.empty(values.shape, values.dtype) if out is None else out
-        out[:] = values
-        return out
-
-    def unmasked(self, index: int, window: Window) -> np.ndarray:
-        return np.ones(window.shape, bool)
 
 
 def _control_points(geojson: str) -> tuple[ControlPoint, ...]:
@@ -70,38 +52,82 @@ def _control_geojson(points: Sequence[ControlPoint]) -> str:
     return json.dumps({"type": "FeatureCollection", "features": features})
 
 
-def grid_of_array(array: Any, y: str, x: str) -> Grid:
-    mapping: Any = next((c.attrs for c in array.coords.values() if {"crs_wkt", "spatial_ref"} & set(c.attrs)), {})
-    mapping = mapping or getattr(array.coords.get("spatial_ref"), "attrs", {})
-    crs = mapping.get("crs_wkt") or mapping.get("spatial_ref") or array.attrs.get("crs")
-    stored = None
+def _grid_mapping(array: xarray.DataArray) -> Mapping[str, Any]:
+    """The attributes of the coordinate that holds the georeferencing."""
+    for coordinate in array.coords.values():
+        if any(key in coordinate.attrs for key in _CRS_KEYS):
+            return coordinate.attrs
+    return array.coords["spatial_ref"].attrs if "spatial_ref" in array.coords else {}
+
+
+def _stored_transform(array: xarray.DataArray, mapping: Mapping[str, Any]) -> Affine | None:
     if "GeoTransform" in mapping:
-        stored = Affine.from_gdal(*map(float, mapping["GeoTransform"].split()))
-    elif "transform" in array.attrs:
-        stored = Affine(*tuple(array.attrs["transform"])[:6])
-    transform = stored or Affine.identity()
-    if x in array.coords and y in array.coords and not (transform.b or transform.d):
-        # Slicing leaves the stored transform stale, so the coordinates decide.
-        axes = []
-        for name, size, origin in ((x, transform.a, transform.c), (y, transform.e, transform.f)):
-            values = np.asarray(array[name], float)
-            step = (values[-1] - values[0]) / (len(values) - 1) if len(values) > 1 else size
-            require(
-                np.allclose(np.diff(values), step, rtol=0.05), f"The array's {name} coordinates are not evenly spaced."
-            )
-            cells = (values[0] - origin) / size
-            if stored and np.isclose(step, size, rtol=1e-6) and abs(2 * cells - round(2 * cells)) < 1e-3:
-                axes.append((size, origin + size * (round(2 * cells) // 2)))  # centres, or stackstac's corners
-            else:
-                axes.append((step, values[0] - step / 2))
-        transform = Affine(axes[0][0], 0, axes[0][1], 0, axes[1][0], axes[1][1])
+        return Affine.from_gdal(*map(float, mapping["GeoTransform"].split()))
+    if "transform" in array.attrs:
+        return Affine(*tuple(array.attrs["transform"])[:6])
+    return None
+
+
+@dataclass(frozen=True)
+class _Spacing:
+    """Along one axis: the size of a pixel, and the outer edge of the first."""
+
+    size: float
+    edge: float
+
+
+def _spacing(coordinate: xarray.DataArray, stored: _Spacing | None) -> _Spacing:
+    """Slicing leaves a stored transform stale, so the coordinates decide. Where they fit it, it has more digits."""
+    values = np.asarray(coordinate, float)
+    size = stored.size if stored else 1.0
+    if len(values) > 1:
+        size = (values[-1] - values[0]) / (len(values) - 1)
+    is_even = np.allclose(np.diff(values), size, rtol=0.05)
+    require(is_even, f"The array's {coordinate.name} coordinates are not evenly spaced.")
+    if stored and np.isclose(size, stored.size, rtol=1e-6):
+        half_pixels = 2 * (values[0] - stored.edge) / stored.size
+        if abs(half_pixels - round(half_pixels)) < 1e-3:  # centres, or stackstac's corners
+            return _Spacing(stored.size, stored.edge + stored.size * (round(half_pixels) // 2))
+    return _Spacing(size, values[0] - size / 2)
+
+
+def _transform(array: xarray.DataArray, y: str, x: str, stored: Affine | None) -> Affine:
+    is_rotated = stored is not None and (stored.b or stored.d)
+    if is_rotated or x not in array.coords or y not in array.coords:
+        return stored or Affine.identity()
+    across = _spacing(array[x], _Spacing(stored.a, stored.c) if stored else None)
+    down = _spacing(array[y], _Spacing(stored.e, stored.f) if stored else None)
+    return Affine(across.size, 0, across.edge, 0, down.size, down.edge)
+
+
+def grid_of_array(array: xarray.DataArray, y: str, x: str) -> Grid:
+    """The grid of an array whose rows and columns are the dimensions `y` and `x`."""
+    mapping = _grid_mapping(array)
+    crs = mapping.get("crs_wkt") or mapping.get("spatial_ref") or array.attrs.get("crs")
+    transform = _transform(array, y, x, _stored_transform(array, mapping))
     grid = Grid(array.sizes[x], array.sizes[y], transform, CRS.from_user_input(str(crs)) if crs else None)
     if "gcps" in mapping:  # the CRS is then the points', and the transform only says where a slice begins
         control = Control(_control_points(mapping["gcps"]), grid.crs)
         grid = replace(grid, crs=None, control=control.cut_at(round(transform.c), round(transform.f)))
-    given = tuple(np.asarray(array[name]) for name in (y, x))
-    centred = all(np.allclose(own, centres, 0, abs(transform.a) / 100) for own, centres in zip(given, grid.centres))
-    return replace(grid, axes=given) if centred else grid
+    given = Axes(np.asarray(array[y]), np.asarray(array[x]))
+    tolerance = abs(transform.a) / 100
+    are_centres = all(np.allclose(own, centres, rtol=0, atol=tolerance) for own, centres in zip(given, grid.centres))
+    return replace(grid, axes=given) if are_centres else grid
+
+
+def _coordinates(grid: Grid) -> dict[str, object]:
+    import xarray
+
+    transform = grid.transform
+    mapping = {"GeoTransform": " ".join(repr(float(value)) for value in transform.to_gdal())}
+    crs = grid.crs
+    if grid.control.points and not grid.georeferenced:
+        crs = grid.control.crs
+        mapping["gcps"] = _control_geojson(grid.control.cut_at(-round(transform.c), -round(transform.f)).points)
+    if crs:
+        mapping |= dict.fromkeys(_CRS_KEYS, crs.to_wkt())
+    axes = {} if grid.is_rotated else grid.centres._asdict()
+    return {**axes, "spatial_ref": xarray.DataArray(0, attrs=mapping)}
 
 
 def _read_block(read: Callable[[Window], np.ndarray], block_info: Any = None) -> np.ndarray:
@@ -109,37 +135,55 @@ def _read_block(read: Callable[[Window], np.ndarray], block_info: Any = None) ->
     return read(Window(left, top, right - left, bottom - top))
 
 
-def lazy_array(
-    read: Callable[[Window], np.ndarray],
-    tiles: Sequence[Window],
-    grid: Grid,
-    dtype: Any,
-    bands: Sequence[str] | None,
-    attrs: dict[str, Any],
-) -> xarray.DataArray:
-    """A dask-backed DataArray, `(band, y, x)` or without `bands` `(y, x)`, whose chunks are the tiles."""
-    import dask.array
-    import xarray
+@dataclass(frozen=True)
+class LazyRaster:
+    """What a dask array is made from. `read` gives `(bands, rows, columns)` values or, without `bands`, 2-D ones."""
 
-    chunks = [tuple(t.height for t in tiles if t.col == 0), tuple(t.width for t in tiles if t.row == 0)]
-    t, coords = grid.transform, dict[str, Any]()
-    if bands is not None:
-        chunks.insert(0, (len(bands),))
-        coords["band"] = list(bands)
-    if not (t.b or t.d):
-        coords |= dict(zip("yx", grid.centres))
-    mapping = {"GeoTransform": " ".join(repr(float(value)) for value in t.to_gdal())}
-    crs = grid.crs
-    if grid.control.points and not grid.georeferenced:
-        crs = grid.control.crs
-        mapping["gcps"] = _control_geojson(grid.control.cut_at(-round(t.c), -round(t.f)).points)
-    if crs:
-        mapping |= dict.fromkeys(("crs_wkt", "spatial_ref"), crs.to_wkt())
-    coords["spatial_ref"] = xarray.DataArray(0, attrs=mapping)
-    meta = np.empty((0,) * len(chunks), dtype)
-    data = dask.array.map_blocks(
-        partial(_read_block, read), chunks=tuple(chunks), dtype=dtype, meta=meta, name=f"rsclass-{uuid.uuid4().hex}"
-    )
-    array = xarray.DataArray(data, coords, ("band", "y", "x")[-len(chunks) :], "rsclass", attrs)
-    array.encoding["grid_mapping"] = "spatial_ref"
-    return array
+    grid: Grid
+    tiles: Sequence[Window]
+    dtype: np.dtype
+    read: Callable[[Window], np.ndarray]
+    lazy_inputs: Callable[[Window], list[Delayed]]
+    bands: Sequence[str] | None = None
+
+    def to_xarray(self, name: str, attrs: Mapping[str, object]) -> xarray.DataArray:
+        """A DataArray whose chunks are the tiles."""
+        import xarray
+
+        coords = _coordinates(self.grid)
+        dims = ["y", "x"]
+        if self.bands is not None:
+            coords = {"band": list(self.bands), **coords}
+            dims = ["band", *dims]
+        key = f"rsclass-{uuid.uuid4().hex}"
+        is_in_a_graph = bool(self.lazy_inputs(self.grid.window))
+        data = self._after_inputs(key) if is_in_a_graph else self._standing_alone(key)
+        array = xarray.DataArray(data, coords=coords, dims=dims, name=name, attrs=attrs)
+        array.encoding["grid_mapping"] = "spatial_ref"
+        return array
+
+    @property
+    def _band_axis(self) -> tuple[int, ...]:
+        return () if self.bands is None else (len(self.bands),)
+
+    def _standing_alone(self, key: str) -> dask.array.Array:
+        import dask.array
+
+        heights = tuple(tile.height for tile in self.tiles if tile.col == 0)
+        widths = tuple(tile.width for tile in self.tiles if tile.row == 0)
+        chunks = (*((size,) for size in self._band_axis), heights, widths)
+        meta = np.empty((0,) * len(chunks), self.dtype)
+        read = partial(_read_block, self.read)
+        return dask.array.map_blocks(read, chunks=chunks, dtype=self.dtype, meta=meta, name=key)
+
+    def _after_inputs(self, key: str) -> dask.array.Array:
+        import dask
+        import dask.array
+
+        read = dask.delayed(self.read, name=f"job-{key}")
+        rows: dict[int, list[dask.array.Array]] = {}
+        for number, tile in enumerate(self.tiles):
+            task = task_after(self.lazy_inputs(tile), read, tile, key=(key, number))
+            block = dask.array.from_delayed(task, (*self._band_axis, *tile.shape), self.dtype)
+            rows.setdefault(tile.row, []).append(block)
+        return dask.array.block(list(rows.values()))

@@ -1,13 +1,14 @@
-"""Writing tiled GeoTIFFs, a tile at a time."""
+"""Writing one tiled GeoTIFF, a tile at a time."""
+
+from __future__ import annotations
 
 import contextlib
-import json
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,162 +16,173 @@ import rasterio
 import rasterio.shutil
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
+from rasterio.io import DatasetReader, DatasetWriter
 from rasterio.windows import Window as GdalWindow
 
+from rsclass.base.colors import rgb
 from rsclass.base.footprint import Footprint
-from rsclass.base.grid import Grid, Window
-from rsclass.base.legend import Legend, rgb
-from rsclass.base.sources import PathLike
-from rsclass.io.markup import add
-from rsclass.io.raster import GDAL_ERRORS
+from rsclass.base.grid import Grid
+from rsclass.base.legend import Legend
+from rsclass.base.window import Shape, Window
+from rsclass.io.legends import write_class_names
+from rsclass.io.map_tags import DOMAIN, LEGEND_TAG, legend_tag
+from rsclass.io.raster import GDAL_ERRORS, no_georeferencing_needed
 from rsclass.io.records import write_record
 
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
 SUFFIXES = (".tif", ".tiff", ".gtif")
-LEGEND_TAG, DOMAIN = "RSCLASS_LEGEND", "rsclass"
-RECORD_TAG = "RSCLASS_TRAINING_ID"
-MAP_FORMAT = 2
+
 _CACHE_BYTES = 32 * 2**20
-_OVERVIEW_SUFFIXES = (".aux", ".ovr", ".rrd", ".msk")
+_BLOCK_SIDE = 256
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What a raster holds. `private` is metadata that other programs need not show.
+    """What a raster holds. `private_tags` are those that other programs need not show.
 
     `footprint` goes into a training record beside the raster, never into the raster itself.
     """
 
-    dtype: Any
+    dtype: DTypeLike
     nodata: float | None
     descriptions: Sequence[str]
     legend: Legend | None = None
-    tags: dict[str, str] = field(default_factory=dict)
-    private: dict[str, str] = field(default_factory=dict)
+    tags: Mapping[str, str] = field(default_factory=dict)
+    private_tags: Mapping[str, str] = field(default_factory=dict)
     rgb: bool = False
     footprint: Footprint | None = None
 
 
-def legend_tag(legend: Legend) -> str:
-    return json.dumps({"format_version": MAP_FORMAT, **legend.to_json()})
+@dataclass(frozen=True)
+class Storage:
+    """How rasters are stored: in blocks that divide tiles of this shape, compressed by so many threads."""
+
+    tile_shape: Shape
+    threads: int = 1
+    cog: bool = False
 
 
-def _write_sidecar(path: Path, legend: Legend) -> None:
-    """Category names and an attribute table, which QGIS and ArcGIS read and rasterio cannot write.
-
-    They join what GDAL has put there, such as a CRS that GeoTIFF's own keys cannot express.
-    """
-    sidecar = Path(f"{path}.aux.xml")
-    root = ElementTree.parse(sidecar).getroot() if sidecar.exists() else ElementTree.Element("PAMDataset")
-    band = root.find("PAMRasterBand")
-    if band is None:
-        band = add(root, "PAMRasterBand", band="1")
-    entries = sorted(legend.with_unclassified(), key=lambda entry: entry.id)
-    if legend.codes.dtype.kind == "u":
-        names, categories = {entry.id: entry.name for entry in entries}, add(band, "CategoryNames")
-        for value in range(entries[-1].id + 1):
-            add(categories, "Category", names.get(value))
-    table = add(band, "GDALRasterAttributeTable", tableType="thematic")
-    columns = [("Value", 0, 5), ("Class_Name", 2, 2), ("Red", 0, 6), ("Green", 0, 7), ("Blue", 0, 8)]
-    for index, column in enumerate(columns):
-        definition = add(table, "FieldDefn", index=str(index))
-        for tag, text in zip(("Name", "Type", "Usage"), column):
-            add(definition, tag, text)
-    for index, entry in enumerate(entries):
-        row = add(table, "Row", index=str(index))
-        for cell in (entry.id, entry.name, *rgb(entry.color)):
-            add(row, "F", cell)
-    sidecar.write_bytes(ElementTree.tostring(root, "utf-8"))
+def _block_extent(dataset: DatasetReader, band: int, block: Window) -> range:
+    """The bytes of the file that hold a block."""
+    height, width = dataset.block_shapes[0]
+    name = f"{block.col // width}_{block.row // height}"
+    start = int(dataset.get_tag_item(f"BLOCK_OFFSET_{name}", "TIFF", band) or 0)
+    length = int(dataset.get_tag_item(f"BLOCK_SIZE_{name}", "TIFF", band) or 0)
+    return range(start, start + length)
 
 
 def verify_blocks(path: Path) -> None:
-    """GDAL only logs a failure to flush, so look that every block reached the disk."""
-    size = os.path.getsize(path)
-    if os.path.exists(sidecar := f"{path}.aux.xml"):
+    """GDAL only logs a failure to flush, so look that every block reached the disk. Raise `OSError` if not."""
+    sidecar = Path(f"{path}.aux.xml")
+    if sidecar.exists():
         try:
             ElementTree.parse(sidecar)
         except ElementTree.ParseError:
             raise OSError("part of its .aux.xml file did not reach the disk") from None
-    with rasterio.open(path) as dataset:
-        height, width = dataset.block_shapes[0]
-        for band in dataset.indexes:
-            for col, row, _, _ in Window(0, 0, dataset.width, dataset.height).split(height, width):
-                start, length = (
-                    int(dataset.get_tag_item(f"BLOCK_{what}_{col // width}_{row // height}", "TIFF", band) or 0)
-                    for what in ("OFFSET", "SIZE")
-                )
-                if not length or start + length > size:
-                    raise OSError("part of it did not reach the disk")
+    size = os.path.getsize(path)
+    with no_georeferencing_needed(), rasterio.open(path) as dataset:
+        for block in Window(0, 0, dataset.width, dataset.height).split(*dataset.block_shapes[0]):
+            extents = (_block_extent(dataset, band, block) for band in dataset.indexes)
+            if not all(extent and extent.stop <= size for extent in extents):
+                raise OSError("part of it did not reach the disk")
 
 
-def remove_stale_overviews(path: PathLike) -> None:
-    """Remove the overviews and masks that GDAL would pair with a file just written, such as `map.aux`.
-
-    Only GDAL can tell whether a file of such a name belongs to this raster or to another.
-    """
-    name = os.path.expanduser(path)
-    for spelling in {name, os.path.realpath(name)}:
-        with rasterio.open(spelling) as dataset:
-            beside = dataset.files[1:]
-        for file in beside:
-            if file.lower().endswith(_OVERVIEW_SUFFIXES):
-                Path(file).unlink(missing_ok=True)
-
-
-def _georeferencing(grid: Grid) -> dict[str, Any]:
+def _georeferencing(grid: Grid) -> dict[str, object]:
     """The arguments of `rasterio.open` that place a raster on this grid."""
     control = grid.control
-    arguments: dict[str, Any] = {}
+    arguments: dict[str, object] = {}
     if control.polynomials:
         arguments["rpcs"] = dict(control.polynomials)
     if grid.georeferenced:
         return arguments | {"transform": grid.transform, "crs": grid.crs}
     if control.points:
-        points = [GroundControlPoint(**vars(point)) for point in control.points]
+        points = [GroundControlPoint(**asdict(point)) for point in control.points]
         return arguments | {"gcps": points, "crs": control.crs or CRS()}
     if not control.polynomials and not grid.transform.is_identity:
         return {"transform": grid.transform}  # a part of an image that has no place on the ground
     return arguments
 
 
+def _block_side(tile_side: int, grid_side: int) -> int:
+    return _BLOCK_SIDE if tile_side == grid_side else math.gcd(tile_side, _BLOCK_SIDE)
+
+
+def _create(path: Path, grid: Grid, layout: Layout, storage: Storage) -> DatasetWriter:
+    is_quick_to_compress = len(layout.descriptions) == 1 and np.dtype(layout.dtype).kind != "f"
+    colors = {} if layout.legend else {"photometric": "rgb" if layout.rgb else "minisblack"}
+    with no_georeferencing_needed():
+        return rasterio.open(
+            path,
+            "w",
+            driver="GTiff",
+            width=grid.width,
+            height=grid.height,
+            count=len(layout.descriptions),
+            dtype=layout.dtype,
+            nodata=layout.nodata,
+            tiled=True,
+            blockysize=_block_side(storage.tile_shape.height, grid.height),
+            blockxsize=_block_side(storage.tile_shape.width, grid.width),
+            interleave="band",
+            bigtiff="if_safer",
+            compress="deflate",
+            zlevel=1,
+            num_threads=1 if is_quick_to_compress else storage.threads,
+            **_georeferencing(grid),
+            **colors,
+        )
+
+
+def _describe(dataset: DatasetWriter, layout: Layout) -> None:
+    dataset.descriptions = tuple(layout.descriptions)
+    dataset.update_tags(**layout.tags)
+    dataset.update_tags(ns=DOMAIN, **layout.private_tags)
+    legend = layout.legend
+    if legend:
+        dataset.update_tags(**{LEGEND_TAG: legend_tag(legend)})
+    if legend and legend.fits_palette:
+        dataset.write_colormap(1, {entry.id: rgb(entry.color) for entry in legend.with_unclassified()})
+
+
+def _copy_as_cog(plain: Path, path: Path, layout: Layout, storage: Storage) -> None:
+    with no_georeferencing_needed():
+        rasterio.shutil.copy(
+            plain,
+            path,
+            driver="COG",
+            compress="deflate",
+            level=1,
+            bigtiff="if_safer",
+            copy_src_mdd=True,
+            resampling="nearest" if layout.legend else "average",
+            num_threads=storage.threads,
+        )
+
+
 @contextlib.contextmanager
 def tile_writer(
-    path: Path, grid: Grid, tile: Window, layout: Layout, cog: bool = False
+    path: Path, grid: Grid, layout: Layout, storage: Storage
 ) -> Iterator[Callable[[Window, np.ndarray], None]]:
-    """Create a GeoTIFF whose blocks divide tiles like `tile`, and give the function that writes one."""
-    plain = path.with_suffix(".plain.tif") if cog else path
-    count, floats = len(layout.descriptions), np.dtype(layout.dtype).kind == "f"
-    block = [256 if side == whole else math.gcd(side, 256) for side, whole in zip(tile.shape, grid.shape)]
-    place = _georeferencing(grid)
+    """Create a GeoTIFF and its sidecars, and give the function that writes a tile. A failure is an `OSError`."""
+    plain = path.with_suffix(".plain.tif") if storage.cog else path
+
+    def write(tile: Window, values: np.ndarray) -> None:
+        dataset.write(values.reshape(dataset.count, *tile.shape), window=GdalWindow(*tile))
+
     try:
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, GDAL_PAM_ENABLED=True):
-            with rasterio.open(
-                plain, "w", "GTiff", grid.width, grid.height, count, dtype=layout.dtype, nodata=layout.nodata, **place,
-                tiled=True, blockysize=block[0], blockxsize=block[1], interleave="band", bigtiff="if_safer",
-                compress="deflate", zlevel=1, num_threads="all_cpus" if count > 1 or floats else 1,
-                **({} if layout.legend else {"photometric": "rgb" if layout.rgb else "minisblack"}),
-            ) as dataset:  # fmt: skip
-                dataset.descriptions = tuple(layout.descriptions)
-                dataset.update_tags(**layout.tags)
-                dataset.update_tags(ns=DOMAIN, **layout.private)
-                if RECORD_TAG in layout.private:  # gdalwarp and gdal_translate copy only the default domain
-                    dataset.update_tags(**{RECORD_TAG: layout.private[RECORD_TAG]})
-                if legend := layout.legend:
-                    dataset.update_tags(**{LEGEND_TAG: legend_tag(legend)})
-                    if legend.codes.dtype.kind == "u":
-                        dataset.write_colormap(1, {entry.id: rgb(entry.color) for entry in legend.with_unclassified()})
-                yield lambda window, values: dataset.write(
-                    values.reshape(count, *window.shape), window=GdalWindow(*window)
-                )
+            with _create(plain, grid, layout, storage) as dataset:
+                _describe(dataset, layout)
+                yield write
             verify_blocks(plain)
-            if cog:
-                rasterio.shutil.copy(
-                    plain, path, driver="COG", compress="deflate", level=1, bigtiff="if_safer", copy_src_mdd=True,
-                    resampling="nearest" if layout.legend else "average", num_threads="all_cpus",
-                )  # fmt: skip
+            if storage.cog:
+                _copy_as_cog(plain, path, layout, storage)
                 verify_blocks(path)
     except GDAL_ERRORS as error:
         raise OSError(str(error.__cause__ or error)) from None
     if layout.legend:
-        _write_sidecar(path, layout.legend)
+        write_class_names(path, layout.legend)
     if layout.footprint:
         write_record(path, layout.footprint)

@@ -1,36 +1,28 @@
-"""Reading rasters, and the lifetime of their handles.
-
-A handle is opened inside the task that uses it and closed with it. So no two threads share one, the
-descriptions pickle, and GDAL's block cache never holds more than the tiles in progress.
-"""
+"""Opening rasters through GDAL, with clear errors."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
 import rasterio
 from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.windows import Window as GdalWindow
+from rasterio.io import DatasetReader
 
 from rsclass.base.control import Control, ControlPoint
-from rsclass.base.errors import InputError, listing, require
-from rsclass.base.grid import Grid, Window
+from rsclass.base.errors import InputError, UnreadableError, listing, require
+from rsclass.base.grid import Grid
 from rsclass.base.sources import PathLike
 from rsclass.io.files import existing, is_remote, without_secrets
 from rsclass.io.tiff import end_of_tags
 
-# Such scenes are supported. `catch_warnings` is not safe in threads, hence a lasting filter.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
-
 GDAL_ERRORS = (RasterioError, CPLE_BaseError)
+
 _LOCAL = {"GDAL_ERROR_ON_LIBJPEG_WARNING": True}
 _REMOTE = {
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
@@ -38,35 +30,37 @@ _REMOTE = {
     "GDAL_HTTP_RETRY_DELAY": 0.5,
     "GDAL_HTTP_TIMEOUT": 120,
 }
-
-
-class Handle(Protocol):
-    def read(self, indexes: Sequence[int], window: Window, out: np.ndarray | None = None) -> np.ndarray:
-        """`(bands, rows, columns)` values; bands count from 1."""
-
-    def unmasked(self, index: int, window: Window) -> np.ndarray:
-        """Where a band's own mask lets pixels through."""
-
-
-class Source(Protocol):
-    def open(self) -> contextlib.AbstractContextManager[Handle]: ...
+_ENVI_DATA_SUFFIXES = ("", ".dat", ".img", ".bsq", ".bil", ".bip", ".raw", ".bin", ".envi")
 
 
 @contextlib.contextmanager
-def opener() -> Iterator[Callable[[Source], Handle]]:
-    """Give a function that opens sources, keeping the last few open until the block ends."""
-    stack, handles = contextlib.ExitStack(), dict[Source, Handle]()
+def no_georeferencing_needed() -> Iterator[None]:
+    """Silence rasterio's warning about such rasters, which are supported.
 
-    def opened(source: Source) -> Handle:
-        if source not in handles:
-            if len(handles) == 16:  # hundreds of band files would pass the system's limit
-                stack.close()
-                handles.clear()
-            handles[source] = stack.enter_context(source.open())
-        return handles[source]
+    `warnings.catch_warnings` restores the whole list of filters, which is not safe in threads. This adds one entry,
+    and removes one.
+    """
+    entry = ("ignore", None, NotGeoreferencedWarning, None, 0)
+    filters = warnings.filters
+    assert isinstance(filters, list)
+    filters.insert(0, entry)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ValueError):
+            filters.remove(entry)
 
-    with stack:
-        yield opened
+
+def is_address(path: str) -> bool:
+    return "://" in path
+
+
+def _data_file_of(header: Path) -> Path:
+    names = {header.stem.lower() + suffix for suffix in _ENVI_DATA_SUFFIXES}
+    found = [file for file in header.parent.iterdir() if file.is_file() and file.name.lower() in names]
+    require(found, f"{header} is only a header: no data file named {header.stem} or {header.stem}.dat lies beside it.")
+    require(len(found) == 1, f"{header} fits several data files: {listing(file.name for file in found)}. Name one.")
+    return found[0]
 
 
 def gdal_path(path: PathLike) -> str:
@@ -75,38 +69,39 @@ def gdal_path(path: PathLike) -> str:
         return os.fspath(path)
     file = existing(path)
     if file.suffix.lower() == ".hdr":
-        endings = ("", ".dat", ".img", ".bsq", ".bil", ".bip", ".raw", ".bin", ".envi")
-        data = [
-            f
-            for f in file.parent.iterdir()
-            if f.is_file() and f.name.lower() in {file.stem.lower() + e for e in endings}
-        ]
-        require(data, f"{path} is only a header: no data file named {file.stem} or {file.stem}.dat lies beside it.")
-        require(len(data) == 1, f"{path} fits several data files: {listing(f.name for f in data)}. Name one of them.")
-        file = data[0]
+        file = _data_file_of(file)
     return os.path.abspath(file)
 
 
 def shown_name(path: str) -> str:
-    return without_secrets(path) if "://" in path else Path(path).name
+    return without_secrets(path) if is_address(path) else Path(path).name
 
 
 @contextlib.contextmanager
-def open_dataset(path: str, **options: Any) -> Iterator[Any]:
-    with rasterio.Env(**(_REMOTE if "://" in path else _LOCAL)):
+def open_dataset(path: str, **options: str) -> Iterator[DatasetReader]:
+    """Open a raster with GDAL's open `options`. Within the block, GDAL's errors become rsclass's."""
+    with rasterio.Env(**(_REMOTE if is_address(path) else _LOCAL)):
         try:
-            dataset = rasterio.open(path, **options)
+            with no_georeferencing_needed():
+                dataset = rasterio.open(path, **options)
         except (*GDAL_ERRORS, UnicodeError) as error:
-            reason = without_secrets(error).replace(f"'{path}' ", "").rstrip(".")
-            raise InputError(f"Cannot open {shown_name(path)} as a raster: {reason}.") from error
+            reason = without_secrets(str(error)).replace(f"'{path}' ", "").rstrip(".")
+            raise UnreadableError(f"Cannot open {shown_name(path)} as a raster: {reason}.") from error
         try:
             with dataset:
                 yield dataset
         except GDAL_ERRORS as error:  # GDAL reads much of a header only when it is asked for
-            raise InputError(
-                f"Cannot read {shown_name(path)}: the file is truncated or damaged ({without_secrets(error)}). "
+            raise UnreadableError(
+                f"Cannot read {shown_name(path)}: the file is truncated or damaged ({without_secrets(str(error))}). "
                 "Fetch it again."
             ) from error
+
+
+def _is_vrt(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return b"<VRTDataset" in file.read(1024)
 
 
 def files_behind(path: str) -> list[str]:
@@ -124,41 +119,18 @@ def files_behind(path: str) -> list[str]:
     return list(found.values())
 
 
-def _is_vrt(path: str) -> bool:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return b"<VRTDataset" in file.read(1024)
-
-
-def _control_of(dataset: Any) -> Control:
+def _control_of(dataset: DatasetReader) -> Control:
     gcps, crs = dataset.gcps
-    points = tuple(ControlPoint(gcp.row, gcp.col, gcp.x, gcp.y, gcp.z, gcp.id) for gcp in gcps)
+    points = tuple(ControlPoint(row=gcp.row, col=gcp.col, x=gcp.x, y=gcp.y, z=gcp.z, id=gcp.id) for gcp in gcps)
     return Control(points, crs or None, dataset.tags(ns="RPC"))
 
 
-def grid_of(dataset: Any) -> Grid:
+def grid_of(dataset: DatasetReader) -> Grid:
     require(dataset.transform.determinant, f"{shown_name(dataset.name)} has pixels of size 0. Repair its header.")
     return Grid(dataset.width, dataset.height, dataset.transform, dataset.crs or None, control=_control_of(dataset))
 
 
-def check_readable(dataset: Any) -> None:
-    """Refuse what GDAL would read wrongly, or not at all."""
-    name = shown_name(dataset.name)
-    require(
-        dataset.count, f"{name} holds no bands of its own. Name one of its parts: {listing(dataset.subdatasets, 4)}."
-    )
-    require(
-        not any("complex" in dtype for dtype in dataset.dtypes),
-        f"{name} holds complex numbers. Convert it to amplitude.",
-    )
-    if os.path.isfile(dataset.name):
-        size = os.path.getsize(dataset.name)
-        needed = _least_size(dataset)
-        require(size >= needed, f"{name} is truncated: it has {size:,} of {needed:,} bytes. Copy it again.")
-
-
-def _least_size(dataset: Any) -> int:
+def _least_size(dataset: DatasetReader) -> int:
     """The bytes that a file must have, in the formats of which GDAL reads a short one without complaint."""
     if dataset.driver == "GTiff":
         return end_of_tags(dataset.name)
@@ -169,42 +141,14 @@ def _least_size(dataset: Any) -> int:
     return int(header.get("header_offset", 0)) + int(values * np.dtype(dataset.dtypes[0]).itemsize)
 
 
-@dataclass(frozen=True)
-class RasterFile:
-    path: str
-    driver: str
-
-    @contextlib.contextmanager
-    def open(self) -> Iterator[Handle]:
-        # Parsing the CRS is most of the cost of opening a GeoTIFF, and reading has no use for it.
-        options = {"driver": "GTiff", "georef_sources": "NONE"} if self.driver == "GTiff" else {}
-        with open_dataset(self.path, **options) as dataset:
-            yield _FileHandle(dataset, self)
-
-
-@dataclass
-class _FileHandle:
-    dataset: Any
-    file: RasterFile
-
-    def _checked(self, read: Any, window: Window, *arguments: Any, **settings: Any) -> np.ndarray:
-        try:
-            return read(*arguments, window=GdalWindow(*window), **settings)
-        except GDAL_ERRORS as error:
-            cause = (
-                "the server failed or the file changed"
-                if "://" in self.file.path
-                else "the file is truncated or damaged"
-            )
-            raise InputError(
-                f"Cannot read rows {window.row}-{window.row + window.height - 1} of {shown_name(self.file.path)}: "
-                f"{cause}. Fetch it again."
-            ) from error
-
-    def read(self, indexes: Sequence[int], window: Window, out: np.ndarray | None = None) -> np.ndarray:
-        return self._checked(self.dataset.read, window, list(indexes), out=out)
-
-    def unmasked(self, index: int, window: Window) -> np.ndarray:
-        if self.dataset.count > 1 and self.dataset.colorinterp[-1].name == "alpha":
-            return self.read([self.dataset.count], window)[0] != 0
-        return self._checked(self.dataset.read_masks, window, index) != 0
+def check_readable(dataset: DatasetReader) -> None:
+    """Refuse what GDAL would read wrongly, or not at all."""
+    name = shown_name(dataset.name)
+    parts = listing(dataset.subdatasets, 4)
+    require(dataset.count, f"{name} holds no bands of its own. Name one of its parts: {parts}.")
+    is_complex = any("complex" in dtype for dtype in dataset.dtypes)
+    require(not is_complex, f"{name} holds complex numbers. Convert it to amplitude.")
+    if os.path.isfile(dataset.name):
+        size = os.path.getsize(dataset.name)
+        needed = _least_size(dataset)
+        require(size >= needed, f"{name} is truncated: it has {size:,} of {needed:,} bytes. Copy it again.")

@@ -14,7 +14,7 @@ from rsclass.base.errors import announce, require
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import CrsSource, MapSource, RoiSources, SceneSource
 from rsclass.maps import ClassMap, open_map
-from rsclass.maps.stored import MapOptions
+from rsclass.maps.opening import MapOptions
 from rsclass.report import pictures
 from rsclass.report.assessed_maps import MISSING_LABELS
 from rsclass.report.assessment import Assessment
@@ -114,7 +114,7 @@ def assess(
         "design": design,
         "match": match,
         "training": trained.as_setting,
-        "made_with": first.recipe,
+        "made_with": first.provenance.recipe or None,
     }
     shown = first.scene if scene is None else open_scene(scene)
     return _report(maps, measured, shown, settings=settings, training_files=trained.files)

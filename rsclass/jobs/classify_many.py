@@ -1,85 +1,47 @@
-"""Many scenes with one model."""
+"""Mapping many scenes with one model."""
 
-import hashlib
-import json
+from __future__ import annotations
+
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Unpack
-
-import numpy as np
+from typing import Unpack
 
 from rsclass.base.errors import InputError, OutputError, RsclassError, listing, log, require
-from rsclass.base.sources import PathLike
+from rsclass.base.signatures import takes_options_of
+from rsclass.base.sources import FittedSource, PathLike
 from rsclass.io.archive import is_archive
-from rsclass.io.arrays import is_xarray
 from rsclass.io.files import is_remote, without_secrets
 from rsclass.io.geotiff import verify_blocks
-from rsclass.io.legends import read_declared
-from rsclass.io.model_files import fingerprint
 from rsclass.io.outputs import RECORD_SUFFIX, check_outputs
 from rsclass.io.raster import files_behind
-from rsclass.jobs.classify import ClassifyOptions, as_fitted, classify
-from rsclass.maps.base import RECIPE_TAG
+from rsclass.jobs.classify import ClassifyOptions, classify
+from rsclass.maps.prediction import as_fitted
+from rsclass.maps.stamps import RECIPE_KEY, Stamp, command_digest, file_state
 from rsclass.models import Model
 from rsclass.report.batch import BatchReport, SceneOutcome, Status
 from rsclass.rois.readers import files_of
 from rsclass.scenes.opening import open_scene
-from rsclass.scenes.pixels import read_landmarks
 from rsclass.tiling.runner import RunOptions
-
-_FILE_OPTIONS = ("loss", "clip", "mask")
-_HASHED_BYTES = 4 * 2**20
-"""A file up to this size is known by its content, and a larger one by its size and the time of its last change."""
 
 
 @dataclass(frozen=True)
-class _Stamp:
-    """What a map was made from, as digests: the model and options, the scene's path, and what the inputs held."""
+class _Entry:
+    """One scene, the files that it is in, and where its map goes."""
 
-    command: str
-    source: str
-    inputs: str
+    scene: PathLike
+    files: list[str]
+    output: Path
 
 
 def _output_name(scene: PathLike) -> str:
-    name = Path(os.path.abspath(without_secrets(scene))).name
+    name = Path(os.path.abspath(without_secrets(os.fspath(scene)))).name
     if not os.path.isdir(scene):
         name = re.sub(r"(_MTL|\.tar)?\.\w+$", "", name, flags=re.I)
     return f"{name}_classes.tif"
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
-
-
-def _file_state(path: str) -> object:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return None
-    status = os.stat(path)
-    if status.st_size > _HASHED_BYTES:
-        return [status.st_size, status.st_mtime_ns]
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
-
-
-def _option_text(name: str, value: Any) -> str:
-    """An option in full, where `str` would cut a table or an array short."""
-    if name in _FILE_OPTIONS and isinstance(value, str | os.PathLike):
-        return Path(value).name
-    if hasattr(value, "geometry"):
-        return f"{value.crs} {[shape and shape.wkb_hex for shape in value.geometry]}"
-    if is_xarray(value):
-        return f"{open_scene(value).grid} {hashlib.sha256(value.values.tobytes()).hexdigest()}"
-    return str(value.tolist() if isinstance(value, np.ndarray) else value)
-
-
-def _option_files(options: Mapping[str, Any]) -> list[str]:
-    given = [options.get(name) for name in _FILE_OPTIONS]
-    paths = [path for path in given if isinstance(path, str | os.PathLike) and not is_remote(path)]
-    return [file for path in paths for part in files_of(path) for file in files_behind(part)]
 
 
 def _scene_files(scene: PathLike) -> list[str]:
@@ -92,34 +54,39 @@ def _scene_files(scene: PathLike) -> list[str]:
         return [os.fspath(scene)]
 
 
-def _stored_stamp(path: Path) -> _Stamp | None:
-    try:
-        return _Stamp(**json.loads(read_declared(str(path)).private[RECIPE_TAG])["batch"])
-    except (RsclassError, ValueError, LookupError, TypeError):
-        return None
+def _entries(scenes: Sequence[PathLike], folder: Path) -> list[_Entry]:
+    names = [_output_name(scene) for scene in scenes]
+    twins = [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]
+    require(not twins, f"Several scenes would be written to {listing(twins)}. Rename them, or use separate folders.")
+    return [_Entry(scene, _scene_files(scene), folder / name) for scene, name in zip(scenes, names)]
 
 
-@dataclass(frozen=True)
+def _path_options(options: ClassifyOptions) -> dict[str, PathLike]:
+    given = {"loss": options.get("loss"), "clip": options.get("clip"), "mask": options.get("mask")}
+    return {name: value for name, value in given.items() if isinstance(value, str | os.PathLike)}
+
+
 class _Batch:
-    """What all scenes share. `protected` has the real path of every input, of whichever scene."""
+    """What all scenes share."""
 
-    model: Model
-    options: ClassifyOptions
-    resume: bool
-    overwrite: bool
-    cog: bool
-    command: str
-    option_states: list[object]
-    protected: set[str]
-
-    def stamp(self, scene: PathLike, files: list[str]) -> _Stamp:
-        if is_remote(scene):  # it has no time of change, so look at a few of its pixels
-            states: list[object] = [read_landmarks(open_scene(scene), side=2).to_json()]
-            source = without_secrets(scene)
-        else:
-            states = [_file_state(file) for file in files]
-            source = os.path.realpath(scene)
-        return _Stamp(self.command, _digest(source), _digest([states, self.option_states]))
+    def __init__(
+        self, entries: list[_Entry], model: Model, options: ClassifyOptions, *, resume: bool, overwrite: bool, cog: bool
+    ) -> None:
+        self.model = model
+        self.options = options
+        self.resume = resume
+        self.overwrite = overwrite
+        self.cog = cog
+        paths = _path_options(options)
+        local = [path for path in paths.values() if not is_remote(path)]
+        option_files = [file for path in local for part in files_of(path) for file in files_behind(part)]
+        self.inputs = [*model.files_, *option_files, *(file for entry in entries for file in entry.files)]
+        self._real_inputs = {os.path.realpath(file) for file in self.inputs}
+        self._option_states = [file_state(file) for file in option_files]
+        without_effect = {*RunOptions.__annotations__, "same_units"}
+        effective = {name: value for name, value in options.items() if name not in without_effect}
+        file_names = {name: Path(path).name for name, path in paths.items()}  # their folder may move
+        self._command = command_digest(model, {**effective, **file_names, "cog": cog})
 
     def _is_whole(self, path: Path) -> bool:
         if self.model.footprint_ and not os.path.exists(f"{path}{RECORD_SUFFIX}"):
@@ -130,38 +97,44 @@ class _Batch:
             return False
         return True
 
-    def run(self, scene: PathLike, files: list[str], path: Path) -> Status:
-        """Make one map, and return its status."""
-        stamp = self.stamp(scene, files)
-        overwrite = self.overwrite
-        if self.resume and path.exists():
-            earlier = _stored_stamp(path)
-            same_command = earlier is not None and earlier.command == stamp.command
-            if earlier and same_command and earlier.inputs == stamp.inputs and self._is_whole(path):
-                return "skipped"
-            if earlier and same_command and earlier.source == stamp.source:
-                overwrite = True  # it is this very job's map, damaged or from inputs that have changed
-            if not overwrite:
-                raise InputError(
-                    f"{path} was made from another scene, model or options, or by another version of rsclass. "
-                    "Add `overwrite=True` to replace it."
-                )
-        check_outputs([path], overwrite, self.protected & {os.path.realpath(path)})
-        class_map = classify(scene, self.model, **self.options)
-        class_map.recipe = {**(class_map.recipe or {}), "batch": asdict(stamp)}
-        class_map.write(path, overwrite=overwrite, cog=self.cog)
+    def _write(self, entry: _Entry, stamp: Stamp, overwrite: bool) -> Status:
+        check_outputs([entry.output], overwrite, self._real_inputs & {os.path.realpath(entry.output)})
+        class_map = classify(entry.scene, self.model, **self.options)
+        stamped = class_map.with_provenance(class_map.provenance.extended(recipe={RECIPE_KEY: asdict(stamp)}))
+        stamped.write(entry.output, overwrite=overwrite, cog=self.cog)
         return "written"
 
+    def _make(self, entry: _Entry) -> Status:
+        stamp = Stamp.of(self._command, entry.scene, entry.files, self._option_states)
+        if not (self.resume and entry.output.exists()):
+            return self._write(entry, stamp, self.overwrite)
+        earlier = Stamp.stored_in(entry.output)
+        if earlier and earlier.command == stamp.command:
+            if earlier.inputs == stamp.inputs and self._is_whole(entry.output):
+                return "skipped"
+            if earlier.source == stamp.source:  # this very job's map, damaged or from inputs that have changed
+                return self._write(entry, stamp, overwrite=True)
+        if self.overwrite:
+            return self._write(entry, stamp, overwrite=True)
+        raise InputError(
+            f"{entry.output} was made from another scene, model or options, or by another version of rsclass. "
+            "Add `overwrite=True` to replace it."
+        )
 
-def _command_digest(model: Model, cog: bool, options: Mapping[str, Any]) -> str:
-    matters = options.keys() - {*RunOptions.__annotations__, "same_units"}
-    given = [name for name in sorted(matters) if options[name] is not None and options[name] is not False]
-    return _digest([fingerprint(model), cog, {name: _option_text(name, options[name]) for name in given}])
+    def run(self, entry: _Entry) -> SceneOutcome:
+        scene = without_secrets(os.fspath(entry.scene))
+        try:
+            outcome = SceneOutcome(scene, str(entry.output), self._make(entry))
+        except RsclassError as error:
+            outcome = SceneOutcome(scene, str(entry.output), "failed", str(error))
+        log.info("%s: %s", scene, outcome.error or outcome.status)
+        return outcome
 
 
+@takes_options_of(classify)
 def classify_many(
     scenes: Sequence[PathLike],
-    model: Any,
+    model: FittedSource,
     folder: PathLike,
     *,
     resume: bool = False,
@@ -169,39 +142,43 @@ def classify_many(
     cog: bool = False,
     **options: Unpack[ClassifyOptions],
 ) -> BatchReport:
-    """Write `NAME_classes.tif` in `folder` for each scene, going on past those that fail.
+    """Write `NAME_classes.tif` for each scene, going on past those that fail.
 
-    The report's "scenes" has each one's status: written, skipped or failed. `resume` skips a map that this
-    model made with these options, which are those of `classify`, and makes it again if an input has changed.
+    Parameters
+    ----------
+    scenes
+        The paths or addresses of the scenes.
+    model
+        A fitted model, a model file, or a fitted scikit-learn classifier.
+    folder
+        Where the maps go. It is created if need be.
+    resume
+        Skip a map that this model made with these options, and make it again if an input has changed.
+    overwrite
+        Replace any other map that exists. An input is never replaced.
+    cog
+        Write cloud-optimised GeoTIFFs.
+    **options
+        The options of `classify`.
+
+    Returns
+    -------
+    Report
+        Its "scenes" has each one's status: written, skipped or failed.
+
+    Examples
+    --------
+    >>> model = rsclass.cluster("scenes/olinda.tif", rsclass.KMeans(3)).model
+    >>> report = rsclass.classify_many(["scenes/olinda.tif", "missing.tif"], model, "maps")
+    >>> [scene["status"] for scene in report["scenes"]]
+    ['written', 'failed']
     """
     fitted = as_fitted(model)
-    names = [_output_name(scene) for scene in scenes]
-    twins = [name for name, count in Counter(name.casefold() for name in names).items() if count > 1]
-    require(not twins, f"Several scenes would be written to {listing(twins)}. Rename them, or use separate folders.")
-    option_files = _option_files(options)
-    scene_files = [_scene_files(scene) for scene in scenes]
-    inputs = [*fitted.files_, *option_files, *(file for files in scene_files for file in files)]
-    batch = _Batch(
-        model=fitted,
-        options=options,
-        resume=resume,
-        overwrite=overwrite,
-        cog=cog,
-        command=_command_digest(fitted, cog, options),
-        option_states=[_file_state(file) for file in option_files],
-        protected={os.path.realpath(file) for file in inputs},
-    )
+    entries = _entries(scenes, Path(folder))
+    batch = _Batch(entries, fitted, options, resume=resume, overwrite=overwrite, cog=cog)
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
-    outcomes = []
-    for scene, files, name in zip(scenes, scene_files, names):
-        path = Path(folder) / name
-        try:
-            outcome = SceneOutcome(without_secrets(scene), str(path), batch.run(scene, files, path))
-        except RsclassError as error:
-            outcome = SceneOutcome(without_secrets(scene), str(path), "failed", str(error))
-        log.info("%s: %s", outcome.scene, outcome.error or outcome.status)
-        outcomes.append(outcome)
-    return BatchReport.of(outcomes, method=fitted.method, files=inputs)
+    outcomes = [batch.run(entry) for entry in entries]
+    return BatchReport.of(outcomes, method=fitted.method, files=batch.inputs)

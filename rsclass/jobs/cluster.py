@@ -1,68 +1,96 @@
-"""Clustering a scene, and naming the clusters from ROIs."""
+"""Mapping a scene without training."""
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import Unpack
 
 from rsclass.base.errors import InputError, announce, require
-from rsclass.jobs.classify import ClassifyOptions, DecisionOptions, classify
+from rsclass.base.signatures import takes_options_of
+from rsclass.base.sources import RoiSources, SceneSource
+from rsclass.jobs.classify import classify
 from rsclass.jobs.read_samples import read_samples
 from rsclass.maps.predicted import PredictedMap
+from rsclass.maps.rules import LossSource
 from rsclass.models import CLUSTERING, Clusterer, as_model
+from rsclass.samples.clustering import centres_file, fit_to_scene, sample_size
 from rsclass.samples.naming import name_clusters
-from rsclass.scenes.clustering import fit_clusters, load_centres
-from rsclass.scenes.opening import open_scene
-from rsclass.scenes.pixels import SAMPLE_PIXELS, draw_pixels
+from rsclass.samples.samples import Samples
+from rsclass.scenes.opening import SceneOptions, open_scene
+from rsclass.scenes.pixels import SAMPLE_PIXELS
 
 
+@takes_options_of(open_scene)
 def cluster(
-    scene: Any,
-    model: Any = "kmeans",
+    scene: SceneSource,
+    model: str | Clusterer = "kmeans",
     *,
     sample: int | str = SAMPLE_PIXELS,
-    rois: Any = None,
+    rois: RoiSources | Samples | None = None,
     class_field: str | None = None,
     roi_nodata: float | str | None = None,
-    **options: Unpack[ClassifyOptions],
+    encoding: str | None = None,
+    context: bool = False,
+    loss: LossSource | None = None,
+    reject_alpha: float | None = None,
+    min_posterior: float | None = None,
+    max_distance: float | None = None,
+    **reading: Unpack[SceneOptions],
 ) -> PredictedMap:
-    """Fit a clustering method to a scene, and return its lazy map; `.model` is the fitted copy.
+    """Fit a clustering method to a scene, and return its lazy map. The map's `model` is the fitted copy.
 
-    `model` is a method's name or an unfitted model, whose `init` may name a CSV file of centres.
-    `sample` is how many pixels to fit on, or "all" to stream
-    every one. `rois` name each cluster after its majority class. The other options are those of `classify`.
+    Parameters
+    ----------
+    scene
+        A `Scene`, or anything that `open_scene` takes.
+    model
+        "kmeans", "fuzzy-kmeans" or "isodata", or such a model. Its `init` may name a CSV file of centres.
+    sample
+        How many pixels to fit on, or "all" to stream every one in each iteration.
+    rois
+        ROIs, by which each cluster is named after its majority class.
+    class_field, roi_nodata, encoding
+        How the ROIs are read, as in `read_samples`.
+    context, loss, reject_alpha, min_posterior, max_distance
+        How each pixel's cluster is decided, as in `classify`.
+    **reading
+        The options of `open_scene`.
+
+    Examples
+    --------
+    >>> clusters = rsclass.cluster("scenes/olinda.tif", rsclass.KMeans(3))
+    >>> clusters.legend.names
+    ['Cluster 1', 'Cluster 2', 'Cluster 3']
+    >>> clusters.model.cluster_centers_.shape
+    (3, 6)
     """
-    fitted, rest = as_model(model, CLUSTERING), dict[str, Any](options)
-    if not isinstance(fitted, Clusterer):
-        raise InputError(f"{type(fitted).__name__} is not a clustering method. Use `classify()`.")
-    rule = {name: rest.pop(name) for name in (*DecisionOptions.__annotations__, "encoding") if name in rest}
-    rest.pop("same_units", None)  # the model is fitted on this very scene
-    opened = open_scene(scene, **rest)
-    everything = str(sample).strip().lower() == "all"
-    try:
-        count = SAMPLE_PIXELS if everything else int(sample)
-    except ValueError:
-        count = 0
-    if count < 1:
-        raise InputError(f"`sample=` takes a number of pixels or all, not '{sample}'.")
+    method = as_model(model, CLUSTERING)
+    if not isinstance(method, Clusterer):
+        raise InputError(f"{type(method).__name__} is not a clustering method. Use `classify()`.")
+    size = sample_size(sample)
+    opened = open_scene(scene, **reading)
     samples = None
     if rois is None:
         require(class_field is None and roi_nodata is None, "`class_field=` and `roi_nodata=` go with `rois=`.")
     else:
+        roi_crs = reading.get("roi_crs")
         samples = read_samples(
-            opened,
-            rois,
-            class_field=class_field,
-            roi_nodata=roi_nodata,
-            encoding=rule.get("encoding"),
-            roi_crs=rest.get("roi_crs"),
+            opened, rois, class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=roi_crs
         )
-    centres_files = load_centres(fitted, opened, rule.get("encoding"))
-    pixels = draw_pixels(opened, count, fitted.seed)
-    fit_clusters(fitted, pixels, stream=everything)
+    fitted = fit_to_scene(method, opened, size, encoding)
     if samples is not None:
         fitted = name_clusters(fitted, samples)
     announce(fitted.notes_)
-    result = classify(opened, fitted, same_units=True, **rule)
-    result.files += centres_files
-    result.recipe = {**(result.recipe or {}), "sample": sample}
-    return result
+    class_map = classify(
+        opened,
+        fitted,
+        context=context,
+        loss=loss,
+        reject_alpha=reject_alpha,
+        min_posterior=min_posterior,
+        max_distance=max_distance,
+        encoding=encoding,
+        same_units=True,
+    )
+    start = centres_file(method)
+    provenance = class_map.provenance.extended(recipe={"sample": sample}, files=[start] if start else [])
+    return class_map.with_provenance(provenance)

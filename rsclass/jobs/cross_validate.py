@@ -15,9 +15,8 @@ from rsclass.report import pictures
 from rsclass.report.accuracy import Accuracy, ByCrossValidation
 from rsclass.report.assessment import Assessment
 from rsclass.report.run import Run
+from rsclass.samples.clustering import centres_file, fit_to_scene
 from rsclass.samples.samples import Samples
-from rsclass.scenes.clustering import fit_clusters, load_centres
-from rsclass.scenes.pixels import draw_pixels
 
 
 def cross_validate(
@@ -81,8 +80,9 @@ def cross_validate(
     dealt = Folds.of(samples, folds, seed)
     require(dealt.numbers, "Every class has one pixel, so none can be held out. Add ROIs, or use a separate reference.")
     if isinstance(method, Clusterer) and not method.fitted:
-        files += load_centres(method, samples.scene, encoding)
-        fit_clusters(method, draw_pixels(samples.scene, seed=method.seed))
+        if file := centres_file(method):
+            files.append(file)
+        method = fit_to_scene(method, samples.scene, encoding=encoding)
 
     held_out = hold_out(samples, method, decision, dealt)
     announce(dealt.notes)

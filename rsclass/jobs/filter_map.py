@@ -1,20 +1,47 @@
 """Removing speckle from a map."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Unpack
 
 from rsclass.base import limits
 from rsclass.base.errors import require
-from rsclass.maps.base import ClassMap
-from rsclass.maps.filtered import _Majority, _Sieve
-from rsclass.maps.stored import open_map
+from rsclass.base.signatures import takes_options_of
+from rsclass.base.sources import MapSource
+from rsclass.maps import ClassMap, MapOptions, open_map
+from rsclass.maps.filtered import MajorityMap, SievedMap
 
 
+@takes_options_of(open_map)
 def filter_map(
-    class_map: Any, *, majority: int | None = None, sieve: int | None = None, connectivity: int = 4, **options: Any
+    class_map: MapSource,
+    *,
+    majority: int | None = None,
+    sieve: int | None = None,
+    connectivity: int = 4,
+    **reading: Unpack[MapOptions],
 ) -> ClassMap:
-    """A lazy map with a `majority` × `majority` filter, then regions under `sieve` pixels removed.
+    """A lazy map with a majority filter, a sieve, or both in that order.
 
-    `connectivity` 8 joins pixels that touch at a corner. The other options are those of `open_map`.
+    Parameters
+    ----------
+    class_map
+        A `ClassMap`, or anything that `open_map` takes.
+    majority
+        Take the commonest class in a square of this odd side.
+    sieve
+        Give each region of fewer pixels the class that it shares most border with.
+    connectivity
+        4, or 8 to join the sieve's regions at corners too.
+    **reading
+        The options of `open_map`.
+
+    Examples
+    --------
+    >>> clusters = rsclass.cluster("scenes/olinda.tif", rsclass.KMeans(3))
+    >>> smooth = rsclass.filter_map(clusters, majority=3, sieve=10)
+    >>> smooth.provenance.recipe["filters"]
+    [{'majority': 3}, {'sieve': 10, 'connectivity': 4}]
     """
     require(majority is not None or sieve is not None, "Choose a filter: `majority=3`, `sieve=10`, or both.")
     require(connectivity in (4, 8), "`connectivity=` is 4 or 8.")
@@ -24,10 +51,9 @@ def filter_map(
         f"`majority=` takes an odd size from 3 to {limits.MAJORITY_WINDOW}.",
     )
     require(sieve is None or sieve >= 1, "`sieve=` takes the pixels of the smallest region to keep, such as 10.")
-    result = open_map(class_map, **options)
+    filtered = open_map(class_map, **reading)
     if majority is not None:
-        result = _Majority(result, majority, {"majority": majority})
+        filtered = MajorityMap(filtered, majority)
     if sieve is not None:
-        result = _Sieve(result, sieve, {"sieve": sieve, "connectivity": connectivity})
-        result.diagonal = connectivity == 8
-    return result
+        filtered = SievedMap(filtered, sieve, connectivity)
+    return filtered

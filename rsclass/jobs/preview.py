@@ -1,38 +1,67 @@
-"""False-colour previews."""
+"""Drawing a scene in false colour."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 from rsclass.base.errors import announce, require
-from rsclass.report.preview import Preview, composite
+from rsclass.base.signatures import takes_options_of
+from rsclass.base.sources import RoiSources, SceneSource
+from rsclass.report.preview import Preview
 from rsclass.rois.options import RoiOptions
 from rsclass.samples.reading import read_labels
+from rsclass.scenes.false_color import composite
 from rsclass.scenes.opening import SceneOptions, open_scene
 
+_SMALLEST_SIZE = 16
 
+
+@takes_options_of(open_scene)
 def preview(
-    scene: Any,
+    scene: SceneSource,
     rgb: str | Sequence[str | int] | None = None,
     *,
-    rois: Any = None,
+    rois: RoiSources | None = None,
     size: int = 1600,
     class_field: str | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
-    **options: Unpack[SceneOptions],
+    **reading: Unpack[SceneOptions],
 ) -> Preview:
-    """A lazy false-colour picture, at most `size` pixels a side, with `rois` outlined.
+    """A lazy false-colour picture, to write or to show in a notebook.
 
-    `rgb` names three bands. The other options are those of `read_samples`.
+    Parameters
+    ----------
+    scene
+        A `Scene`, or anything that `open_scene` takes.
+    rgb
+        The bands shown as red, green and blue. By default TM's 7, 4 and 3, or the nearest that the scene has.
+    rois
+        ROIs to outline.
+    size
+        The most pixels on a side of the picture.
+    class_field, roi_nodata, encoding
+        How the ROIs are read, as in `read_samples`.
+    **reading
+        The options of `open_scene`.
+
+    Examples
+    --------
+    >>> picture = rsclass.preview("scenes/olinda.tif", size=200)
+    >>> picture.bands, picture.to_numpy().shape
+    ('7-4-3', (176, 175, 4))
+    >>> picture.write("preview.png")
     """
-    require(size >= 16, "`size=` must be 16 or more.")
-    opened, labels = open_scene(scene, **options), None
-    if rois is not None:
-        roi_options = RoiOptions(
-            class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=options.get("roi_crs")
+    require(size >= _SMALLEST_SIZE, f"`size=` must be {_SMALLEST_SIZE} or more.")
+    opened = open_scene(scene, **reading)
+    labels = None
+    if rois is None:
+        require(class_field is None and roi_nodata is None, "`class_field=` and `roi_nodata=` go with `rois=`.")
+    else:
+        options = RoiOptions(
+            class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=reading.get("roi_crs")
         )
-        labels = read_labels(rois, opened.grid, opened.runner, roi_options)
+        labels = read_labels(rois, opened.grid, opened.runner, options)
         announce(labels.notes)
     return Preview(composite(opened, rgb), opened.grid.step_for(size), labels)

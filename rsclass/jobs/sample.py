@@ -8,7 +8,7 @@ from typing import Unpack
 from rsclass.assessment.sampling import SampleRequest, draw_sample
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import MapSource
-from rsclass.maps.stored import MapOptions, open_map
+from rsclass.maps.opening import MapOptions, open_map
 from rsclass.report.sample import ReferenceSample
 
 

@@ -6,8 +6,8 @@ from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import MapSource, PathLike
 from rsclass.io.outputs import check_outputs, require_suffix
 from rsclass.io.vector_out import layer_writer
+from rsclass.maps.opening import MapOptions, open_map
 from rsclass.maps.polygons import polygon_batches
-from rsclass.maps.stored import MapOptions, open_map
 
 SUFFIXES = (".gpkg", ".geojson")
 

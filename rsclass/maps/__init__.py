@@ -1,6 +1,6 @@
-"""Class maps: lazy ones, and those in files or arrays."""
+"""Class maps: predicted, stored and filtered, with the array maths of the filters."""
 
 from rsclass.maps.base import ClassMap
-from rsclass.maps.stored import StoredMap, open_map
+from rsclass.maps.opening import MapOptions, open_map
 
-__all__ = ["ClassMap", "StoredMap", "open_map"]
+__all__ = ["ClassMap", "MapOptions", "open_map"]

@@ -2,155 +2,187 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
-import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from rsclass.base.by_class import ByClass
 from rsclass.base.errors import listing
-from rsclass.base.footprint import Footprint
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid
+from rsclass.base.ground import VaryingAreas
 from rsclass.base.legend import Legend
 from rsclass.base.sources import PathLike
-from rsclass.io import geotiff, records
-from rsclass.io.arrays import lazy_array
-from rsclass.io.outputs import check_outputs, require_suffix, staged_together
+from rsclass.base.window import Shape, View, Window
+from rsclass.io.arrays import LazyRaster
+from rsclass.io.chunks import computed
+from rsclass.io.geotiff import Layout, Storage
+from rsclass.io.map_tags import LEGEND_TAG, legend_tag
+from rsclass.io.raster_out import RasterOutput, raster_writer
 from rsclass.kernels.spatial import value_counts
-from rsclass.scenes.scene import Scene, touched
+from rsclass.maps.provenance import Provenance
+from rsclass.scenes.resampled import lazy_inputs_onto
+from rsclass.tiling.mosaic import mosaic
 from rsclass.tiling.runner import Runner
+from rsclass.tiling.tiles import covers
+from rsclass.tiling.work import Result
 
 if TYPE_CHECKING:
     import xarray
+    from dask.delayed import Delayed
+    from matplotlib.axes import Axes
 
     from rsclass.models import Model
+    from rsclass.scenes.scene import Scene
 
-RECIPE_TAG = "RSCLASS_RECIPE"
 FOOTPRINT_KEY = "rsclass_footprint"
 """Where a DataArray holds its training record: in `encoding`, which no writer copies into a file."""
 
+_PIXEL_BYTES = 8
+_AREA_BYTES = 48
+_SQUARE_METRES_A_HECTARE = 1e4
 
-def write_rasters(
-    outputs: Sequence[tuple[PathLike, geotiff.Layout]],
-    job: Callable[[Window], Sequence[Any]],
-    tiles: Sequence[Window],
-    grid: Grid,
-    runner: Runner,
-    label: str,
-    overwrite: bool,
-    inputs: Iterable[PathLike],
-    cog: bool = False,
-    finish: Callable[[list[Any]], None] | None = None,
-) -> None:
-    """Write GeoTIFFs in one pass, and put them in place only when all are whole.
 
-    `job` gives an array for each output, then anything else; `finish` gets those last items and may refuse.
+@dataclass(frozen=True, eq=False)
+class TileToWrite:
+    """An array for each output, and the pixels of each code."""
+
+    arrays: Sequence[np.ndarray]
+    counts: np.ndarray
+
+
+class ClassMap(ABC):
+    """Class ids on a grid. Pixels are computed, or read, only when they are asked for.
+
+    `classify`, `cluster`, `filter_map` and `open_map` return one.
+
+    Attributes
+    ----------
+    grid
+        The size, transform and CRS.
+    legend
+        The classes, and the codes for Unclassified and nodata.
+    provenance
+        The legend, and how the map was made.
+
+    Examples
+    --------
+    >>> class_map = rsclass.open_map("training_rois/olinda_training_mask.tif")
+    >>> class_map
+    <ClassMap olinda_training_mask.tif: 349 × 352, classes water, forest, grass, urban, sand>
+    >>> class_map.counts["water"], round(class_map.areas()["water"], 1)
+    (658, 53.4)
     """
-    paths, layouts = zip(*outputs)
-    for path in paths:
-        require_suffix(path, geotiff.SUFFIXES, "a GeoTIFF")
-    check_outputs(paths, overwrite, inputs)
-    rest: list[Any] = []
-    with contextlib.ExitStack() as stack:
-        drafts = stack.enter_context(staged_together(paths, overwrite))
-        writers = [
-            stack.enter_context(geotiff.tile_writer(draft, grid, tiles[0], layout, cog))
-            for draft, layout in zip(drafts, layouts)
-        ]
 
-        def consume(tile: Window, results: Sequence[Any]) -> None:
-            for write, values in zip(writers, results):
-                write(tile, values)
-            rest.extend(results[len(writers) :])
-
-        runner.stream(job, tiles, consume, label)
-        if finish:
-            finish(rest)
-    for path in paths:
-        geotiff.remove_stale_overviews(path)
-
-
-def thumbnail(
-    read: Callable[[Window], np.ndarray], tiles: Sequence[Window], grid: Grid, runner: Runner, step: int
-) -> np.ndarray:
-    """Join what `read` gives for each tile: the rows and columns of the grid that `step` divides."""
-    parts = runner.collect(read, tiles, "Drawing")
-    out = np.empty((*parts[0].shape[:-2], -(-grid.height // step), -(-grid.width // step)), parts[0].dtype)
-    for tile, part in zip(tiles, parts):
-        row, col = -(-tile.row // step), -(-tile.col // step)
-        out[..., row : row + part.shape[-2], col : col + part.shape[-1]] = part
-    return out
-
-
-def thin(values: np.ndarray, tile: Window, step: int) -> np.ndarray:
-    return values[..., -tile.row % step :: step, -tile.col % step :: step].copy()
-
-
-class ClassMap:
-    """Class ids on a grid. Pixels are computed or read only when they are asked for."""
-
-    name: str
-    grid: Grid
-    legend: Legend
-    runner: Runner
-    blocks: tuple[int, int]
-    files: tuple[str, ...] = ()
-    notes: Sequence[str] = ()
-    footprint: Footprint | None = None
-    record_id: str | None = None
-    """The id of the training record that the map's file or model names, even where that record was not found."""
-    scene: Scene | None = None
-    model: Model | None = None
-    recipe: dict[str, Any] | None = None
-    """How the map was made, as stored in its file."""
-    _counts: np.ndarray | None = None
+    def __init__(self, *, name: str, grid: Grid, blocks: Shape, runner: Runner, provenance: Provenance) -> None:
+        self.name = name
+        self.grid = grid
+        self.blocks = blocks
+        self.runner = runner
+        self.provenance = provenance
+        self._counts: np.ndarray | None = None
 
     def __repr__(self) -> str:
         return f"<ClassMap {self.name}: {self.grid.width} × {self.grid.height}, classes {listing(self.legend.names)}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Workers only predict, so they are spared the reading that a model's history takes to pickle."""
-        return vars(self) | {"model": self.model and self.model.without_history()}
+    @abstractmethod
+    def _read(self, view: View) -> np.ndarray:
+        """The codes of a view that lies on the grid."""
+
+    @abstractmethod
+    def lazy_inputs(self, window: Window) -> list[Delayed]:
+        """What dask must compute before this window can be read."""
+
+    @property
+    def legend(self) -> Legend:
+        return self.provenance.legend
+
+    @property
+    def model(self) -> Model | None:
+        """The fitted model, for a map from `classify` or `cluster`."""
+        return self.provenance.model
+
+    @property
+    def scene(self) -> Scene | None:
+        return self.provenance.scene
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.provenance.files
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.provenance.notes
+
+    def with_provenance(self, provenance: Provenance) -> Self:
+        changed = copy.copy(self)
+        changed.provenance = provenance
+        return changed
 
     def run_by(self, runner: Runner) -> Self:
         """The same map, with its work run in another way."""
-        changed = copy.copy(self)
-        changed.model = self.model
+        scene = self.scene and replace(self.scene, runner=runner)
+        changed = self.with_provenance(replace(self.provenance, scene=scene))
         changed.runner = runner
-        changed.scene = self.scene and replace(self.scene, runner=runner)
         return changed
 
-    def read(self, window: Window) -> np.ndarray:
-        """Values from `legend.codes`."""
-        raise NotImplementedError
-
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
-        return self.runner.tiles(self.grid, self.blocks, 8 + extra_bytes)
+        """Tiles for a job that needs `extra_bytes` a pixel beside the codes."""
+        return self.runner.tiles(self.grid, self.blocks, _PIXEL_BYTES + extra_bytes)
+
+    def collect(self, job: Callable[[Window], Result], tiles: Sequence[Window], title: str) -> list[Result]:
+        """Run a job that reads this map on each tile."""
+        return self.runner.collect(job, tiles, title, self.lazy_inputs)
+
+    def lazy_inputs_on(self, grid: Grid, window: Window) -> list[Delayed]:
+        """`lazy_inputs` for a window of another grid."""
+        return lazy_inputs_onto(grid, window, self.grid, self.lazy_inputs)
+
+    def read(self, window: Window | Sequence[int], *, step: int = 1) -> np.ndarray:
+        """The `(rows, columns)` codes of every `step`-th pixel of a window. Where it overhangs, they are nodata."""
+        return self.read_view(View(Window(*window), step))
+
+    def read_view(self, view: View) -> np.ndarray:
+        inside = view.within(self.grid.window)
+        if inside.window.is_empty:
+            return self._nodata(view.shape)
+        with computed(self.lazy_inputs(inside.window)):
+            found = self._read(inside)
+        if inside == view:
+            return found
+        codes = self._nodata(view.shape)
+        codes[inside.slices_in(view)] = found
+        return codes
+
+    def _nodata(self, shape: Shape) -> np.ndarray:
+        return np.full(shape, self.legend.nodata, self.legend.code_dtype)
 
     def read_at(self, tile: Window, positions: np.ndarray) -> np.ndarray:
-        """The values at flat positions in a tile."""
-        values = np.empty(len(positions), self.legend.codes.dtype)
-        for window, chosen, at in touched(tile, positions, self.blocks):
-            values[chosen] = self.read(window).take(at)
-        return values
+        """The codes at flat positions in a tile, reading little else."""
+        codes = np.empty(len(positions), self.legend.code_dtype)
+        for part in covers(tile, positions, self.blocks):
+            codes[part.which] = self.read(part.window).take(part.positions)
+        return codes
 
-    def count(self, values: np.ndarray) -> np.ndarray:
-        found = value_counts(values)
+    def _count(self, codes: np.ndarray) -> np.ndarray:
+        found = value_counts(codes)
         return np.array([found.get(code, 0) for code in self.legend.codes.tolist()])
 
     def _count_tile(self, tile: Window) -> np.ndarray:
-        return self.count(self.read(tile))
+        return self._count(self.read(tile))
+
+    def _by_class(self, values: np.ndarray) -> ByClass:
+        return ByClass.of(values, [*(entry.name for entry in self.legend.with_unclassified()), "nodata"])
 
     @property
-    def counts(self) -> np.ndarray:
-        """Pixels of each class, then Unclassified ones, then nodata."""
+    def counts(self) -> ByClass:
+        """Pixels of each class, then Unclassified ones, then nodata. It takes a class's name as an index too."""
         if self._counts is None:
-            self._counts = np.sum(self.runner.collect(self._count_tile, self.tiles(), "Counting"), axis=0)
-        return self._counts
+            self._counts = np.sum(self.collect(self._count_tile, self.tiles(), "Counting"), axis=0)
+        return self._by_class(self._counts)
 
     @property
     def pixels_by_class(self) -> np.ndarray:
@@ -161,95 +193,133 @@ class ClassMap:
     def nodata_pixels(self) -> int:
         return int(self.counts[self.legend.nodata_position])
 
+    def _measure_tile(self, tile: Window) -> np.ndarray:
+        rows, cols = np.ogrid[tile.row : tile.bottom, tile.col : tile.right]
+        areas = np.asarray(self.grid.cell_area(rows, cols))
+        positions = self.legend.positions(self.read(tile))
+        return np.bincount(positions.ravel(), areas.ravel(), len(self.legend.codes))
+
+    def areas(self) -> ByClass | None:
+        """Hectares, labelled and ordered as `counts` are. None without a CRS."""
+        pixel_areas = self.grid.pixel_areas
+        if pixel_areas is None:
+            return None
+        if isinstance(pixel_areas, VaryingAreas):
+            square_metres = np.sum(self.collect(self._measure_tile, self.tiles(_AREA_BYTES), "Measuring"), axis=0)
+        else:
+            square_metres = self.counts * pixel_areas
+        return self._by_class(square_metres / _SQUARE_METRES_A_HECTARE)
+
     @property
     def hectares_by_class(self) -> np.ndarray | None:
-        """The area of each class, then of Unclassified; None without a CRS."""
+        """The area of each class, then of Unclassified. None without a CRS."""
         areas = self.areas()
         return None if areas is None else areas[: self.legend.nodata_position]
 
-    def _measure_tile(self, tile: Window) -> np.ndarray:
-        rows, cols = np.ogrid[tile.row : tile.row + tile.height, tile.col : tile.col + tile.width]
-        index = self.legend.positions(self.read(tile))
-        return np.bincount(index.ravel(), np.ravel(self.grid.cell_area(rows, cols)), len(self.legend.codes))  # type: ignore[arg-type]
-
-    def areas(self) -> np.ndarray | None:
-        """Hectares in the order of `counts`; None without a CRS."""
-        cell = self.grid.cell_area(np.zeros(1), np.zeros(1))
-        if cell is None:
-            return None
-        if isinstance(cell, float):
-            return self.counts * cell / 1e4
-        return np.sum(self.runner.collect(self._measure_tile, self.tiles(48), "Measuring"), axis=0) / 1e4
-
-    def _read_thinned(self, step: int, tile: Window) -> np.ndarray:
-        return thin(self.read(tile), tile, step)
-
     def to_numpy(self, step: int = 1) -> np.ndarray:
-        """The whole map in memory, or every `step`-th row and column of it."""
-        return thumbnail(partial(self._read_thinned, step), self.tiles(), self.grid, self.runner, step)
+        """The whole map in memory as `(rows, columns)` codes, or every `step`-th row and column of it.
 
-    def _metadata(self) -> dict[str, str]:
-        tags = {}
-        if self.recipe:
-            tags[RECIPE_TAG] = json.dumps(self.recipe)
-        if record_id := records.record_id(self.footprint) if self.footprint else self.record_id:
-            tags[geotiff.RECORD_TAG] = record_id
-        return tags
+        Examples
+        --------
+        >>> rsclass.open_map("training_rois/olinda_training_mask.tif").to_numpy(step=10).shape
+        (36, 35)
+        """
+        return mosaic(self, self.read_view, self.tiles(), step)
 
     def to_xarray(self) -> xarray.DataArray:
-        """A lazy `(y, x)` DataArray that carries the CRS, the nodata code and the legend."""
-        codes = self.legend.codes
-        attrs = {"_FillValue": codes[-1], geotiff.LEGEND_TAG: geotiff.legend_tag(self.legend), **self._metadata()}
-        array = lazy_array(self.read, self.tiles(), self.grid, codes.dtype, None, attrs).rename("class")
-        if self.footprint:
-            array.encoding[FOOTPRINT_KEY] = self.footprint
+        """A lazy `(y, x)` DataArray that carries the CRS, the nodata code and the legend.
+
+        Examples
+        --------
+        >>> rsclass.open_map("training_rois/olinda_training_mask.tif").to_xarray().dims
+        ('y', 'x')
+        """
+        legend = self.legend
+        raster = LazyRaster(self.grid, self.tiles(), legend.code_dtype, self.read, self.lazy_inputs)
+        attrs = {
+            "_FillValue": legend.code_dtype.type(legend.nodata),
+            LEGEND_TAG: legend_tag(legend),
+            **self.provenance.recipe_tags,
+            **self.provenance.record_tags,
+        }
+        array = raster.to_xarray("class", attrs)
+        if self.provenance.footprint:
+            array.encoding[FOOTPRINT_KEY] = self.provenance.footprint
         return array
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the map with its legend on matplotlib axes, and return them."""
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the map with its legend on matplotlib axes, by default new ones, and return them."""
         from rsclass.plots import maps
 
         if ax is None:
             import matplotlib.pyplot as plt
 
-            ax = plt.subplots(figsize=(7, 6), layout="constrained")[1]
+            _, ax = plt.subplots(figsize=(7, 6), layout="constrained")
         step = self.grid.step_for()
         maps.draw_map(ax, maps.Overview(self.to_numpy(step), step, self.grid), self.legend)
         return ax
 
-    def _tile_to_write(self, tile: Window) -> tuple[np.ndarray, np.ndarray]:
-        return (values := self.read(tile)), self.count(values)
+    def write(self, path: PathLike, *, overwrite: bool = False, cog: bool = False) -> ClassMap:
+        """Write a GeoTIFF with the legend inside it, and its training record beside it.
 
-    def _take_counts(self, counts: list[np.ndarray]) -> None:
-        self._counts = np.sum(counts, axis=0)
+        Parameters
+        ----------
+        overwrite
+            Replace a file that exists. An input is never replaced.
+        cog
+            Write a cloud-optimised GeoTIFF.
+
+        Returns
+        -------
+        ClassMap
+            The map as stored, which need not be computed again.
+
+        Examples
+        --------
+        >>> rsclass.open_map("training_rois/olinda_training_mask.tif").write("copy.tif").name
+        'copy.tif'
+        """
+        return self._write(path, self._tile_to_write, self.tiles(), others=[], overwrite=overwrite, cog=cog)
+
+    def _tile_to_write(self, tile: Window) -> TileToWrite:
+        codes = self.read(tile)
+        return TileToWrite([codes], self._count(codes))
+
+    def _check_before_keeping(self) -> None:
+        """Refuse a map whose pixels are all counted, before its file is put in place."""
+        return
 
     def _write(
-        self, path: PathLike, job: Any, tiles: list[Window], others: list[Any], overwrite: bool, cog: bool
+        self,
+        path: PathLike,
+        job: Callable[[Window], TileToWrite],
+        tiles: list[Window],
+        *,
+        others: list[RasterOutput],
+        overwrite: bool,
+        cog: bool,
     ) -> ClassMap:
         from rsclass.maps.stored import StoredMap
 
-        layout = geotiff.Layout(
-            self.legend.codes.dtype,
-            self.legend.nodata,
-            ["class"],
-            self.legend,
-            private=self._metadata(),
-            footprint=self.footprint,
+        layout = Layout(
+            dtype=self.legend.code_dtype,
+            nodata=self.legend.nodata,
+            descriptions=["class"],
+            legend=self.legend,
+            tags=self.provenance.record_tags,  # gdalwarp and gdal_translate copy only these
+            private_tags=self.provenance.recipe_tags,
+            footprint=self.provenance.footprint,
         )
-        write_rasters(
-            [(path, layout), *others],
-            job,
-            tiles,
-            self.grid,
-            self.runner,
-            "Mapping",
-            overwrite,
-            self.files,
-            cog,
-            self._take_counts,
-        )
-        return StoredMap.just_written(path, self)
+        outputs = [RasterOutput(path, layout), *others]
+        storage = Storage(tiles[0].shape, threads=self.runner.threads, cog=cog)
+        counts = []
+        with raster_writer(outputs, self.grid, storage, overwrite=overwrite, inputs=self.files) as write:
 
-    def write(self, path: PathLike, *, overwrite: bool = False, cog: bool = False) -> ClassMap:
-        """Write a GeoTIFF with the legend inside it, and return the map as read from there."""
-        return self._write(path, self._tile_to_write, self.tiles(), [], overwrite, cog)
+            def keep(tile: Window, result: TileToWrite) -> None:
+                write(tile, result.arrays)
+                counts.append(result.counts)
+
+            self.runner.stream(job, tiles, keep, "Mapping", self.lazy_inputs)
+            self._counts = np.sum(counts, axis=0)
+            self._check_before_keeping()
+        return StoredMap.just_written(path, self)

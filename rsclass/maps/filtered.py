@@ -1,24 +1,48 @@
 """Lazy maps that filter another."""
 
-from typing import Any, Self
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from rsclass.base.grid import Window
-from rsclass.base.resample import padded
+from rsclass.base.window import View, Window
 from rsclass.maps.base import ClassMap
 from rsclass.maps.majority import majority
 from rsclass.maps.sieve import sieve
 from rsclass.tiling.runner import Runner
 
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
 
-class _Filter(ClassMap):
-    def __init__(self, source: ClassMap, size: int, step: dict[str, Any]) -> None:
-        self.source, self.size = source, size
-        for name in ("name", "grid", "legend", "runner", "blocks", "files", "footprint", "record_id", "scene", "notes"):
-            setattr(self, name, getattr(source, name))
-        recipe = source.recipe or {}
-        self.recipe = recipe | {"filters": [*recipe.get("filters", []), step]}
+_WORKING_BYTES = 8
+_FIRST_SIEVE_MARGIN = 16
+
+
+class _FilteredMap(ClassMap):
+    """`margin` is how far beyond a window the filter usually looks. `settings` go into the recipe."""
+
+    def __init__(self, source: ClassMap, margin: int, settings: Mapping[str, object]) -> None:
+        super().__init__(
+            name=source.name,
+            grid=source.grid,
+            blocks=source.blocks,
+            runner=source.runner,
+            provenance=source.provenance.after_filter(settings),
+        )
+        self.source = source
+        self.margin = margin
+
+    @abstractmethod
+    def _filtered(self, window: Window) -> np.ndarray: ...
+
+    def _read(self, view: View) -> np.ndarray:
+        return np.ascontiguousarray(view.thin(self._filtered(view.window)))
+
+    def lazy_inputs(self, window: Window) -> list[Delayed]:
+        return self.source.lazy_inputs(window.grown(self.margin))
 
     def run_by(self, runner: Runner) -> Self:
         changed = super().run_by(runner)
@@ -26,27 +50,39 @@ class _Filter(ClassMap):
         return changed
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
-        return self.source.tiles(extra_bytes + 8)
-
-    def _around(self, window: Window, margin: int) -> np.ndarray:
-        codes = self.legend.codes
-        return padded(self.source.read, self.grid, window.grown(margin), codes[-1], codes.dtype)
+        return self.source.tiles(extra_bytes + _WORKING_BYTES)
 
 
-class _Majority(_Filter):
-    def read(self, window: Window) -> np.ndarray:
-        codes = self.legend.codes
-        return majority(self._around(window, self.size // 2), self.size, codes[:-1], codes[-1])
+class MajorityMap(_FilteredMap):
+    """The commonest class in each `size` × `size` window."""
+
+    def __init__(self, source: ClassMap, size: int) -> None:
+        super().__init__(source, margin=size // 2, settings={"majority": size})
+        self.size = size
+
+    def _filtered(self, window: Window) -> np.ndarray:
+        around = self.source.read(window.grown(self.margin))
+        return majority(around, self.size, self.legend.mapped_codes, self.legend.nodata)
 
 
-class _Sieve(_Filter):
-    diagonal = False
+class SievedMap(_FilteredMap):
+    """Without the regions of fewer than `size` pixels."""
 
-    def read(self, window: Window) -> np.ndarray:
-        codes, margin = self.legend.codes, 16
-        while True:  # widen the margin until nothing in the window depends on what lies beyond it
-            outer = window.grown(margin).overlap(self.grid.window.grown(1))
-            index = sieve(self.legend.positions(self._around(outer, 0)), self.size, len(codes) - 1, self.diagonal)
-            if index[window.slices_in(outer)].max() < len(codes):
-                return codes.take(index[window.slices_in(outer)])
+    def __init__(self, source: ClassMap, size: int, connectivity: int) -> None:
+        super().__init__(source, margin=_FIRST_SIEVE_MARGIN, settings={"sieve": size, "connectivity": connectivity})
+        self.size = size
+        self.joins_corners = connectivity == 8
+
+    def _filtered(self, window: Window) -> np.ndarray:
+        """Widen the margin until nothing in the window depends on what lies beyond it."""
+        legend = self.legend
+        framed_grid = self.grid.window.grown(1)  # a frame of nodata shows where regions end
+        margin = self.margin
+        while True:
+            outer = window.grown(margin).overlap(framed_grid)
+            before = legend.positions(self.source.read(outer))
+            after = sieve(before, self.size, legend.nodata_position, self.joins_corners)[window.slices_in(outer)]
+            is_settled = after.max() <= legend.nodata_position
+            if is_settled:
+                return legend.codes.take(after)
             margin *= 2

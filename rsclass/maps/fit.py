@@ -1,21 +1,27 @@
-"""Whether a model fits a scene: the same bands, the same declared units, and pixels like those that trained it."""
+"""Whether a scene's pixels are like those that trained a model."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+import uuid
 from enum import Enum, auto
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rsclass.base import bands as naming
-from rsclass.base.errors import InputError, listing, require
-from rsclass.base.grid import Window
+from rsclass.base.errors import InputError, announce
+from rsclass.base.grid import Grid
 from rsclass.base.landmarks import KnownSpectra, Landmarks, checksums, landmarks_of
+from rsclass.base.window import View, Window
+from rsclass.io.chunks import task_after
 from rsclass.models import Model
 from rsclass.models.envelope import Envelope
-from rsclass.scenes.pixels import TrainingScene, read_landmarks, read_places, spread_pixels
+from rsclass.scenes.origin import TrainingScene, read_landmarks
+from rsclass.scenes.scattered import read_places, spread_pixels
 from rsclass.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
 
 _MOSTLY = 0.5
 """A scene is refused when more than this share of it is unlike every class."""
@@ -37,69 +43,16 @@ class _Kinship(Enum):
     UNKNOWN = auto()
 
 
-def with_model_bands(scene: Scene, model: Model) -> Scene:
-    """The scene with the model's bands, in the model's order."""
-    count = model.n_features_in_
-    if model.bands_ is None:
-        require(
-            len(scene.bands) == count,
-            f"The model takes {count} bands, but {scene.name} gives {len(scene.bands)}. Choose them with `bands=`.",
-        )
-        scene.require_complete()
-        return scene
-    scene.require_cloud_mask()
-    offered = scene.chosen if scene.bands_were_named else range(len(scene.product.bands))
-    found = [next((i for i in offered if band.same_as(scene.product.bands[i].id)), None) for band in model.bands_]
-    nameless = any(band.by_position for band in (*model.bands_, *scene.bands))
-    if None in found:
-        if nameless and scene.bands_were_named and len(scene.bands) == count:
-            return scene  # the user has said which bands stand for the model's
-        have = listing(scene.product.bands[i].id for i in offered)
-        remedy = "Use a scene with those, or train again."
-        if nameless:
-            remedy = "Name the matching bands, in that order, with `bands=`."
-        raise InputError(f"The model needs bands {listing(model.bands_)}, but {scene.name} gives {have}. {remedy}")
-    require(
-        not nameless or scene.bands_were_named or len(offered) == model.scene_bands_,
-        f"The model knows its bands only by position in a file of {model.scene_bands_} bands, and {scene.name} has "
-        f"{len(offered)}. Name the matching bands with `bands=`.",
-    )
-    require(
-        not scene.bands_were_named or len(offered) == count,
-        f"The model uses bands {listing(model.bands_)}, not the {len(offered)} named. "
-        "Leave out `bands=`, or train again.",
-    )
-    return scene.with_bands(found)
-
-
-def check_declared_units(scene: Scene, model: Model) -> list[str]:
-    """Refuse units that are declared to differ. Two kinds of reflectance give only a notice."""
-    trained = model.units_
-    offered = scene.product.units
-    reflectance = (naming.TOA, naming.SURFACE)
-    mismatch = f"The model was trained on {trained}, but {scene.name} is in {offered}."
-    if trained in reflectance and offered == naming.DIGITAL_NUMBERS:
-        raise InputError(f"{mismatch} Add `reflectance=True`.")
-    if trained == naming.DIGITAL_NUMBERS and offered in reflectance:
-        raise InputError(f"{mismatch} Train it with `reflectance=True`, or on a Level-2 product.")
-    if trained in reflectance and offered in reflectance and trained != offered:
-        return [f"{mismatch} The atmosphere will shift the classes."]
-    sensors = {"TM" if sensor == "ETM+" else sensor for sensor in (model.sensor_, scene.product.sensor)}
-    if trained == offered == naming.DIGITAL_NUMBERS and len(sensors) > 1:
-        raise InputError(
-            f"The model was trained on {model.sensor_} DN, which mean something else in {scene.product.sensor}. "
-            "Train and classify with `reflectance=True`."
-        )
-    return []
+def _glance_patches(grid: Grid) -> list[Window]:
+    middles = (np.arange(_GLANCE_SIDE) + 0.5) / _GLANCE_SIDE
+    centres = [Window(int(x * grid.width), int(y * grid.height), 0, 0) for y in middles for x in middles]
+    return [centre.grown(_GLANCE_MARGIN).overlap(grid.window) for centre in centres]
 
 
 def _plainly_fits(scene: Scene, envelope: Envelope) -> bool:
     """Glance at a few patches, which spares a pass over the scene in the usual case."""
-    grid = scene.grid
-    middles = (np.arange(_GLANCE_SIDE) + 0.5) / _GLANCE_SIDE
-    centres = [Window(int(x * grid.width), int(y * grid.height), 0, 0) for y in middles for x in middles]
-    patches = [centre.grown(_GLANCE_MARGIN).overlap(grid.window) for centre in centres]
-    found = [values[:, valid] for values, valid in scene.read_each(patches) if valid.any()]
+    patches = scene.read_views([View(patch) for patch in _glance_patches(scene.grid)])
+    found = [values[:, valid] for values, valid in patches if valid.any()]
     if len(found) < len(patches) / 2:
         return False
     return bool(envelope.unlike(np.hstack(found)).mean() <= _PLAINLY_FITS)
@@ -116,10 +69,10 @@ def _by_landmarks(whole: Scene, landmarks: Landmarks) -> _Kinship:
         equal = checksums(values[:, valid]) == landmarks.checksums[shared][valid]
         return _Kinship.SAME if equal.mean() >= 0.5 else _Kinship.OTHER
     home = whole.grid.place(landmarks.grid)
-    if home is not None and home.overlap(whole.grid.window) == home:
-        digest = read_landmarks(replace(whole, extent=home)).digest
+    if home is not None and whole.grid.window.contains(home):
+        digest = read_landmarks(whole.part(home)).digest
         return _Kinship.SAME if digest == landmarks.digest else _Kinship.OTHER
-    lies_between_them = home is not None and home.overlap(whole.grid.window) == whole.grid.window
+    lies_between_them = home is not None and home.contains(whole.grid.window)
     return _Kinship.UNKNOWN if lies_between_them else _Kinship.OTHER
 
 
@@ -130,12 +83,12 @@ def _spectra_in_tile(whole: Scene, known: KnownSpectra, tile: Window) -> np.ndar
 
 def _by_spectra(whole: Scene, known: KnownSpectra) -> _Kinship:
     """Look for the training pixels anywhere in the scene."""
-    found = whole.runner.collect(partial(_spectra_in_tile, whole, known), whole.tiles(24), "Comparing")
+    found = whole.collect(partial(_spectra_in_tile, whole, known), whole.tiles(24), "Comparing")
     return _Kinship.SAME if np.any(found, axis=0).all() else _Kinship.OTHER
 
 
 def _kinship(scene: Scene, model: Model) -> _Kinship:
-    whole = replace(scene, extent=scene.product.grid.window, keep=())
+    whole = scene.whole()
     if isinstance(model.origin_, KnownSpectra):
         return _by_spectra(whole, model.origin_)
     landmarks = landmarks_of(model.origin_)
@@ -147,12 +100,17 @@ def _could_be_stored_as(pixels: np.ndarray, dtype: str) -> bool:
         return np.array_equal(pixels.astype(dtype), pixels)
 
 
+def _envelope_to_check(scene: Scene, model: Model) -> Envelope | None:
+    """None for an estimator that was fitted elsewhere, and for the very scene that a model was just fitted on."""
+    if isinstance(model.origin_, TrainingScene) and model.origin_.is_source_of(scene):
+        return None
+    return model.envelope_
+
+
 def check_fit(scene: Scene, model: Model) -> list[str]:
     """Refuse a scene that is mostly unlike the training pixels, unless it is or may be the one that they are from."""
-    envelope = model.envelope_
-    if envelope is None:  # an estimator that was fitted elsewhere
-        return []
-    if isinstance(model.origin_, TrainingScene) and model.origin_.is_source_of(scene):
+    envelope = _envelope_to_check(scene, model)
+    if envelope is None:
         return []
     if _plainly_fits(scene, envelope):
         return []
@@ -173,3 +131,15 @@ def check_fit(scene: Scene, model: Model) -> list[str]:
         "another season or atmosphere, unmasked cloud, or land cover that has no class. "
         "Train on this scene, or add `same_units=True` to go on."
     )
+
+
+def _check_and_announce(scene: Scene, model: Model) -> None:
+    announce(check_fit(scene, model))
+
+
+def deferred_checks(scene: Scene, model: Model) -> list[Delayed]:
+    """For a scene in a dask graph, `check_fit` as a task of that graph, where it shares its chunks with the map's."""
+    inputs = [chunk for patch in _glance_patches(scene.grid) for chunk in scene.lazy_inputs(patch)]
+    if not inputs or _envelope_to_check(scene, model) is None:
+        return []
+    return [task_after(inputs, partial(_check_and_announce, scene, model), key=f"check-fit-{uuid.uuid4().hex}")]

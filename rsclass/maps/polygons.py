@@ -9,17 +9,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 from affine import Affine
 
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
-from rsclass.base.resample import padded
+from rsclass.base.window import Window
 from rsclass.kernels.spatial import Regions, regions
 from rsclass.maps.base import ClassMap
 from rsclass.maps.outlines import Corners, find_corners, rings_through
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
 
 _STRIP_PIXELS = 2**19
 _STRIPS_AT_ONCE = 4
@@ -116,7 +120,7 @@ def _strip_totals(found: Regions, grid: Grid, window: Window) -> Totals:
 def _trace(class_map: ClassMap, window: Window) -> _Strip:
     legend = class_map.legend
     with_row_above = Window(window.col, window.row - 1, window.width, window.height + 1)
-    codes = padded(class_map.read, class_map.grid, with_row_above, legend.nodata, legend.code_dtype)
+    codes = class_map.read(with_row_above)
     positions = legend.positions(codes)
     found = regions(positions, diagonal=False)
     return _Strip(
@@ -194,13 +198,17 @@ def _strip_windows(grid: Grid) -> list[Window]:
 def polygon_batches(class_map: ClassMap) -> Iterator[Polygons]:
     """A polygon for each region of pixels that share an edge and a class. Their order depends on the map alone."""
     runner = class_map.runner
+
+    def inputs(window: Window) -> list[Delayed]:
+        return class_map.lazy_inputs(window.grown(1))
+
     windows = _strip_windows(class_map.grid)
     trace = partial(_trace, class_map)
     joiner = _Joiner(class_map.legend.nodata_position, class_map.grid.transform)
     ready: list[Polygons] = []
     for start in range(0, len(windows), _STRIPS_AT_ONCE):
         group = windows[start : start + _STRIPS_AT_ONCE]
-        ready += [joiner.add(strip) for strip in runner.quiet().collect(trace, group, "")]
+        ready += [joiner.add(strip) for strip in runner.quiet().collect(trace, group, "", inputs)]
         done = start + len(group)
         if done == len(windows) or sum(map(len, ready)) >= _BATCH_POLYGONS:
             yield Polygons.joined(ready)

@@ -2,105 +2,178 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from rsclass.base.errors import require
-from rsclass.base.grid import Window
 from rsclass.base.sources import PathLike
-from rsclass.io.arrays import lazy_array
+from rsclass.base.window import Shape, View, Window
+from rsclass.io.arrays import LazyRaster
 from rsclass.io.geotiff import Layout
-from rsclass.maps.base import ClassMap
+from rsclass.io.raster_out import RasterOutput
+from rsclass.maps.base import ClassMap, TileToWrite
+from rsclass.maps.provenance import Provenance
 from rsclass.models import Model
 from rsclass.models.confidence import Confidence
 from rsclass.models.decision import Decision
-from rsclass.scenes.scene import Scene, no_valid_pixel
+from rsclass.scenes.layer import Pixels
+from rsclass.scenes.scene import Scene
 
 if TYPE_CHECKING:
     import xarray
+    from dask.delayed import Delayed
+
+Evidence = Literal["probabilities", "confidence"]
+"""The rasters of floats that can be made beside the map."""
 
 _BLOCK_VALUES = 2**19
-LAYERS = ("probabilities", "confidence")
+"""Scores take eight bytes a class, so they are made for about so many values at a time."""
+_LEAST_BLOCK_PIXELS = 4096
+_FLOAT_BYTES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Prediction:
+    """`(rows, columns)` codes, and `(bands, rows, columns)` float32 values with NaN for nodata."""
+
+    codes: np.ndarray
+    evidence: dict[Evidence, np.ndarray]
 
 
 class PredictedMap(ClassMap):
-    """What `classify` and `cluster` return. It can also give probabilities and confidence."""
+    """What `classify` and `cluster` return: a `ClassMap` that can also give probabilities and confidence.
 
-    scene: Scene
-    model: Model
+    `checks` are dask tasks that must pass before any pixel is predicted.
+    """
 
-    def __init__(self, scene: Scene, model: Model, decision: Decision) -> None:
-        self.scene, self.model, self.decision, self.legend = scene, model, decision, model.legend_
-        self.name, self.grid, self.runner, self.blocks = (scene.name, scene.grid, scene.runner, scene.product.blocks)
-        self.files, self.notes = (*scene.files, *model.files_), model.notes_
-        self.footprint = model.footprint_
-        self.record_id = model.record_id_
+    def __init__(self, scene: Scene, model: Model, decision: Decision, checks: Sequence[Delayed] = ()) -> None:
+        provenance = Provenance(
+            legend=model.legend_,
+            notes=tuple(model.notes_),
+            footprint=model.footprint_,
+            record_id=model.record_id_,
+            files=(*scene.files, *model.files_),
+            scene=scene,
+            model=model,
+        )
+        super().__init__(
+            name=scene.name, grid=scene.grid, blocks=scene.blocks, runner=scene.runner, provenance=provenance
+        )
+        self.decision = decision
+        self._checks = list(checks)
+
+    @property
+    def scene(self) -> Scene:
+        assert self.provenance.scene is not None
+        return self.provenance.scene
+
+    @property
+    def model(self) -> Model:
+        """The fitted model."""
+        assert self.provenance.model is not None
+        return self.provenance.model
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
         return self.scene.tiles(extra_bytes)
 
-    def _band_names(self, layer: str) -> list[str]:
-        if layer == "probabilities":
-            return self.legend.names
-        return Confidence.names(self.model)
+    def lazy_inputs(self, window: Window) -> list[Delayed]:
+        return [*self._checks, *self.scene.lazy_inputs(window.grown(self.decision.margin))]
 
-    def compute(self, window: Window, layers: tuple[str, ...] = ()) -> list[np.ndarray]:
-        """The labels of a window, then each of `layers` as float32 with NaN for nodata."""
-        codes, margin, wanted = self.legend.codes, self.decision.margin, dict.fromkeys(layers, True)
-        outer = window.grown(margin).overlap(self.grid.window)
-        values, valid = self.scene.read(outer)
-        labels = np.full(window.shape, codes[-1])
-        extras = [np.full((len(self._band_names(layer)), *window.shape), np.nan, np.float32) for layer in layers]
-        # Scores take eight bytes a class, so they are made in blocks. Whole rows need no copy of the values.
-        pixels = max(4096, _BLOCK_VALUES // max(len(codes), len(values) * (self.model.reduction_.matrix is not None)))
-        shape = (max(1, pixels // window.width), window.width)
-        if margin:
-            shape = (height := min(window.height, 256 if pixels > 2**15 else 128), max(128, pixels // height))
-        for block in window.split(*shape):
-            padded = block.grown(margin).overlap(outer)
-            counts = valid[padded.slices_in(outer)]
-            if not counts.any():
+    def _band_names(self, kind: Evidence) -> list[str]:
+        return self.legend.names if kind == "probabilities" else Confidence.names(self.model)
+
+    def _blocks(self, window: Window) -> Iterator[Window]:
+        """Whole rows need no copy of the values. With a margin, squarer blocks repeat less work."""
+        projected_bands = 0 if self.model.reduction_.matrix is None else len(self.scene.layers)
+        pixels = max(_LEAST_BLOCK_PIXELS, _BLOCK_VALUES // max(len(self.legend.codes), projected_bands))
+        if not self.decision.margin:
+            return window.split(max(1, pixels // window.width), window.width)
+        height = min(window.height, 256 if pixels > 2**15 else 128)
+        return window.split(height, max(128, pixels // height))
+
+    def _blank(self, shape: Shape, kinds: Sequence[Evidence]) -> _Prediction:
+        evidence = {kind: np.full((len(self._band_names(kind)), *shape), np.nan, np.float32) for kind in kinds}
+        return _Prediction(self._nodata(shape), evidence)
+
+    def _predict(self, pixels: Pixels, outer: Window, window: Window, kinds: Sequence[Evidence] = ()) -> _Prediction:
+        """Predict a window from the pixels of `outer`, which holds it and its margin."""
+        prediction = self._blank(window.shape, kinds)
+        for block in self._blocks(window):
+            padded = block.grown(self.decision.margin).overlap(outer)
+            valid = pixels.valid[padded.slices_in(outer)]
+            if not valid.any():
                 continue
-            outcome = self.decision.decide(self.model, values[padded.slices_in(outer)], counts, **wanted)
-            core, target = block.slices_in(padded), block.slices_in(window)
-            labels[target] = outcome.codes.reshape(padded.shape)[core]
-            for layer, extra in zip(layers, extras):
-                np.copyto(
-                    extra[target], outcome.layer(layer).reshape(-1, *padded.shape)[core], "same_kind", counts[core]
-                )
-        return [labels, *extras]
+            outcome = self.decision.decide(
+                self.model,
+                pixels.values[padded.slices_in(outer)],
+                valid,
+                probabilities="probabilities" in kinds,
+                confidence="confidence" in kinds,
+            )
+            core = block.slices_in(padded)
+            target = block.slices_in(window)
+            prediction.codes[target] = outcome.codes.reshape(padded.shape)[core]
+            for kind, out in prediction.evidence.items():
+                found = outcome.layer(kind).reshape(-1, *padded.shape)
+                np.copyto(out[target], found[core], casting="same_kind", where=valid[core])
+        return prediction
 
-    def read(self, window: Window) -> np.ndarray:
-        return self.compute(window)[0]
+    def _predict_window(self, window: Window, kinds: Sequence[Evidence] = ()) -> _Prediction:
+        outer = window.grown(self.decision.margin).overlap(self.grid.window)
+        return self._predict(self.scene.read(outer), outer, window, kinds)
 
-    def _read_layer(self, layer: str, window: Window) -> np.ndarray:
-        return self.compute(window, (layer,))[1]
+    def _read(self, view: View) -> np.ndarray:
+        if self.decision.margin:
+            return np.ascontiguousarray(view.thin(self._predict_window(view.window).codes))
+        thinned = Window(0, 0, view.shape.width, view.shape.height)
+        return self._predict(self.scene.read(view.window, step=view.step), thinned, thinned).codes
 
-    def _lazy_layer(self, layer: str) -> xarray.DataArray:
-        names, attrs = self._band_names(layer), {"_FillValue": np.float32("nan")}
-        read = partial(self._read_layer, layer)
-        return lazy_array(read, self.tiles(4 * len(names)), self.grid, np.float32, names, attrs).rename(layer)
+    def _read_evidence(self, kind: Evidence, window: Window) -> np.ndarray:
+        return self._predict_window(window, [kind]).evidence[kind]
+
+    def _evidence_array(self, kind: Evidence) -> xarray.DataArray:
+        names = self._band_names(kind)
+        raster = LazyRaster(
+            grid=self.grid,
+            tiles=self.tiles(_FLOAT_BYTES * len(names)),
+            dtype=np.dtype(np.float32),
+            read=partial(self._read_evidence, kind),
+            lazy_inputs=self.lazy_inputs,
+            bands=names,
+        )
+        return raster.to_xarray(kind, {"_FillValue": np.float32("nan")})
 
     def probabilities(self) -> xarray.DataArray:
-        """A lazy DataArray with a band for each class; for fuzzy k-means, the memberships."""
-        return self._lazy_layer("probabilities")
+        """A lazy `(band, y, x)` DataArray with a band for each class; for fuzzy k-means, the memberships.
+
+        Examples
+        --------
+        >>> clusters = rsclass.cluster("scenes/olinda.tif", rsclass.FuzzyKMeans(3))
+        >>> round(float(clusters.probabilities()[:, 0, 0].sum()), 6)
+        1.0
+        """
+        return self._evidence_array("probabilities")
 
     def confidence(self) -> xarray.DataArray:
-        """The winner's posterior, its margin over the runner-up and, for Gaussian methods, its typicality."""
-        return self._lazy_layer("confidence")
+        """A lazy `(band, y, x)` DataArray of how sure each pixel's class is.
 
-    def _layers_to_write(self, layers: tuple[str, ...], tile: Window) -> list[np.ndarray]:
-        results = self.compute(tile, layers)
-        for layer in results[1:]:  # steps of 1.2e-7: the digits of tinier values would double the file
-            layer += 1
-            layer -= 1
-        return [*results, self.count(results[0])]
+        Its bands are the winner's posterior, its margin over the runner-up and, for Gaussian methods, its typicality.
+        """
+        return self._evidence_array("confidence")
 
-    def _take_counts(self, counts: list[np.ndarray]) -> None:
-        super()._take_counts(counts)
-        require(self.counts[:-1].any(), no_valid_pixel(self.scene))
+    def _tile_with_evidence(self, kinds: Sequence[Evidence], tile: Window) -> TileToWrite:
+        prediction = self._predict_window(tile, kinds)
+        for values in prediction.evidence.values():  # round to steps of 1.2e-7: tinier digits would double the file
+            values += 1
+            values -= 1
+        return TileToWrite([prediction.codes, *prediction.evidence.values()], self._count(prediction.codes))
+
+    def _check_before_keeping(self) -> None:
+        require(self.pixels_by_class.any(), self.scene.no_valid_pixel)
 
     def write(
         self,
@@ -111,8 +184,12 @@ class PredictedMap(ClassMap):
         probabilities: PathLike | None = None,
         confidence: PathLike | None = None,
     ) -> ClassMap:
-        """Write the map and, in the same pass, the files named by `probabilities` and `confidence`."""
-        paths = {layer: file for layer, file in zip(LAYERS, (probabilities, confidence)) if file is not None}
-        others: Any = [(file, Layout(np.float32, np.nan, self._band_names(layer))) for layer, file in paths.items()]
-        tiles = self.tiles(sum(4 * len(layout.descriptions) for _, layout in others))
-        return self._write(path, partial(self._layers_to_write, tuple(paths)), tiles, others, overwrite, cog)
+        """Do what `ClassMap.write` does and, in the same pass, write the files of `probabilities` and `confidence`."""
+        named: dict[Evidence, PathLike | None] = {"probabilities": probabilities, "confidence": confidence}
+        paths = {kind: file for kind, file in named.items() if file is not None}
+        others = [
+            RasterOutput(file, Layout(np.float32, np.nan, self._band_names(kind))) for kind, file in paths.items()
+        ]
+        bands = sum(len(output.layout.descriptions) for output in others)
+        job = partial(self._tile_with_evidence, list(paths))
+        return self._write(path, job, self.tiles(_FLOAT_BYTES * bands), others=others, overwrite=overwrite, cog=cog)

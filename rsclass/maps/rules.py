@@ -6,8 +6,6 @@ import os
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
-import numpy as np
-
 from rsclass.base.legend import Legend
 from rsclass.base.sources import PathLike
 from rsclass.io.losses import read_loss
@@ -28,10 +26,10 @@ class DecisionOptions(TypedDict, total=False):
     max_distance: float | None
 
 
-def _loss_matrix(loss: LossSource | None, legend: Legend, encoding: str | None) -> np.ndarray | None:
+def _loss_matrix(loss: LossSource | None, legend: Legend, encoding: str | None) -> ArrayLike | None:
     if isinstance(loss, str | os.PathLike):
         return read_loss(loss, len(legend), partial(find_classes, legend, where=str(loss)), encoding)
-    return None if loss is None else np.asarray(loss, float)
+    return loss
 
 
 def decision_for(
@@ -45,7 +43,7 @@ def decision_for(
     encoding: str | None = None,
 ) -> Decision:
     """The rule for a model of these classes. A file of losses is read in `encoding`."""
-    return Decision(
+    return Decision.of(
         context=context,
         loss=_loss_matrix(loss, legend, encoding),
         reject_alpha=reject_alpha,

@@ -10,8 +10,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 
+from rsclass.base.colors import rgb
 from rsclass.base.grid import Grid
-from rsclass.base.legend import Legend, rgb
+from rsclass.base.legend import Legend
 from rsclass.plots.figures import add_legend, as_png, new_figure
 
 _OPAQUE = 255

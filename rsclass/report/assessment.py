@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rsclass.base.errors import InputError
+from rsclass.base.plain import plain
 from rsclass.report.accuracy import Accuracy
 from rsclass.report.document import Report
 from rsclass.report.error_places import ErrorPlaces
-from rsclass.report.result import plain
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from rsclass.base.plain import plain
 from rsclass.base.sources import PathLike
 from rsclass.io.outputs import require_suffix, write_file
 from rsclass.report import forms
 from rsclass.report.forms import Picture
-from rsclass.report.result import Json, Result, plain
+from rsclass.report.result import Json, Result
 from rsclass.report.run import Run
 from rsclass.report.tables import Section, Wording
 

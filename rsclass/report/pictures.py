@@ -14,8 +14,9 @@ from rsclass.models.statistics import ClassStatistics
 from rsclass.report.error_places import ErrorPlaces
 from rsclass.report.forms import AFTER_RESULTS, AT_TOP, Picture
 from rsclass.report.methods import MethodRanking
-from rsclass.report.preview import Preview, composite
+from rsclass.report.preview import Preview
 from rsclass.samples.samples import Samples
+from rsclass.scenes.false_color import composite
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.pixels import draw_pixels
 from rsclass.scenes.scene import Scene

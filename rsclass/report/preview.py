@@ -1,85 +1,55 @@
-"""False-colour pictures of a scene."""
+"""A false-colour picture of a scene, with its ROIs."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from rsclass.base import bands as naming
-from rsclass.base.errors import announce, require
-from rsclass.base.grid import Window
+from rsclass.base.errors import announce
 from rsclass.base.sources import PathLike
+from rsclass.base.window import View, Window
 from rsclass.io import geotiff
 from rsclass.io.outputs import check_outputs, require_suffix, write_file
-from rsclass.maps.base import thin, thumbnail, write_rasters
+from rsclass.io.raster_out import RasterOutput, raster_writer
 from rsclass.samples.labels import Labels
-from rsclass.scenes.scene import Scene, no_valid_pixel
+from rsclass.scenes.false_color import Stretch, read_floats, thumbnail
+from rsclass.scenes.scene import Scene
 
 SUFFIXES = (".png", *geotiff.SUFFIXES)
-_COMPOSITES = (("swir2", "nir", "red"), ("swir1", "nir", "red"), ("nir", "red", "green"), ("red", "green", "blue"))
+
+_FLOAT_BYTES = 12
+_NO_CLASS = -1
 
 
-def composite(scene: Scene, rgb: str | Sequence[str | int] | None = None) -> Scene:
-    """The scene's red, green and blue: by default TM 7-4-3, or the nearest that it has."""
-    ids = [band.id for band in scene.product.bands]
-    if rgb is not None:
-        if isinstance(rgb, str) and rgb.isdigit() and len(rgb) == 3:
-            rgb = list(rgb)
-        chosen = naming.choose(ids, rgb, scene.name, repeats=True)
-        require(len(chosen) == 3, f"`rgb=` takes three bands, such as 7,4,3, not {len(chosen)}.")
-        return scene.with_bands(chosen)
-    roles = {ids[i].role: i for i in scene.chosen}
-    usual = next(([roles[role] for role in wish] for wish in _COMPOSITES if set(wish) <= set(roles)), None)
-    last = len(scene.chosen) - 1
-    return scene.with_bands(usual or [scene.chosen[round(last * place)] for place in (1, 0.6, 0.2)])
+def _tile_bytes(scene: Scene, stretch: Stretch, tile: Window) -> np.ndarray:
+    return stretch.apply(read_floats(scene, View(tile)))
 
 
-def _read_floats(scene: Scene, window: Window) -> np.ndarray:
-    values, valid = scene.read(window)
-    return np.where(valid, values, np.float32("nan")).astype(np.float32, copy=False)
+def _classes_in_tile(labels: Labels, step: int, tile: Window) -> tuple[np.ndarray, np.ndarray]:
+    """The picture's pixels that hold a labelled one, however small its ROI, by flat position; and their classes."""
+    hits = labels.hits(tile)
+    rows, cols = tile.rows_and_cols(hits.positions)
+    width = View(labels.grid.window, step).shape.width
+    positions, firsts = np.unique(rows // step * width + cols // step, return_index=True)
+    return positions, labels.classes[hits.rois[firsts]]
 
 
-def _read_thinned(scene: Scene, step: int, tile: Window) -> np.ndarray:
-    values, valid = (thin(layer, tile, step) for layer in scene.read(tile))
-    return np.where(valid, values, np.nan).astype(np.float32)
-
-
-def _stretched(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    """Bytes from 1 to 255 between the limits, and 0 for NaN."""
-    low, high = limits.astype(np.float32)[:, :, None, None]
-    scaled = (values - low) * (254 / np.where(high > low, high - low, 1))
-    return np.fmax(scaled.clip(0, 254, out=scaled) + 1.5, 0, out=scaled).astype(np.uint8)
-
-
-def _tile_bytes(scene: Scene, limits: np.ndarray, tile: Window) -> list[np.ndarray]:
-    return [_stretched(_read_floats(scene, tile), limits)]
-
-
-def _outline_tile(labels: Labels, step: int, tile: Window) -> np.ndarray:
-    """Class positions from 1, kept even where an ROI is smaller than a pixel of the picture."""
-    hits, top, left = labels.hits(tile), -tile.row % step, -tile.col % step
-    out = np.zeros((len(range(top, tile.height, step)), len(range(left, tile.width, step))), np.int16)
-    rows, cols = np.divmod(hits.positions, tile.width)
-    if out.size:
-        out[((rows - top) // step).clip(0), ((cols - left) // step).clip(0)] = labels.classes[hits.rois] + 1
-    return out
-
-
-def _edges(inside: np.ndarray, step: int) -> np.ndarray:
-    """Segments along the pixel edges between a mask's inside and outside."""
-    padded = np.pad(inside, 1)
-    upright = np.argwhere(padded[1:-1, 1:] != padded[1:-1, :-1])[:, None, ::-1] + np.array([[0, 0], [0, 1]])
-    level = np.argwhere(padded[1:, 1:-1] != padded[:-1, 1:-1])[:, None, ::-1] + np.array([[0, 0], [1, 0]])
-    return np.concatenate([upright, level]) * step
+def _edges(inside: np.ndarray) -> np.ndarray:
+    """`(segments, 2 ends, x and y)` lines along the pixel edges between a mask's inside and outside."""
+    framed = np.pad(inside, 1)
+    upright_starts = np.argwhere(framed[1:-1, 1:] != framed[1:-1, :-1])[:, None, ::-1]
+    level_starts = np.argwhere(framed[1:, 1:-1] != framed[:-1, 1:-1])[:, None, ::-1]
+    downward = np.array([[0, 0], [0, 1]])
+    rightward = np.array([[0, 0], [1, 0]])
+    return np.concatenate([upright_starts + downward, level_starts + rightward])
 
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """Three bands stretched between their 2nd and 98th percentiles. It shows itself in a notebook."""
+    """Three bands stretched between their 2nd and 98th percentiles; see `preview`. It shows itself in a notebook."""
 
     scene: Scene
     step: int
@@ -89,48 +59,65 @@ class Preview:
     def bands(self) -> str:
         return "-".join(band.name for band in self.scene.bands)
 
-    def _thumbnail(self) -> tuple[np.ndarray, np.ndarray]:
-        scene = self.scene
-        values = thumbnail(partial(_read_thinned, scene, self.step), scene.tiles(), scene.grid, scene.runner, self.step)
-        known = values.reshape(3, -1).compress(np.isfinite(values[0]).ravel(), axis=1)
-        require(known.size, no_valid_pixel(scene))
-        return values, np.percentile(known[:, :: known.shape[1] // 200_000 + 1], [2, 98], axis=1)
+    @property
+    def _files(self) -> list[str]:
+        return [*self.scene.files, *(self.labels.files if self.labels else ())]
 
     def to_numpy(self) -> np.ndarray:
         """`(rows, columns, 4)` bytes of red, green, blue and opacity."""
-        image = _stretched(*self._thumbnail())
-        return np.dstack([*image, (image[0] > 0) * np.uint8(255)])
+        values = thumbnail(self.scene, self.step)
+        red, green, blue = Stretch.of(self.scene, values).apply(values)
+        opacity = (red > 0) * np.uint8(255)
+        return np.dstack([red, green, blue, opacity])
+
+    def _outlines(self, labels: Labels) -> list[np.ndarray]:
+        """The edges of each class, in the scene's pixels."""
+        classes = np.full(View(labels.grid.window, self.step).shape, _NO_CLASS, np.int16)
+        job = partial(_classes_in_tile, labels, self.step)
+        tiles = labels.touching(self.scene.tiles())
+        for positions, found in self.scene.runner.collect(job, tiles, "Drawing", labels.lazy_inputs):
+            classes.put(positions, found)
+        return [_edges(classes == position) * self.step for position in range(len(labels.legend))]
 
     def to_png(self, width: float = 10) -> bytes:
         """The picture; with ROIs, a figure of that width in inches with their outlines and a legend."""
-        scene, image, labels = self.scene, self.to_numpy(), self.labels
-        if labels is None:
+        image = self.to_numpy()
+        if self.labels is None:
             from PIL import Image
 
-            Image.fromarray(image).save(out := io.BytesIO(), "png", compress_level=1)
-            return out.getvalue()
+            content = io.BytesIO()
+            Image.fromarray(image).save(content, "png", compress_level=1)
+            return content.getvalue()
         from rsclass.plots import maps
 
-        classes = thumbnail(
-            partial(_outline_tile, labels, self.step), scene.tiles(), scene.grid, scene.runner, self.step
-        )
-        edges = [_edges(classes == k + 1, self.step) for k in range(len(labels.legend))]
-        return maps.scene_with_rois(maps.Overview(image, self.step, scene.grid), labels.legend, edges, width)
+        outlines = self._outlines(self.labels)
+        overview = maps.Overview(image, self.step, self.scene.grid)
+        return maps.scene_with_rois(overview, self.labels.legend, outlines, width)
 
     def _repr_png_(self) -> bytes:
         return self.to_png(8)
 
     def write(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a PNG, or a georeferenced GeoTIFF at full resolution to draw ROIs on."""
-        scene, files = self.scene, [*self.scene.files, *(self.labels.files if self.labels else ())]
         suffix = require_suffix(path, SUFFIXES, "a preview")
-        check_outputs([path], overwrite, files)
+        check_outputs([path], overwrite, self._files)
         if suffix == ".png":
-            write_file(path, self.to_png(), overwrite, files)
-            return
-        announce(
-            ["ROIs are outlined only in a PNG. In QGIS, add them as a layer over the GeoTIFF."] * bool(self.labels)
-        )
+            write_file(path, self.to_png(), overwrite, self._files)
+        else:
+            self._write_geotiff(path, overwrite)
+
+    def _write_geotiff(self, path: PathLike, overwrite: bool) -> None:
+        if self.labels:
+            announce(["ROIs are outlined only in a PNG. In QGIS, add them as a layer over the GeoTIFF."])
+        scene = self.scene
+        stretch = Stretch.of(scene, thumbnail(scene, self.step))
         layout = geotiff.Layout(np.uint8, 0, [band.description for band in scene.bands], rgb=True)
-        job = partial(_tile_bytes, scene, self._thumbnail()[1])
-        write_rasters([(path, layout)], job, scene.tiles(12), scene.grid, scene.runner, "Writing", overwrite, files)
+        tiles = scene.tiles(_FLOAT_BYTES)
+        storage = geotiff.Storage(tiles[0].shape, threads=scene.runner.threads)
+        output = RasterOutput(path, layout)
+        with raster_writer([output], scene.grid, storage, overwrite=overwrite, inputs=self._files) as write:
+
+            def keep(tile: Window, values: np.ndarray) -> None:
+                write(tile, [values])
+
+            scene.runner.stream(partial(_tile_bytes, scene, stretch), tiles, keep, "Writing", scene.lazy_inputs)

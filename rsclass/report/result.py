@@ -1,11 +1,7 @@
 """What every subject of a report provides."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
-
-import numpy as np
 
 from rsclass.report.tables import Section
 
@@ -27,18 +23,3 @@ class Result(ABC):
     def caveats(self) -> Iterator[Section]:
         """Sections to be read before any figure. They open the report."""
         return iter(())
-
-
-def plain(value: object) -> Any:
-    """The value in JSON's own types, with None for NaN."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
-    return str(value)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rsclass._version import __version__
-from rsclass.report.result import Json, plain
+from rsclass.base.plain import plain
+from rsclass.report.result import Json
 from rsclass.report.tables import Section, facts
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rsclass.base.grid import LONLAT, Grid
+from rsclass.base.crs import LONLAT
+from rsclass.base.grid import Grid
 from rsclass.base.sources import PathLike
 from rsclass.io.csv_out import as_csv
 from rsclass.io.outputs import check_outputs, require_suffix, write_file

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
-from rsclass.base.grid import Grid, crs_name
+from rsclass.base.crs import crs_name
+from rsclass.base.grid import Grid
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Section, facts, percent
+from rsclass.scenes.products.product import Acquisition
 from rsclass.scenes.scene import Scene
 
 
@@ -20,12 +22,11 @@ class PixelSize(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class SceneDescription(Result):
-    """`details` are what a product's metadata adds, such as its satellite and date."""
-
     name: str
     grid: Grid
     sensor: str | None
-    details: Mapping[str, str | int | None]
+    acquisition: Acquisition | None
+    quality_band: str | None
     bands: Sequence[str]
     other_bands: Sequence[str]
     dtype: str
@@ -42,13 +43,14 @@ class SceneDescription(Result):
             name=scene.name,
             grid=scene.grid,
             sensor=product.sensor,
-            details=product.details,
+            acquisition=product.acquisition,
+            quality_band=product.quality_name,
             bands=[str(band) for band in scene.bands],
-            other_bands=[str(band.id) for position, band in enumerate(product.bands) if position not in scene.chosen],
+            other_bands=[str(band.id) for band in product.bands if band.id not in scene.bands],
             dtype=scene.dtype.name,
             units=product.units,
-            nodata=[value for band in scene.stored for value in band.nodata],
-            zeros_are_fill=scene.guess_fill,
+            nodata=[value for band in scene.stored_bands for value in band.nodata],
+            zeros_are_fill=any(band.may_guess_fill for band in scene.stored_bands),
             cloud_share=scene.cloud_share(),
         )
 
@@ -65,9 +67,13 @@ class SceneDescription(Result):
             return "none declared; 0 in every band is fill"
         return "none declared"
 
-    def _detail(self, name: str) -> str | None:
-        value = self.details.get(name)
-        return None if value is None else str(value)
+    @property
+    def _product_json(self) -> Json:
+        """What a product adds. An image has none of these keys."""
+        known = asdict(self.acquisition) if self.acquisition else {}
+        if self.quality_band:
+            known["quality"] = self.quality_band
+        return known
 
     def to_json(self) -> Json:
         grid = self.grid
@@ -82,7 +88,7 @@ class SceneDescription(Result):
             "bounds": grid.bounds,
             "extent": grid.extent,
             "sensor": self.sensor,
-            **self.details,
+            **self._product_json,
             "bands": self.bands,
             "other_bands": self.other_bands,
             "dtype": self.dtype,
@@ -93,22 +99,24 @@ class SceneDescription(Result):
         return {"scene": scene}
 
     def sections(self) -> Iterator[Section]:
+        acquisition = self.acquisition
+        collection = acquisition and acquisition.collection
         rows = facts(
             {
                 "Name": self.name,
                 "Size": f"{self.grid.width} × {self.grid.height} pixels",
                 "Pixel size": f"{self.pixel_size.width:.6g} × {self.pixel_size.height:.6g}",
                 "Extent": self.grid.extent,
-                "Satellite": self._detail("satellite"),
+                "Satellite": acquisition.satellite if acquisition else None,
                 "Sensor": self.sensor,
-                "Date": self._detail("date"),
-                "Level": self._detail("level"),
-                "Collection": self._detail("collection"),
+                "Date": acquisition.date if acquisition else None,
+                "Level": str(acquisition.level) if acquisition else None,
+                "Collection": str(collection) if collection else None,
                 "Bands used": ", ".join(self.bands),
                 "Other bands": ", ".join(self.other_bands) or None,
                 "Values": f"{self.dtype}, {self.units}",
                 "Nodata": self._nodata_text,
-                "QA band": self._detail("quality"),
+                "QA band": self.quality_band,
                 "Cloud, cirrus and shadow": None if self.cloud_share is None else percent(self.cloud_share),
             }
         )

@@ -66,7 +66,7 @@ def summary_of(class_map: ClassMap | None, assessment: Assessment | None, sample
         notes += assessment.run.notes or ()
         files += assessment.files
     if class_map is not None:
-        settings |= class_map.recipe or {}
+        settings |= class_map.provenance.recipe
         notes += class_map.notes
         files += class_map.files
     return Report(

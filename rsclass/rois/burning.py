@@ -6,8 +6,9 @@ import shapely
 from affine import Affine
 from rasterio.features import rasterize
 
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
+from rsclass.base.window import Window
 from rsclass.rois.features import BurnRule
 from rsclass.rois.placing import ROUNDING, on_grid
 

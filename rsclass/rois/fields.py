@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from rsclass.base.legend import parse_color
+from rsclass.base.colors import parse_color
 from rsclass.rois import field_names
 from rsclass.rois.class_field import Attributes, ClassFields
 from rsclass.rois.columns import Column, as_whole_number, cell_text

@@ -10,8 +10,9 @@ import numpy as np
 import shapely
 from rasterio.crs import CRS
 
+from rsclass.base.crs import crs_name, describe_extent
 from rsclass.base.errors import InputError, require
-from rsclass.base.grid import Grid, crs_name, describe_extent
+from rsclass.base.grid import Grid
 from rsclass.rois.features import Features, parse_crs
 from rsclass.rois.options import RoiOptions
 

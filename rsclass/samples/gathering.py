@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import InputError, announce, counted, require
-from rsclass.base.grid import Window
 from rsclass.base.runs import Runs
+from rsclass.base.window import Window
 from rsclass.samples.labels import Labels
 from rsclass.samples.samples import LostPixels, Samples
+from rsclass.scenes.clouds import masks_clouds, read_clouds
 from rsclass.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
 
 _MOST_REASONS = 3
 
@@ -72,8 +77,8 @@ def _read_tile(scene: Scene, labels: Labels, tile: Window) -> _Reading:
     hits = labels.hits(tile)
     values, valid = scene.read_at(tile, hits.positions)
     cloudy = np.zeros(len(valid), bool)
-    if scene.mask_clouds and scene.product.quality and not valid.all():
-        cloudy = scene.clouds(tile)[0].take(hits.positions)
+    if masks_clouds(scene) and not valid.all():
+        cloudy = read_clouds(scene, tile).cloudy.take(hits.positions)
     rows, cols = tile.rows_and_cols(hits.positions[valid])
     return _Reading(
         values=values.compress(valid, axis=1),
@@ -89,7 +94,11 @@ def _read_tile(scene: Scene, labels: Labels, tile: Window) -> _Reading:
 
 def _read(scene: Scene, labels: Labels) -> _Reading:
     tiles = labels.touching(scene.tiles())
-    return _Reading.join(scene.runner.collect(partial(_read_tile, scene, labels), tiles, "Reading ROIs"))
+
+    def inputs(tile: Window) -> list[Delayed]:
+        return scene.lazy_inputs(tile) + labels.lazy_inputs(tile)
+
+    return _Reading.join(scene.runner.collect(partial(_read_tile, scene, labels), tiles, "Reading ROIs", inputs))
 
 
 def _split_into_patches(reading: _Reading, labels: Labels) -> None:

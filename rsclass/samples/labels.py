@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import counted, listing
-from rsclass.base.grid import Grid, Window
+from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.base.resample import resample
 from rsclass.base.runs import OwnedPixels, Runs
+from rsclass.base.window import Window
 from rsclass.maps.base import ClassMap
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
 
 
 class RoiKind(IntEnum):
@@ -136,6 +141,10 @@ class Labels:
         if self.masks:
             return tiles
         return [tile for tile in tiles if len(self.runs.within(tile))]
+
+    def lazy_inputs(self, tile: Window) -> list[Delayed]:
+        """The chunks of masks that dask must compute before `hits` can be found."""
+        return [chunk for mask in self.masks for chunk in mask.class_map.lazy_inputs_on(self.grid, tile)]
 
     def hits(self, tile: Window, every_point: bool = False) -> Hits:
         """Each labelled pixel once; with `every_point`, each point counts even where it shares a pixel."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rsclass.base.errors import InputError, counted, listing
 from rsclass.base.grid import Grid
@@ -11,9 +11,9 @@ from rsclass.io.legends import Declared
 from rsclass.maps.base import ClassMap
 from rsclass.maps.stored import StoredMap, count_values, declared_by
 from rsclass.rois.options import RoiOptions
-from rsclass.scenes.areas import resampling_note
+from rsclass.scenes.resampled import resampling_notes
 from rsclass.scenes.scene import Scene
-from rsclass.scenes.single_band import single_band, with_label_nodata
+from rsclass.scenes.single_band import nodata_of, single_band, with_label_nodata
 from rsclass.tiling.runner import Runner
 
 _SCANNED_WHOLE = 2**27
@@ -37,7 +37,7 @@ def _looks_like_background(found: Counter[int]) -> bool:
 
 def _zero_is_class(raster: Scene, found: Counter[int], options: RoiOptions) -> bool:
     """Read an unnamed 0 by the file's nodata tag and by the map. Where the signs conflict, ask."""
-    tags = raster.stored[0].nodata
+    tags = nodata_of(raster)
     in_the_map = options.map_legend is not None and 0 in options.map_legend.ids
     if options.roi_nodata is not None:
         *declared, given = tags
@@ -91,7 +91,7 @@ def _classes_elsewhere(
     whole = raster.product.grid.window
     if raster.extent == whole or whole.width * whole.height > _SCANNED_WHOLE:
         return []
-    everywhere = replace(raster, extent=whole)
+    everywhere = raster.whole()
     legend = StoredMap.of(everywhere, count_values(everywhere), declared, is_background).legend
     outside = [entry.name for entry in legend if entry.id not in mask.legend.ids]
     if not outside:
@@ -102,7 +102,7 @@ def _classes_elsewhere(
 def open_mask(source: MapSource, grid: Grid, runner: Runner, options: RoiOptions) -> Mask:
     """Open the part of a raster of labels that covers `grid`."""
     if isinstance(source, ClassMap):
-        return Mask(source, resampling_note(source.name, source.grid, grid))
+        return Mask(source, resampling_notes(source.name, source.grid, grid))
     raster = with_label_nodata(single_band(source, runner, grid), options.roi_nodata)
     declared = declared_by(source, raster, options.encoding)
     found = count_values(raster)
@@ -115,7 +115,7 @@ def open_mask(source: MapSource, grid: Grid, runner: Runner, options: RoiOptions
     notes = [
         *mask.notes,
         *_zero_notes(mask, found, declared, options),
-        *resampling_note(mask.name, mask.grid, grid),
+        *resampling_notes(mask.name, mask.grid, grid),
         *_classes_elsewhere(mask, raster, declared, is_background),
     ]
     return Mask(mask, notes)

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from rsclass.base.colors import parse_color, rgb
 from rsclass.base.errors import listing
-from rsclass.base.legend import LandClass, Legend, parse_color, rgb
+from rsclass.base.legend import LandClass, Legend
 from rsclass.models import Clusterer
 from rsclass.samples.samples import Samples
 

@@ -12,7 +12,7 @@ from rsclass.base.errors import listing
 from rsclass.base.footprint import Footprint
 from rsclass.base.legend import Legend
 from rsclass.samples.labels import Labels
-from rsclass.scenes.pixels import TrainingScene
+from rsclass.scenes.origin import TrainingScene
 from rsclass.scenes.scene import Scene
 
 

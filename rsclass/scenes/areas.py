@@ -1,44 +1,67 @@
-"""Areas of interest: the pixels that `--clip` and `--mask` let through."""
+"""Areas of interest: the pixels that a clip or a mask lets through."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import announce
-from rsclass.base.grid import Grid, Window
-from rsclass.base.resample import resample
+from rsclass.base.grid import Grid
+from rsclass.base.runs import Runs
+from rsclass.base.sources import CrsSource, RoiSource
+from rsclass.base.window import Window
 from rsclass.rois.coverage import read_coverage
 from rsclass.rois.options import RoiOptions
 from rsclass.rois.readers import is_raster
-from rsclass.scenes.scene import Scene
+from rsclass.scenes.layer import Layer, Mask, Reading
+from rsclass.scenes.resampled import Resampled, resampling_notes
 from rsclass.scenes.single_band import single_band
 from rsclass.tiling.runner import Runner
 
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
+
 
 @dataclass(frozen=True)
-class _Nonzero:
-    raster: Scene
-    grid: Grid
+class Area:
+    """The pixels to keep, the window around them, and the files that say so."""
 
-    def _read(self, window: Window) -> np.ndarray:
-        values, valid = self.raster.read(window)
-        return valid & (values[0] != 0)
-
-    def __call__(self, window: Window) -> np.ndarray:
-        return resample(self._read, self.raster.grid, self.grid, window, False, bool)
+    mask: Mask
+    box: Window
+    files: list[str]
 
 
-def resampling_note(name: str, source: Grid, target: Grid) -> list[str]:
-    return [] if target.place(source) else [f"{name} lies on another grid, and is resampled by nearest neighbour."]
+@dataclass(frozen=True, eq=False)
+class _InsideShapes:
+    runs: Runs
+
+    def lets_through(self, reading: Reading) -> np.ndarray:
+        return reading.view.thin(self.runs.mask(reading.view.window))
+
+    def lazy_inputs(self, window: Window) -> list[Delayed]:
+        return []
 
 
-def read_area(source: Any, grid: Grid, roi_crs: Any) -> tuple[Any, Window, list[str]]:
-    """A function from windows to the pixels kept, the box around them, and the files read."""
+@dataclass(frozen=True, eq=False)
+class _NotZero:
+    layer: Layer
+
+    def lets_through(self, reading: Reading) -> np.ndarray:
+        values, valid = reading.exact().layer(self.layer)
+        return valid & (values != 0)
+
+    def lazy_inputs(self, window: Window) -> list[Delayed]:
+        return self.layer.lazy_inputs(window)
+
+
+def read_area(source: RoiSource, grid: Grid, roi_crs: CrsSource | None) -> Area:
     if is_raster(source):
         raster = single_band(source, Runner(), grid)
-        announce(resampling_note(raster.name, raster.grid, grid))
-        return _Nonzero(raster, grid), grid.reach(raster.grid), list(raster.files)
+        announce(resampling_notes(raster.name, raster.grid, grid))
+        layer = Resampled.onto(grid, raster.layers[0])
+        return Area(_NotZero(layer), grid.reach(raster.grid), list(raster.files))
     coverage = read_coverage(source, grid, RoiOptions(roi_crs=roi_crs), as_area=True)
     announce(coverage.notes)
-    return coverage.runs.mask, coverage.runs.bounds, coverage.files
+    return Area(_InsideShapes(coverage.runs), coverage.runs.bounds, coverage.files)

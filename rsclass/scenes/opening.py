@@ -5,19 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from rsclass.base import bands as naming
 from rsclass.base.errors import InputError, listing, require
-from rsclass.base.grid import Window
 from rsclass.base.sources import CrsSource, RoiSource, SceneSource
+from rsclass.base.window import Window
+from rsclass.scenes.nodata import means_none, with_nodata
 from rsclass.scenes.products.describe import describe
-from rsclass.scenes.products.product import Product
 from rsclass.scenes.scene import Scene
-from rsclass.tiling.runner import Progress, RunOptions
+from rsclass.scenes.stored_band import StoredBand
+from rsclass.tiling.runner import Runner, RunOptions
+from rsclass.tiling.work import Progress
 
 
 class SceneOptions(RunOptions, total=False):
+    """The keyword options of `open_scene`."""
+
     bands: str | Sequence[str | int] | None
     window: str | Sequence[int] | None
     clip: RoiSource | None
@@ -28,45 +31,71 @@ class SceneOptions(RunOptions, total=False):
     roi_crs: CrsSource | None
 
 
-def _as_reflectance(product: Product) -> Product:
-    if product.units in (naming.TOA, naming.SURFACE):
-        return product
-    lacking = [band.id for band in product.bands if band.toa is None and "thermal" not in (band.id.role or "")]
+def _with_usual_bands(source: SceneSource) -> Scene:
+    product = describe(source)
+    return Scene.of(product, [product.bands[position] for position in naming.default_choice(product.band_ids)])
+
+
+def _with_named_bands(scene: Scene, wanted: str | Sequence[str | int]) -> Scene:
+    bands = list(scene.product.bands)
+    if not (isinstance(wanted, str) and wanted.lower() == "all"):
+        bands = [bands[position] for position in naming.choose(scene.product.band_ids, wanted, scene.name)]
+    return replace(scene.with_bands(bands), bands_were_named=True)
+
+
+def _with_clouds_kept(scene: Scene) -> Scene:
+    scene = scene.with_bands_changed(StoredBand.with_clouds_kept)
+    return replace(scene, product=replace(scene.product, missing_quality=None))
+
+
+def _band_as_reflectance(band: StoredBand) -> StoredBand:
+    return replace(band, scaling=band.to_reflectance, units=naming.TOA) if band.to_reflectance else band
+
+
+def _as_reflectance(scene: Scene) -> Scene:
+    if scene.product.units in (naming.TOA, naming.SURFACE):
+        return scene
+    lacking = [band.id for band in scene.product.bands if band.to_reflectance is None and not band.is_thermal]
     require(
         not lacking,
-        f"{product.name} cannot be converted to reflectance: no MTL file gives a calibration and a sun above the "
+        f"{scene.name} cannot be converted to reflectance: no MTL file gives a calibration and a sun above the "
         f"horizon for band {listing(lacking)}. Give the whole Landsat product, or leave out `reflectance=True`.",
     )
-    bands = tuple(replace(band, gain=band.toa[0], offset=band.toa[1]) if band.toa else band for band in product.bands)
-    return replace(product, bands=bands, units=naming.TOA)
+    scene = scene.with_bands_changed(_band_as_reflectance)
+    return replace(scene, product=replace(scene.product, units=naming.TOA))
 
 
-def _window(value: str | Sequence[int], scene: Scene) -> Window:
+def _parse_window(value: str | Sequence[int]) -> Window:
     words = re.split(r"[,;\s]+", value.strip()) if isinstance(value, str) else map(str, value)
     try:
-        window = Window(*map(int, words))
+        return Window(*map(int, words))
     except (TypeError, ValueError):
         raise InputError(f"`window=` takes four whole numbers, COL,ROW,WIDTH,HEIGHT, not '{value}'.") from None
+
+
+def _within_window(scene: Scene, window: Window) -> Scene:
     grid = scene.grid
     require(
-        min(window.shape) > 0 and window.overlap(grid.window) == window,
+        min(window.shape) > 0 and grid.window.contains(window),
         f"The window {','.join(map(str, window))} does not lie within the {grid.width} × {grid.height} pixels of "
         f"{scene.name}. It is COL,ROW,WIDTH,HEIGHT, counted from 0.",
     )
-    return window.moved(scene.extent.col, scene.extent.row)
+    return scene.part(window)
 
 
-def _within(scene: Scene, area: Any, crop: bool, roi_crs: Any) -> Scene:
-    from rsclass.scenes.areas import read_area
+def _within_area(scene: Scene, source: RoiSource, roi_crs: CrsSource | None, *, crop: bool) -> Scene:
+    from rsclass.scenes.areas import read_area  # it imports shapely
 
-    keep, box, files = read_area(area, scene.product.grid, roi_crs)
-    box = box.overlap(scene.extent)
-    require(
-        box.width and box.height,
-        f"The area of `{'clip' if crop else 'mask'}=` lies outside the window. Widen one of them.",
+    area = read_area(source, scene.product.grid, roi_crs)
+    box = area.box.overlap(scene.extent)
+    option = "`clip=`" if crop else "`mask=`"
+    require(not box.is_empty, f"The area of {option} lies outside the window. Widen one of them.")
+    return replace(
+        scene,
+        product=replace(scene.product, files=(*scene.files, *area.files)),
+        areas=(*scene.areas, area.mask),
+        extent=box if crop else scene.extent,
     )
-    product = replace(scene.product, files=(*scene.files, *files))
-    return replace(scene, product=product, keep=(*scene.keep, keep), extent=box if crop else scene.extent)
 
 
 def open_scene(
@@ -119,30 +148,23 @@ def open_scene(
     >>> values.shape, valid.shape
     ((2, 100, 200), (100, 200))
     """
-    options = dict(locals())
-    scene: Any = source
-    if not isinstance(source, Scene):
-        product = describe(source)
-        scene = Scene(product, tuple(naming.default_choice([band.id for band in product.bands])), product.grid.window)
-    run: Any = {
-        name: value for name, value in options.items() if name in RunOptions.__annotations__ and value is not None
-    }
-    scene = replace(scene, runner=replace(scene.runner, **run)).with_nodata(options.get("nodata"))
-    if options.get("keep_clouds"):
-        scene = replace(scene, mask_clouds=False)
-    if options.get("reflectance"):
-        scene = replace(scene, product=_as_reflectance(scene.product))
-    if (bands := options.get("bands")) is not None:
-        ids = [band.id for band in scene.product.bands]
-        chosen = (
-            range(len(ids))
-            if isinstance(bands, str) and bands.lower() == "all"
-            else naming.choose(ids, bands, scene.name)
-        )
-        scene = replace(scene.with_bands(chosen), bands_were_named=True)
-    if (window := options.get("window")) is not None:
-        scene = replace(scene, extent=_window(window, scene))
-    for area, crop in ((options.get("clip"), True), (options.get("mask"), False)):
-        if area is not None:
-            scene = _within(scene, area, crop, options.get("roi_crs"))
+    runner = Runner(tile_size=tile_size, workers=workers, scheduler=scheduler, progress=progress)
+    scene = source if isinstance(source, Scene) else _with_usual_bands(source)
+    scene = replace(scene, runner=scene.runner.changed_by(runner))
+    if means_none(nodata):
+        scene = scene.with_bands_changed(StoredBand.without_fill_guess)
+    elif nodata is not None:
+        scene = with_nodata(scene, nodata)
+    if keep_clouds:
+        scene = _with_clouds_kept(scene)
+    if reflectance:
+        scene = _as_reflectance(scene)
+    if bands is not None:
+        scene = _with_named_bands(scene, bands)
+    if window is not None:
+        scene = _within_window(scene, _parse_window(window))
+    if clip is not None:
+        scene = _within_area(scene, clip, roi_crs, crop=True)
+    if mask is not None:
+        scene = _within_area(scene, mask, roi_crs, crop=False)
     return scene

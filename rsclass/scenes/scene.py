@@ -1,79 +1,73 @@
-"""A scene: a frozen, picklable description of bands, and the one rule for which pixels are valid."""
+"""A scene: a grid and a list of layers."""
 
 from __future__ import annotations
 
-import itertools
-import json
-import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.bands import BandId
-from rsclass.base.errors import InputError, listing, require
-from rsclass.base.grid import Grid, Window, crs_name
-from rsclass.io.arrays import lazy_array
-from rsclass.io.raster import Handle, Source, opener
-from rsclass.scenes.products.product import SCENE_TAG, Band, Product
+from rsclass.base.crs import crs_name
+from rsclass.base.errors import listing, require
+from rsclass.base.grid import Grid
+from rsclass.base.window import Shape, View, Window
+from rsclass.io.chunks import computed
+from rsclass.io.sources import Handles
+from rsclass.scenes import clouds, copies
+from rsclass.scenes.layer import Layer, Mask, Pixels, Reading, common_dtype
+from rsclass.scenes.products.product import Product
+from rsclass.scenes.stored_band import StoredBand, chosen_together
 from rsclass.tiling.runner import Runner
+from rsclass.tiling.tiles import covers
+from rsclass.tiling.work import Result
 
 if TYPE_CHECKING:
     import xarray
+    from dask.delayed import Delayed
 
-_FLOAT_FILL = 3e38
-"""Values this large are stand-ins for nodata, such as the least float32 or float64."""
-_UNDECLARED_FILL = (0, -9999, -32768)
-_CELL = 256
-_CLOUDY_PERCENT = 1
+_MASK_BYTES = 2
+"""What a pixel's validity takes while it is read."""
 
 
-def _holds(dtype: np.dtype, value: float) -> bool:
-    if dtype.kind == "f":
-        return abs(value) < _FLOAT_FILL
-    return math.isfinite(value) and value == int(value) and np.iinfo(dtype).min <= value <= np.iinfo(dtype).max
-
-
-def _flagged(quality: np.ndarray, patterns: tuple[int, ...]) -> np.ndarray:
-    quality = quality.astype(np.uint16, copy=False)
-    flagged = quality & sum(p for p in patterns if p.bit_count() == 1) != 0
-    for pattern in (p for p in patterns if p.bit_count() > 1):
-        flagged |= quality & pattern == pattern
-    return flagged
-
-
-def touched(tile: Window, positions: np.ndarray, blocks: tuple[int, int]) -> Iterator[tuple[Window, Any, np.ndarray]]:
-    """Small windows that cover some flat positions in a tile, each with which of them it has, and where."""
-    if len(positions) > tile.width * tile.height // 50:
-        yield tile, slice(None), positions
-        return
-    rows, cols = np.divmod(positions, tile.width)
-    cells = cols // max(_CELL, blocks[1])
-    used = np.bincount(cells) > 0
-    groups = np.cumsum(~used)[cells]  # neighbouring cells are read together
-    for group in np.unique(groups):
-        chosen = np.flatnonzero(groups == group)
-        box = Window.around(rows[chosen], cols[chosen])
-        yield (box.moved(tile.col, tile.row), chosen, (rows[chosen] - box.row) * box.width + cols[chosen] - box.col)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scene:
-    """Chosen bands of a product, over `extent`. Make one with `open_scene`.
+    """Layers on one grid. It is a frozen, picklable description that reads pixels on request; see `open_scene`.
 
-    Each of `keep` gives, for a window on the product's grid, the pixels that a clip or a mask lets through.
+    Attributes
+    ----------
+    layers
+        Each has its own identity, units and validity. A pixel of the scene is valid where it is in all of them.
+    product
+        The input that the scene was opened from, with the bands that were not chosen too.
+    extent
+        The part of the product's grid that the scene shows. The layers lie on that whole grid.
+    areas
+        The clips and masks.
+    bands_were_named
+        Whether the user chose the bands.
+
+    Examples
+    --------
+    >>> scene = rsclass.open_scene("scenes/LT05", reflectance=True)
+    >>> scene.bands[3]
+    BandId(name='4', role='nir', by_position=False)
+    >>> scene.layers[3].units
+    'top-of-atmosphere reflectance'
     """
 
+    layers: tuple[Layer, ...]
     product: Product
-    chosen: tuple[int, ...]
     extent: Window
-    guess_fill: bool = True
-    mask_clouds: bool = True
-    keep: tuple[Callable[[Window], np.ndarray], ...] = ()
-    runner: Runner = field(default_factory=Runner)
+    areas: tuple[Mask, ...] = ()
     bands_were_named: bool = False
+    runner: Runner = field(default_factory=Runner)
+
+    @classmethod
+    def of(cls, product: Product, bands: Sequence[StoredBand]) -> Scene:
+        return cls(layers=chosen_together(bands), product=product, extent=product.grid.window)
 
     def __repr__(self) -> str:
         grid = self.grid
@@ -87,192 +81,145 @@ class Scene:
     def files(self) -> tuple[str, ...]:
         return self.product.files
 
-    @property
+    @cached_property
     def grid(self) -> Grid:
         whole = self.product.grid
         return whole if self.extent == whole.window else whole.cut(self.extent)
 
     @property
-    def stored(self) -> list[Band]:
-        return [self.product.bands[i] for i in self.chosen]
-
-    @property
     def bands(self) -> tuple[BandId, ...]:
-        return tuple(band.id for band in self.stored)
+        """The identity of each layer."""
+        return tuple(layer.id for layer in self.layers)
 
     @property
-    def scaled(self) -> bool:
-        return any((band.gain, band.offset) != (1, 0) for band in self.stored)
+    def stored_bands(self) -> list[StoredBand]:
+        return [band for layer in self.layers for band in layer.stored_bands]
 
     @property
     def dtype(self) -> np.dtype:
-        return np.dtype(np.float32) if self.scaled else np.result_type(*(band.dtype for band in self.stored))
+        return common_dtype(self.layers)
+
+    @property
+    def blocks(self) -> Shape:
+        return self.layers[0].blocks
+
+    def with_bands(self, bands: Sequence[StoredBand]) -> Scene:
+        """The scene with these of its product's bands as its layers."""
+        return replace(self, layers=chosen_together(bands))
+
+    def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> Scene:
+        """The scene with a change made to each band of its product, whether it is chosen or not."""
+        layers = tuple(layer.with_bands_changed(change) for layer in self.layers)
+        return replace(self, layers=layers, product=self.product.with_bands_changed(change))
+
+    def part(self, window: Window) -> Scene:
+        return replace(self, extent=window.moved(self.extent.col, self.extent.row))
+
+    def whole(self) -> Scene:
+        """The same layers, without any window, clip or mask."""
+        return replace(self, extent=self.product.grid.window, areas=())
 
     def reads_like(self, other: Scene) -> bool:
         """Whether both give the same values at the same pixels, however their work is run."""
-        same_part = self.extent == other.extent and self.keep == other.keep
-        same_masking = self.guess_fill == other.guess_fill and self.mask_clouds == other.mask_clouds
-        return self.stored == other.stored and same_part and same_masking
-
-    def with_bands(self, chosen: Any) -> Scene:
-        return replace(self, chosen=tuple(chosen))
-
-    def with_nodata(self, nodata: float | str | None) -> Scene:
-        """Take this value as nodata too; with "none", no longer guess undeclared fill."""
-        if nodata is None:
-            return self
-        if str(nodata).strip().lower() == "none":
-            return replace(self, guess_fill=False)
-        try:
-            value = float(nodata)
-        except ValueError:
-            raise InputError(f"`nodata=` takes a number or none, not '{nodata}'.") from None
-        bands = tuple(replace(band, nodata=(*band.nodata, value)) for band in self.product.bands)
-        return replace(self, product=replace(self.product, bands=bands))
+        return self.layers == other.layers and self.extent == other.extent and self.areas == other.areas
 
     def require_complete(self) -> None:
-        """Refuse to go on quietly with fewer bands than the product should have."""
+        """Refuse to go on quietly with fewer bands than the product should have, or without its cloud mask."""
         require(
             self.bands_were_named or not self.product.absent,
             f"{self.name} lacks the file of band {listing(self.product.absent)}. "
             "Fetch it, or choose others with `bands=`.",
         )
-        self.require_cloud_mask()
-
-    def require_cloud_mask(self) -> None:
-        """Refuse to map cloud as land cover because the QA band of a cloudy product is missing."""
-        missing = self.product.missing_quality
-        if missing and self.mask_clouds and missing.cloud_percent >= _CLOUDY_PERCENT:
-            raise InputError(
-                f"{self.name} is {missing.cloud_percent:g}% cloud, by its metadata, but lacks the QA band that masks "
-                f"it. Fetch {missing.file}, or add `keep_clouds=True`."
-            )
+        self.product.require_cloud_mask()
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
-        """Tiles for a job that needs `extra_bytes` a pixel beside the bands."""
-        pixel_bytes = len(self.chosen) * self.dtype.itemsize + 2 + extra_bytes
-        return self.runner.tiles(self.grid, self.product.blocks, pixel_bytes)
+        """Tiles for a job that needs `extra_bytes` a pixel beside the layers."""
+        pixel_bytes = len(self.layers) * self.dtype.itemsize + _MASK_BYTES + extra_bytes
+        return self.runner.tiles(self.grid, self.blocks, pixel_bytes)
 
-    def read(self, window: Window | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """`(bands, rows, columns)` values, and where all of them are valid."""
-        with opener() as opened:
-            return self._read(window or self.grid.window, opened)
+    def collect(self, job: Callable[[Window], Result], tiles: Sequence[Window], title: str) -> list[Result]:
+        """Run a job that reads this scene on each tile."""
+        return self.runner.collect(job, tiles, title, self.lazy_inputs)
 
-    def read_each(self, windows: Iterable[Window]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """`read` for several windows, opening the files once."""
-        with opener() as opened:
-            for window in windows:
-                yield self._read(window, opened)
+    def lazy_inputs(self, window: Window) -> list[Delayed]:
+        """The chunks that dask must compute before this window can be read. A scene in files has none."""
+        on_product = window.moved(self.extent.col, self.extent.row).overlap(self.extent)
+        if on_product.is_empty:
+            return []
+        of_layers = [chunk for layer in self.layers for chunk in layer.lazy_inputs(on_product)]
+        return of_layers + [chunk for area in self.areas for chunk in area.lazy_inputs(on_product)]
 
-    def _read(self, window: Window, opened: Callable[[Source], Handle]) -> tuple[np.ndarray, np.ndarray]:
-        window = window.moved(self.extent.col, self.extent.row)
-        bands, valid = self.stored, np.ones(window.shape, bool)
-        values = np.empty((len(bands), *window.shape), np.result_type(*(band.dtype for band in bands)))
-        for keep in self.keep:
-            valid &= keep(window)
-        if self.keep and not valid.any():
-            return np.zeros(values.shape, self.dtype), valid
-        done = 0
-        for (source, _), group in itertools.groupby(bands, lambda band: (band.source, band.dtype)):
-            parts, handle = list(group), opened(source)
-            handle.read([band.index for band in parts], window, values[done : done + len(parts)])
-            if parts[0].masked:
-                valid &= handle.unmasked(parts[0].index, window)
-            done += len(parts)
-        self._drop_nodata(values, valid)
-        if quality := self.product.quality:
-            bits = opened(quality.source).read([1], window)[0]
-            valid &= ~_flagged(bits, quality.fill + quality.cloud * self.mask_clouds)
-        if self.scaled:
-            raw, values = values, np.empty(values.shape, np.float32)
-            for band, stored, out in zip(bands, raw, values):
-                np.multiply(stored, np.float32(band.gain), out=out, dtype=np.float32)
-                out += np.float32(band.offset)
-        return values, valid
+    def read(self, window: Window | Sequence[int] | None = None, *, step: int = 1, rough: bool = False) -> Pixels:
+        """Read pixels into memory.
 
-    def _drop_nodata(self, values: np.ndarray, valid: np.ndarray) -> None:
-        bands = self.stored
-        for band, layer in zip(bands, values):
-            if values.dtype.kind == "f":
-                bound = values.dtype.type(min(_FLOAT_FILL, float(np.finfo(values.dtype).max)))
-                valid &= layer < bound
-                valid &= layer > -bound
-            for nodata in set(band.nodata):
-                if _holds(np.dtype(band.dtype), nodata):
-                    valid &= layer != np.dtype(band.dtype).type(nodata)
-        if self.guess_fill and not any(band.nodata for band in bands):
-            for fill in (value for value in _UNDECLARED_FILL if _holds(values.dtype, value)):
-                filled = values[0] == fill
-                if filled.any():
-                    for layer in values[1:]:
-                        filled &= layer == fill
-                    valid &= ~filled
+        Parameters
+        ----------
+        window
+            Column, row, width and height; by default the whole scene. It may overhang, and is invalid where it does.
+        step
+            Take only every so many rows and columns, starting with the first. The rows between are not read.
+        rough
+            With a `step`, take a file's overviews where it has them. That is quicker, but their values are averages.
 
-    def read_at(self, tile: Window, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`(bands, pixels)` values and validity at flat positions in a tile, reading little else."""
-        values, valid = (np.empty((len(self.chosen), len(positions)), self.dtype), np.empty(len(positions), bool))
-        with opener() as opened:
-            for window, chosen, at in touched(tile, positions, self.product.blocks):
-                part, counts = self._read(window, opened)
-                values[:, chosen], valid[chosen] = part.reshape(len(part), -1).take(at, axis=1), counts.take(at)
-        return values, valid
+        Returns
+        -------
+        values
+            `(layers, rows, columns)` numbers.
+        valid
+            `(rows, columns)` booleans. Where they are false, the values mean nothing.
 
-    def clouds(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """Where the QA band shows cloud, cirrus or shadow, and where it shows data at all."""
-        quality = self.product.quality
-        if quality is None:
-            return np.zeros(window.shape, bool), np.ones(window.shape, bool)
-        window = window.moved(self.extent.col, self.extent.row)
-        with quality.source.open() as handle:
-            bits = handle.read([1], window)[0]
-        data = ~_flagged(bits, quality.fill) & (bits != 0)
-        for keep in self.keep:
-            data &= keep(window)
-        return _flagged(bits, quality.cloud) & data, data
+        Examples
+        --------
+        >>> scene = rsclass.open_scene("scenes/olinda.tif")
+        >>> scene.read(step=10).values.shape
+        (6, 36, 35)
+        >>> scene.read((-2, 0, 4, 1)).valid
+        array([[False, False,  True,  True]])
+        """
+        whole = self.grid.window if window is None else Window(*window)
+        (pixels,) = self.read_views([View(whole, step, rough)])
+        return pixels
+
+    def read_views(self, views: Sequence[View]) -> list[Pixels]:
+        """`read` for several views, opening the files once."""
+        inputs = [chunk for view in views for chunk in self.lazy_inputs(view.window)]
+        with computed(inputs), Handles() as handles:
+            return [self.reading(view, handles).stack(self.layers, self.extent, self.areas) for view in views]
+
+    def reading(self, view: View, handles: Handles) -> Reading:
+        return Reading(view.moved(self.extent.col, self.extent.row), handles)
+
+    def blank_pixels(self, count: int) -> Pixels:
+        """Room for `(layers, count)` values."""
+        return Pixels(np.empty((len(self.layers), count), self.dtype), np.empty(count, bool))
+
+    def read_at(self, tile: Window, positions: np.ndarray) -> Pixels:
+        """`(layers, pixels)` values at flat positions in a tile, reading little else."""
+        found = self.blank_pixels(len(positions))
+        parts = list(covers(tile, positions, self.blocks))
+        for part, pixels in zip(parts, self.read_views([View(part.window) for part in parts])):
+            found.values[:, part.which] = pixels.values.reshape(len(self.layers), -1).take(part.positions, axis=1)
+            found.valid[part.which] = pixels.valid.take(part.positions)
+        return found
 
     def cloud_share(self) -> float | None:
-        """The share of the scene's data that its QA band flags; None without such a band."""
-        if self.product.quality is None:
-            return None
-        cloudy, data = np.sum(self.runner.collect(partial(_count_clouds, self), self.tiles(), "Clouds"), axis=0)
-        return float(cloudy / data) if data else 0.0
-
-    def storage(self) -> tuple[np.dtype, float | None]:
-        """A type and a nodata value under which a copy has the same values and the same valid pixels."""
-        bands, dtype = self.stored, self.dtype
-        shared = [v for v in bands[0].nodata if all(v in band.nodata for band in bands) and _holds(dtype, v)]
-        if dtype.kind != "f" and shared:
-            return dtype, shared[-1]
-        if dtype.kind != "f" and self.guess_fill and not any(band.nodata for band in bands):
-            return dtype, None  # 0 in every band
-        return np.result_type(dtype, np.float32), math.nan
-
-    def read_filled(self, window: Window) -> np.ndarray:
-        """Values as `storage` describes them."""
-        (values, valid), (dtype, nodata) = self.read(window), self.storage()
-        values = values.astype(dtype, copy=False)
-        np.copyto(values, dtype.type(nodata or 0), where=~valid)
-        return values
-
-    @property
-    def tags(self) -> dict[str, str]:
-        """Metadata that lets a copy know its sensor and units."""
-        return {SCENE_TAG: json.dumps({"sensor": self.product.sensor, "units": self.product.units})}
+        """The share of the scene's data that its QA bands flag as cloud, cirrus or shadow; None without any."""
+        return clouds.cloud_share(self)
 
     def to_xarray(self) -> xarray.DataArray:
-        """A lazy `(band, y, x)` DataArray. Invalid pixels are nodata in every band."""
-        dtype, nodata = self.storage()
-        attrs = self.tags | ({} if nodata is None else {"_FillValue": dtype.type(nodata)})
-        names = [band.description for band in self.bands]
-        return lazy_array(self.read_filled, self.tiles(), self.grid, dtype, names, attrs | {"long_name": tuple(names)})
+        """A lazy `(band, y, x)` DataArray. Invalid pixels are nodata in every band.
 
+        Examples
+        --------
+        >>> rsclass.open_scene("scenes/olinda.tif").to_xarray().sizes
+        Frozen({'band': 6, 'y': 352, 'x': 349})
+        """
+        return copies.SceneCopy.of(self).to_xarray()
 
-def _count_clouds(scene: Scene, window: Window) -> list[int]:
-    return [int(np.count_nonzero(mask)) for mask in scene.clouds(window)]
-
-
-def no_valid_pixel(scene: Scene) -> str:
-    return (
-        f"{scene.name} has no valid pixel here: all is nodata, cloud or masked. "
-        "Check `window=`, `mask=`, `nodata=` and `keep_clouds=True`."
-    )
+    @property
+    def no_valid_pixel(self) -> str:
+        """The message for a job that finds none."""
+        return (
+            f"{self.name} has no valid pixel here: all is nodata, cloud or masked. "
+            "Check `window=`, `mask=`, `nodata=` and `keep_clouds=`."
+        )

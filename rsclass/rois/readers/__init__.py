@@ -51,7 +51,7 @@ class _HasLegend(Protocol):
     legend: Legend
 
 
-def _is_geopandas(value: object) -> TypeGuard[GeoDataFrame | GeoSeries]:
+def is_geopandas(value: object) -> TypeGuard[GeoDataFrame | GeoSeries]:
     geopandas = sys.modules.get("geopandas")  # whoever has such a value has imported it
     return geopandas is not None and isinstance(value, geopandas.GeoDataFrame | geopandas.GeoSeries)
 
@@ -67,7 +67,7 @@ def _opens_as_raster(source: PathLike) -> bool:
 
 def is_raster(source: RoiSource) -> bool:
     """Whether labels come as a mask or a map, and not as shapes."""
-    if _is_geopandas(source):
+    if is_geopandas(source):
         return False
     if not isinstance(source, str | os.PathLike):
         return is_xarray(source) or isinstance(source, _HasLegend)
@@ -88,7 +88,7 @@ def files_of(source: RoiSource) -> list[str]:
 
 def read_features(source: ShapeSource, options: RoiOptions) -> list[Features]:
     """Read each vector layer of a file, or a GeoDataFrame."""
-    if _is_geopandas(source):
+    if is_geopandas(source):
         return [read_frame(source, options)]
     require(
         isinstance(source, str | os.PathLike),

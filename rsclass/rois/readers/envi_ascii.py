@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from rsclass.base.colors import parse_color
+from rsclass.base.crs import LONLAT
 from rsclass.base.errors import InputError, require
-from rsclass.base.grid import LONLAT
-from rsclass.base.legend import parse_color
 from rsclass.io.files import read_text
 from rsclass.rois.features import FeatureClass, Features, ImageSize, geometry_array, parse_crs
 from rsclass.rois.options import RoiOptions

@@ -10,8 +10,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
+from rsclass.base.colors import parse_color
 from rsclass.base.errors import InputError, require
-from rsclass.base.legend import parse_color
 from rsclass.io.files import read_bytes
 from rsclass.io.markup import parse_xml
 from rsclass.rois.features import FeatureClass, Features, ImageSize, geometry_array, parse_crs

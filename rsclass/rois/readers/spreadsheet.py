@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from rsclass.base.crs import LONLAT
 from rsclass.base.errors import InputError, require
-from rsclass.base.grid import LONLAT
 from rsclass.io.csv_out import unguarded
 from rsclass.io.tables import Row, Table, read_table
 from rsclass.rois.features import Features, parse_crs

@@ -2,60 +2,120 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.bands import identify
-from rsclass.base.errors import require
+from rsclass.base.errors import InputError, listing, require
+from rsclass.base.window import Shape
+from rsclass.io.array_source import array_source
+from rsclass.io.arrays import grid_of_array
 from rsclass.io.raster import files_behind
-from rsclass.scenes.products.product import SCENE_TAG, Band, Product, recorded, require_few_bands
+from rsclass.io.sources import Channel
+from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, require_few_bands
+from rsclass.scenes.stored_band import StoredBand
 
 if TYPE_CHECKING:
-    pass
-
-from rsclass.io.arrays import AXES, ArraySource, grid_of_array
+    import xarray
 
 
-def _names(array: Any, dimension: str) -> list[str | None]:
-    count, long_names = array.sizes[dimension], array.attrs.get("long_name")
-    labels = array[dimension].values if dimension in array.coords else np.arange(1, count + 1)
-    if labels.dtype.kind not in "iu":
-        return [str(label) for label in labels]
-    if isinstance(long_names, tuple | list) and labels.min() >= 1 and labels.max() <= len(long_names):
-        return [long_names[label - 1] for label in labels]
-    return [None if labels[0] == 0 else f"B{label}" for label in labels]
+class _Dimensions(NamedTuple):
+    y: str
+    x: str
 
 
-def describe_array(data: Any) -> Product:
+_DIMENSIONS = (_Dimensions("y", "x"), _Dimensions("latitude", "longitude"), _Dimensions("lat", "lon"))
+
+
+@dataclass(frozen=True)
+class _Plane:
+    """One band of an array, before the bands are identified together."""
+
+    description: str | None
+    channel: Channel
+    blocks: Shape
+    nodata: tuple[float, ...]
+
+
+def _images_in(data: xarray.DataArray | xarray.Dataset) -> list[xarray.DataArray]:
+    import xarray
+
+    if isinstance(data, xarray.DataArray):
+        return [data]
+    return [array for array in data.data_vars.values() if array.ndim > 1]
+
+
+def _dimensions_of(array: xarray.DataArray) -> _Dimensions:
+    for dimensions in _DIMENSIONS:
+        if set(dimensions) <= set(array.dims):
+            return dimensions
+    raise InputError(f"The array needs dimensions named y and x; it has {listing(array.dims)}.")
+
+
+def _descriptions(array: xarray.DataArray, dimension: str) -> list[str | None]:
+    """From the band coordinate, or from the long names that rioxarray numbers by it."""
+    coordinate = array[dimension].values if dimension in array.coords else np.arange(1, array.sizes[dimension] + 1)
+    if coordinate.dtype.kind not in "iu":
+        return [str(name) for name in coordinate]
+    long_names = array.attrs.get("long_name")
+    if isinstance(long_names, tuple | list) and coordinate.min() >= 1 and coordinate.max() <= len(long_names):
+        return [long_names[number - 1] for number in coordinate]
+    counts_from_zero = coordinate[0] == 0
+    return [None if counts_from_zero else f"B{number}" for number in coordinate]
+
+
+def _nodata(array: xarray.DataArray) -> tuple[float, ...]:
+    for key in ("_FillValue", "nodata"):
+        if array.attrs.get(key) is not None:
+            return (float(array.attrs[key]),)
+    is_masked = array.encoding.get("_FillValue") is not None
+    return (np.nan,) if is_masked else ()
+
+
+def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> list[_Plane]:
+    """An array's bands. `name` describes it if it is a single one."""
+    array = array.squeeze([dim for dim in array.dims if dim not in (*plane, "band") and array.sizes[dim] == 1])
+    others = [str(dim) for dim in array.dims if dim not in plane]
+    require(
+        len(others) < 2 and "time" not in others,
+        f"The array has the dimensions {listing(array.dims)}. Select one time first, as with .isel(time=0).",
+    )
+    require(array.dtype.kind in "biuf", f"The array holds {array.dtype}, not real numbers.")
+    variable = array.variable.transpose(*others, *plane)
+    source = array_source(variable if others else variable.set_dims(("band", *plane)))
+    descriptions = _descriptions(array, others[0]) if others else [name]
+    dtype = np.dtype("uint8" if array.dtype == bool else array.dtype.name)
+    return [
+        _Plane(description, Channel(source, index, dtype), source.blocks, _nodata(array))
+        for index, description in enumerate(descriptions, 1)
+    ]
+
+
+def _files(data: xarray.DataArray | xarray.Dataset, images: list[xarray.DataArray]) -> tuple[str, ...]:
+    sources = {str(part.encoding["source"]) for part in (data, *images) if part.encoding.get("source")}
+    return tuple(file for source in sorted(sources) for file in files_behind(source))
+
+
+def describe_array(data: xarray.DataArray | xarray.Dataset) -> Product:
     """Describe a DataArray with a band dimension, or a Dataset with a variable for each band."""
-    arrays = [a for a in data.data_vars.values() if a.ndim > 1] if hasattr(data, "data_vars") else [data]
-    require(arrays and all(array.size for array in arrays), "The array is empty.")
-    y, x = next((pair for pair in AXES if set(pair) <= set(arrays[0].dims)), ("", ""))
-    require(y, f"The array needs dimensions named y and x; it has {', '.join(map(str, arrays[0].dims))}.")
-    names, parts = [], []
-    for array in arrays:
-        array = array.squeeze([d for d in array.dims if d not in (y, x, "band") and array.sizes[d] == 1])
-        others = [d for d in array.dims if d not in (y, x)]
-        require(
-            len(others) < 2 and "time" not in others,
-            f"The array has the dimensions {', '.join(map(str, array.dims))}. "
-            "Select one time first, as with .isel(time=0).",
+    images = _images_in(data)
+    require(images and all(image.size for image in images), "The array is empty.")
+    dimensions = _dimensions_of(images[0])
+    planes = []
+    for image in images:
+        planes += _planes(image, dimensions, name=str(image.name) if len(images) > 1 else None)
+    require_few_bands(len(planes), "The array")
+    tag = SceneTag.parse(data.attrs.get(SCENE_TAG))
+    grid = grid_of_array(images[0].assign_attrs(data.attrs), dimensions.y, dimensions.x)
+    ids = identify([plane.description for plane in planes], planes[0].channel.dtype.name, tag.sensor)
+    bands = tuple(
+        StoredBand(
+            id=id, grid=grid, channel=plane.channel, stored_blocks=plane.blocks, units=tag.units, nodata=plane.nodata
         )
-        require(array.dtype.kind in "biuf", f"The array holds {array.dtype}, not real numbers.")
-        names += _names(array, others[0]) if others else [str(array.name) if len(arrays) > 1 else None]
-        variable = array.variable.transpose(*others, y, x)
-        source = ArraySource(variable if others else variable.set_dims(("band", y, x)))
-        fill = next((array.attrs[key] for key in ("_FillValue", "nodata") if array.attrs.get(key) is not None), None)
-        if fill is None and array.encoding.get("_FillValue") is not None:
-            fill = np.nan
-        dtype = "uint8" if array.dtype == bool else array.dtype.name
-        parts += [(source, n + 1, dtype, () if fill is None else (float(fill),)) for n in range(len(source.variable))]
-    require_few_bands(len(parts), "The array")
-    known, grid = recorded(data.attrs.get(SCENE_TAG)), grid_of_array(arrays[0].assign_attrs(data.attrs), y, x)
-    bands = tuple(Band(id, *part) for id, part in zip(identify(names, parts[0][2], known.get("sensor")), parts))
-    chunks = parts[0][0].variable.chunks
-    blocks = (max(chunks[1]), max(chunks[2])) if chunks else (1, grid.width)
-    sources = {part.encoding.get("source") for part in (data, *arrays)} - {None}
-    files = tuple(file for source in sorted(sources) for file in files_behind(str(source)))
-    return Product("the array", grid, bands, blocks, files, **known)
+        for id, plane in zip(ids, planes)
+    )
+    return Product(
+        name="the array", grid=grid, bands=bands, files=_files(data, images), sensor=tag.sensor, units=tag.units
+    )

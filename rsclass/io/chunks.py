@@ -1,0 +1,68 @@
+"""Handing dask's results to code that reads windows.
+
+A job reads whatever windows it likes, through plain calls. If its input is a dask array, the chunks that it will need
+are made dependencies of its task, so that each is computed once, in the user's own graph and wherever that runs. The
+task then sets them out here, and the reader picks them up.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
+    from dask.typing import Key
+
+Result = TypeVar("Result")
+
+_at_hand: contextvars.ContextVar[Mapping[Key, Any]] = contextvars.ContextVar("chunks", default=MappingProxyType({}))
+
+
+@contextlib.contextmanager
+def _set_out(results: Mapping[Key, object]) -> Iterator[None]:
+    token = _at_hand.set({**_at_hand.get(), **results})
+    try:
+        yield
+    finally:
+        _at_hand.reset(token)
+
+
+def _distinct(inputs: Iterable[Delayed]) -> dict[Key, Delayed]:
+    return {item.key: item for item in inputs}
+
+
+@contextlib.contextmanager
+def computed(inputs: Iterable[Delayed]) -> Iterator[Mapping[Key, Any]]:
+    """Have these inputs at hand, and give them by key. Those that no task has brought are computed, together."""
+    missing = {key: item for key, item in _distinct(inputs).items() if key not in _at_hand.get()}
+    if not missing:
+        yield _at_hand.get()
+        return
+    import dask
+
+    with _set_out(dict(zip(missing, dask.compute(*missing.values())))):
+        yield _at_hand.get()
+
+
+def _call_with(
+    keys: list[Key], function: Callable[..., Result], arguments: tuple[Any, ...], *results: object
+) -> Result:
+    with _set_out(dict(zip(keys, results))):
+        return function(*arguments)
+
+
+def task_after(
+    inputs: Iterable[Delayed], function: Callable[..., object] | Delayed, *arguments: object, key: Key
+) -> Delayed:
+    """A dask task that calls `function` with these inputs at hand."""
+    import dask
+
+    needed = _distinct(inputs)
+    call = dask.delayed(partial(_call_with, list(needed)), name=f"call-{key}")
+    opaque = dask.delayed(arguments, name=f"arguments-{key}", traverse=False)
+    return call(function, opaque, *needed.values(), dask_key_name=key)

@@ -1,0 +1,95 @@
+"""A raster file as a source of pixels."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from rasterio.io import DatasetReader
+from rasterio.windows import Window as GdalWindow
+
+from rsclass.base.errors import UnreadableError
+from rsclass.base.window import View, Window
+from rsclass.io.raster import GDAL_ERRORS, is_address, open_dataset, shown_name
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
+
+_GdalRead = Callable[..., np.ndarray]
+"""A dataset's `read` or `read_masks`, with the bands already given."""
+
+
+@dataclass(frozen=True)
+class RasterFile:
+    path: str
+    driver: str
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[FileHandle]:
+        # Parsing the CRS is most of the cost of opening a GeoTIFF, and reading has no use for it.
+        options = {"driver": "GTiff", "georef_sources": "NONE"} if self.driver == "GTiff" else {}
+        with open_dataset(self.path, **options) as dataset:
+            yield FileHandle(dataset, self.path)
+
+    def lazy_inputs(self, indexes: Sequence[int], window: Window) -> list[Delayed]:
+        return []
+
+
+def _read_every_nth_row(read: _GdalRead, view: View, out: np.ndarray) -> None:
+    """Read the view's rows alone, so that GDAL neither touches the others nor turns to an overview.
+
+    Asked to shrink a window, GDAL takes the middle row of each group. The first and the last row of a view may have no
+    room for a group around them, so they are read singly.
+    """
+    window = view.window
+    last = view.shape.height - 1
+    for number in {0, last}:
+        row = Window(window.col, window.row + number * view.step, window.width, 1)
+        out[:, number] = read(window=GdalWindow(*row))[:, 0, :: view.step]
+    between = last - 1
+    if between > 0:
+        groups = Window(window.col, window.row + view.step - view.step // 2, window.width, between * view.step)
+        rows = read(window=GdalWindow(*groups), out_shape=(len(out), between, window.width))
+        out[:, 1:last] = rows[:, :, :: view.step]
+
+
+@dataclass
+class FileHandle:
+    dataset: DatasetReader
+    path: str
+
+    def read(self, indexes: Sequence[int], view: View, out: np.ndarray) -> None:
+        self._fill(partial(self.dataset.read, list(indexes)), view, out)
+
+    def unmasked(self, index: int, view: View) -> np.ndarray:
+        dataset = self.dataset
+        if dataset.count > 1 and dataset.colorinterp[-1].name == "alpha":
+            opacity = np.empty((1, *view.shape), dataset.dtypes[-1])
+            self.read([dataset.count], view, opacity)
+        else:
+            opacity = np.empty((1, *view.shape), np.uint8)
+            self._fill(partial(dataset.read_masks, [index]), view, opacity)
+        return opacity[0] != 0
+
+    def _has_overview_for(self, view: View) -> bool:
+        return view.rough and any(factor <= view.step for factor in self.dataset.overviews(1))
+
+    def _fill(self, read: _GdalRead, view: View, out: np.ndarray) -> None:
+        window = view.window
+        try:
+            if view.step == 1 or self._has_overview_for(view):
+                read(window=GdalWindow(*window), out=out)
+            else:
+                _read_every_nth_row(read, view, out)
+        except GDAL_ERRORS as error:
+            cause = "the file is truncated or damaged"
+            if is_address(self.path):
+                cause = "the server failed or the file changed"
+            raise UnreadableError(
+                f"Cannot read rows {window.row}-{window.bottom - 1} of {shown_name(self.path)}: {cause}. "
+                "Fetch it again."
+            ) from error

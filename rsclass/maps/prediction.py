@@ -1,0 +1,45 @@
+"""Applying a fitted model to a scene, with every check that this takes."""
+
+from __future__ import annotations
+
+import os
+
+from rsclass.base.errors import announce
+from rsclass.base.plain import plain
+from rsclass.base.sources import FittedSource
+from rsclass.io.model_files import load_model
+from rsclass.maps.fit import check_fit, deferred_checks
+from rsclass.maps.model_bands import check_declared_units, with_model_bands
+from rsclass.maps.predicted import PredictedMap
+from rsclass.models import Model, Scikit
+from rsclass.models.decision import Decision
+from rsclass.scenes.scene import Scene
+
+
+def as_fitted(model: FittedSource) -> Model:
+    if isinstance(model, str | os.PathLike):
+        return load_model(model)
+    fitted = model if isinstance(model, Model) else Scikit.around_fitted(model)
+    fitted.require_fitted()
+    return fitted
+
+
+def predict_map(scene: Scene, model: Model, decision: Decision, *, same_units: bool) -> PredictedMap:
+    """With `same_units`, a scene is not compared with the training pixels."""
+    model = model.snapshot()
+    scene = with_model_bands(scene, model)
+    notes = check_declared_units(scene, model)
+    checks = [] if same_units else deferred_checks(scene, model)
+    if not same_units and not checks:
+        notes += check_fit(scene, model)
+    announce(notes)
+    recipe = {
+        "scene": scene.name,
+        "bands": [str(band) for band in scene.bands],
+        "units": scene.product.units,
+        "method": model.method,
+        "settings": model.settings,
+        **decision.options,
+    }
+    class_map = PredictedMap(scene, model, decision, checks)
+    return class_map.with_provenance(class_map.provenance.extended(recipe=plain(recipe), notes=notes))

@@ -1,0 +1,58 @@
+"""What a scene's QA bands say about cloud."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rsclass.base.window import View, Window
+from rsclass.io.sources import Handles
+from rsclass.scenes.validity import Clouds, QualityBand
+
+if TYPE_CHECKING:
+    from rsclass.scenes.scene import Scene
+
+
+class _CloudCount(NamedTuple):
+    cloudy: int
+    with_data: int
+
+
+def _quality_bands(scene: Scene) -> list[QualityBand]:
+    """Those on the scene's own grid."""
+    bands = [band for band in scene.stored_bands if band.grid == scene.product.grid]
+    return list(dict.fromkeys(band.quality for band in bands if band.quality))
+
+
+def masks_clouds(scene: Scene) -> bool:
+    return any(quality.masks_clouds for quality in _quality_bands(scene))
+
+
+def read_clouds(scene: Scene, window: Window) -> Clouds:
+    """Where any QA band shows cloud, and where all show data, within the scene's clips and masks."""
+    cloudy = np.zeros(window.shape, bool)
+    has_data = np.ones(window.shape, bool)
+    with Handles() as handles:
+        reading = scene.reading(View(window), handles)
+        for quality in _quality_bands(scene):
+            own = quality.clouds(reading)
+            cloudy |= own.cloudy
+            has_data &= own.has_data
+        for area in scene.areas:
+            has_data &= reading.mask(area)
+    return Clouds(cloudy & has_data, has_data)
+
+
+def _count_tile(scene: Scene, tile: Window) -> _CloudCount:
+    clouds = read_clouds(scene, tile)
+    return _CloudCount(int(np.count_nonzero(clouds.cloudy)), int(np.count_nonzero(clouds.has_data)))
+
+
+def cloud_share(scene: Scene) -> float | None:
+    if not _quality_bands(scene):
+        return None
+    counts = scene.collect(partial(_count_tile, scene), scene.tiles(), "Clouds")
+    with_data = sum(count.with_data for count in counts)
+    return sum(count.cloudy for count in counts) / with_data if with_data else 0.0

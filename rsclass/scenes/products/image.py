@@ -1,0 +1,62 @@
+"""One file that rasterio opens, as a product."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.io import DatasetReader
+
+from rsclass.base.bands import identify
+from rsclass.base.window import Shape
+from rsclass.io.raster import check_readable, files_behind, grid_of, is_address, open_dataset, shown_name
+from rsclass.io.raster_source import RasterFile
+from rsclass.io.sources import Channel
+from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, require_few_bands
+from rsclass.scenes.stored_band import StoredBand
+
+
+def _has_alpha(dataset: DatasetReader) -> bool:
+    """GDAL tags the last of any four 8-bit bands as alpha, so only other counts have a true one."""
+    return dataset.count not in (1, 4) and dataset.colorinterp[-1] == ColorInterp.alpha
+
+
+def _descriptions(dataset: DatasetReader) -> Sequence[str | None]:
+    try:
+        return list(dataset.descriptions)
+    except UnicodeError:
+        return [None] * dataset.count
+
+
+def _files(dataset: DatasetReader, path: str) -> tuple[str, ...]:
+    if is_address(path):
+        return (path,)
+    return tuple(dict.fromkeys([*dataset.files, *files_behind(path)]))
+
+
+def describe_image(path: str) -> Product:
+    name = shown_name(path)
+    with open_dataset(path) as dataset:
+        check_readable(dataset)
+        require_few_bands(dataset.count, name)
+        has_alpha = _has_alpha(dataset)
+        count = dataset.count - 1 if has_alpha else dataset.count
+        tag = SceneTag.parse(dataset.tags().get(SCENE_TAG))
+        ids = identify(_descriptions(dataset)[:count], dataset.dtypes[0], tag.sensor)
+        grid = grid_of(dataset)
+        source = RasterFile(path, dataset.driver)
+        blocks = Shape(*dataset.block_shapes[0])
+        facts = zip(dataset.indexes, ids, dataset.dtypes, dataset.nodatavals, dataset.mask_flag_enums)
+        bands = tuple(
+            StoredBand(
+                id=id,
+                grid=grid,
+                channel=Channel(source, index, np.dtype(dtype)),
+                stored_blocks=blocks,
+                units=tag.units,
+                nodata=() if nodata is None else (nodata,),
+                has_source_mask=has_alpha or set(mask_flags) <= {MaskFlags.per_dataset},
+            )
+            for index, id, dtype, nodata, mask_flags in facts
+        )
+        files = _files(dataset, path)
+    return Product(name=name, grid=grid, bands=bands, files=files, sensor=tag.sensor, units=tag.units)

@@ -1,0 +1,115 @@
+"""The layer that every other is made from: a band of a file or an array."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rsclass.base.bands import STORED, BandId
+from rsclass.base.grid import Grid
+from rsclass.base.window import Shape, Window
+from rsclass.io.sources import Channel
+from rsclass.scenes.layer import Layer, Mask, Pixels, Reading
+from rsclass.scenes.validity import QualityBand, SourceMask, UndeclaredFill, drop_nodata
+
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
+
+
+class Scaling(NamedTuple):
+    """value = stored × gain + offset."""
+
+    gain: float = 1.0
+    offset: float = 0.0
+
+
+UNSCALED = Scaling()
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredBand(Layer):
+    """A channel, and what its product says about it.
+
+    `scaling` leads to `units`. `to_reflectance` would lead to top-of-atmosphere reflectance instead.
+    """
+
+    id: BandId
+    grid: Grid
+    channel: Channel
+    stored_blocks: Shape
+    units: str = STORED
+    scaling: Scaling = UNSCALED
+    to_reflectance: Scaling | None = None
+    nodata: tuple[float, ...] = ()
+    has_source_mask: bool = False
+    quality: QualityBand | None = None
+    may_guess_fill: bool = True
+    fill_guess: UndeclaredFill | None = field(default=None, compare=False)
+    """Set by `chosen_together`, as it depends on which other bands are read."""
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.channel.dtype if self.scaling == UNSCALED else np.dtype(np.float32)
+
+    @property
+    def stored_bands(self) -> list[StoredBand]:
+        return [self]
+
+    @property
+    def blocks(self) -> Shape:
+        return self.stored_blocks
+
+    @property
+    def channels(self) -> list[Channel]:
+        return [self.channel]
+
+    @property
+    def verbatim(self) -> Channel | None:
+        return self.channel if self.scaling == UNSCALED else None
+
+    @property
+    def is_thermal(self) -> bool:
+        return "thermal" in (self.id.role or "")
+
+    @property
+    def masks(self) -> list[Mask]:
+        source_mask = SourceMask(self.channel.source) if self.has_source_mask else None
+        return [mask for mask in (source_mask, self.fill_guess, self.quality) if mask is not None]
+
+    def fill(self, reading: Reading, out: Pixels) -> None:
+        values, valid = out
+        stored = reading.channel(self.channel)
+        drop_nodata(stored, self.nodata, valid)
+        for mask in self.masks:
+            reading.apply(mask, valid)
+        if self.scaling == UNSCALED:
+            values[...] = stored  # costs nothing where it was read into place
+        else:
+            np.multiply(stored, np.float32(self.scaling.gain), out=values, dtype=np.float32)
+            values += np.float32(self.scaling.offset)
+
+    def lazy_inputs(self, window: Window) -> list[Delayed]:
+        of_masks = [chunk for mask in self.masks for chunk in mask.lazy_inputs(window)]
+        return self.channel.lazy_inputs(window) + of_masks
+
+    def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> StoredBand:
+        return change(self)
+
+    def with_nodata(self, value: float) -> StoredBand:
+        return replace(self, nodata=(*self.nodata, value), fill_guess=None)
+
+    def without_fill_guess(self) -> StoredBand:
+        return replace(self, may_guess_fill=False, fill_guess=None)
+
+    def with_clouds_kept(self) -> StoredBand:
+        return replace(self, quality=self.quality and replace(self.quality, masks_clouds=False))
+
+
+def chosen_together(bands: Sequence[StoredBand]) -> tuple[StoredBand, ...]:
+    """Bands of one product, to be read as a scene. If none has nodata, a usual fill value in all of them is fill."""
+    guesses_fill = all(band.may_guess_fill and not band.nodata for band in bands)
+    guess = UndeclaredFill(tuple(band.channel for band in bands)) if guesses_fill else None
+    return tuple(replace(band, fill_guess=guess) for band in bands)
