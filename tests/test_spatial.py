@@ -87,7 +87,7 @@ def test_sieve_on_a_real_map(cli, olinda_map):
     assert_array_equal(rasterio.features.sieve(read("out.tif"), 10), read("out.tif"))
     kept = rsclass.open_map("out.tif")
     assert kept.legend == olinda_map.legend
-    assert len(kept.footprint.runs) == len(olinda_map.footprint.runs)
+    assert len(kept.provenance.footprint.runs) == len(olinda_map.provenance.footprint.runs)
 
 
 @given(speckled(), st.sampled_from([1, 200, 10**6]))

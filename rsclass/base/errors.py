@@ -18,7 +18,16 @@ FUNCTION = re.compile(r"`(?P<name>[a-z_]+)\(\)`")
 
 
 class RsclassError(Exception):
-    """A fault that the user can mend. The message names the cause and the remedy."""
+    """A fault that the user can mend. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> try:
+    ...     rsclass.open_scene("scenes/olinda.tif", tile_size=0)
+    ... except rsclass.RsclassError as error:
+    ...     print(error.options)
+    ['tile_size']
+    """
 
     @property
     def options(self) -> list[str]:
@@ -27,7 +36,14 @@ class RsclassError(Exception):
 
 
 class InputError(RsclassError, ValueError):
-    """A file, array or setting cannot be used as given."""
+    """A file, array or setting cannot be used as given.
+
+    Examples
+    --------
+    >>> rsclass.open_scene("scenes/olinda.tif", bands="gren")
+    Traceback (most recent call last):
+    rsclass.base.errors.InputError: olinda.tif has no band 'gren'. Did you mean 'green'? ...
+    """
 
 
 class UnreadableError(InputError):
@@ -35,11 +51,27 @@ class UnreadableError(InputError):
 
 
 class OutputError(RsclassError, OSError):
-    """A result cannot be written."""
+    """A result cannot be written.
+
+    Examples
+    --------
+    >>> rsclass.stack("scenes/olinda.tif", "scenes/olinda.tif")
+    Traceback (most recent call last):
+    rsclass.base.errors.OutputError: ...
+    """
 
 
 class MissingExtraError(RsclassError, ImportError):
-    """A feature needs a package that is not installed."""
+    """A feature needs a package that is not installed.
+
+    Examples
+    --------
+    >>> samples = rsclass.read_samples("scenes/olinda.tif", "training_rois/olinda_training.geojson")
+    >>> try:
+    ...     model = rsclass.RandomForest().fit(samples)
+    ... except rsclass.MissingExtraError:
+    ...     model = rsclass.MaximumLikelihood().fit(samples)
+    """
 
 
 def require(condition: object, message: str) -> None:

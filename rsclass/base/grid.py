@@ -11,7 +11,7 @@ import numpy as np
 from affine import Affine
 
 from rsclass.base.control import Control
-from rsclass.base.crs import LONLAT, Coordinates, crs_name, describe_extent, reproject  # noqa: F401
+from rsclass.base.crs import Coordinates, describe_extent, reproject
 from rsclass.base.ground import VaryingAreas, pixel_areas, pixel_width
 from rsclass.base.window import Shape, Window, ceil_divide
 

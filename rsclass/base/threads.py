@@ -30,5 +30,6 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
     threads = _allowed.get()
     if len(items) < 2 or threads == 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(threads, initializer=_allowed.set, initargs=(threads,)) as pool:
+    share = max(1, threads // len(items))  # what each item may use for work within it
+    with ThreadPoolExecutor(threads, initializer=_allowed.set, initargs=(share,)) as pool:
         return list(pool.map(function, items))

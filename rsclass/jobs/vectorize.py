@@ -1,5 +1,7 @@
 """A map as polygons."""
 
+from __future__ import annotations
+
 from typing import Unpack
 
 from rsclass.base.signatures import takes_options_of

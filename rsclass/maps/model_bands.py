@@ -1,13 +1,13 @@
 """Finding a model's bands in a scene, and refusing units that are declared to differ."""
 
-from rsclass.base import bands as naming
 from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.units import DIGITAL_NUMBERS, SURFACE, TOA
 from rsclass.models import Model
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.stored_band import StoredBand
 
-_REFLECTANCE = (naming.TOA, naming.SURFACE)
+_REFLECTANCE = (TOA, SURFACE)
 
 
 def _matching(wanted: BandId, offered: list[StoredBand]) -> StoredBand | None:
@@ -66,14 +66,14 @@ def check_declared_units(scene: Scene, model: Model) -> list[str]:
     trained = model.units_
     offered = scene.product.units
     mismatch = f"The model was trained on {trained}, but {scene.name} is in {offered}."
-    if trained in _REFLECTANCE and offered == naming.DIGITAL_NUMBERS:
+    if trained in _REFLECTANCE and offered == DIGITAL_NUMBERS:
         raise InputError(f"{mismatch} Add `reflectance=True`.")
-    if trained == naming.DIGITAL_NUMBERS and offered in _REFLECTANCE:
+    if trained == DIGITAL_NUMBERS and offered in _REFLECTANCE:
         raise InputError(f"{mismatch} Train it with `reflectance=True`, or on a Level-2 product.")
     if trained in _REFLECTANCE and offered in _REFLECTANCE and trained != offered:
         return [f"{mismatch} The atmosphere will shift the classes."]
     other_sensor = _calibration_family(model.sensor_) != _calibration_family(scene.product.sensor)
-    if trained == offered == naming.DIGITAL_NUMBERS and other_sensor:
+    if trained == offered == DIGITAL_NUMBERS and other_sensor:
         raise InputError(
             f"The model was trained on {model.sensor_} DN, which mean something else in {scene.product.sensor}. "
             "Train and classify with `reflectance=True`."

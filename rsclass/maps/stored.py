@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -102,7 +103,7 @@ class StoredMap(ClassMap):
     @classmethod
     def just_written(cls, path: PathLike, original: ClassMap) -> StoredMap:
         raster = single_band(path, original.runner)
-        stored = cls(raster, original.provenance.extended(files=raster.files))
+        stored = cls(raster, replace(original.provenance, files=(*raster.files, *original.files)))
         stored.grid = original.grid  # which knows more than a file keeps, such as what it was cut from
         stored._counts = np.asarray(original.counts)
         return stored

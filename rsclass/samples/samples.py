@@ -10,6 +10,7 @@ import numpy as np
 
 from rsclass.base.errors import listing
 from rsclass.base.footprint import Footprint
+from rsclass.base.landmarks import KnownSpectra
 from rsclass.base.legend import Legend
 from rsclass.samples.labels import Labels
 from rsclass.scenes.origin import TrainingScene
@@ -113,7 +114,7 @@ class Samples:
     @property
     def origin(self) -> TrainingScene:
         """What a model keeps of the scene that it was fitted on."""
-        return TrainingScene(self.scene)
+        return TrainingScene(self.scene, KnownSpectra.of(self.X.T))
 
     def roi_title(self, pixel: int) -> str:
         """What to call the ROI that has this pixel, as in "polygon 14"."""

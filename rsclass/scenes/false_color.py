@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from rsclass.base import bands as naming
 from rsclass.base.errors import require
 from rsclass.base.window import View
+from rsclass.scenes.band_choice import choose
 from rsclass.scenes.scene import Scene
 from rsclass.tiling.mosaic import mosaic
 
@@ -23,7 +23,7 @@ _MOST_MEASURED = 200_000
 
 def _named_bands(scene: Scene, rgb: str | Sequence[str | int]) -> Scene:
     is_three_digits = isinstance(rgb, str) and rgb.isdigit() and len(rgb) == 3
-    positions = naming.choose(scene.product.band_ids, list(rgb) if is_three_digits else rgb, scene.name, repeats=True)
+    positions = choose(scene.product.band_ids, list(rgb) if is_three_digits else rgb, scene.name, repeats=True)
     require(len(positions) == 3, f"`rgb=` takes three bands, such as 7,4,3, not {len(positions)}.")
     return scene.with_bands([scene.product.bands[position] for position in positions])
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsclass.base import bands as naming
 from rsclass.base.errors import InputError, listing, require
 from rsclass.base.sources import CrsSource, RoiSource, SceneSource
+from rsclass.base.units import SURFACE, TOA
 from rsclass.base.window import Window
+from rsclass.scenes.band_choice import choose, default_choice
 from rsclass.scenes.nodata import means_none, with_nodata
 from rsclass.scenes.products.describe import describe
 from rsclass.scenes.scene import Scene
@@ -33,13 +34,13 @@ class SceneOptions(RunOptions, total=False):
 
 def _with_usual_bands(source: SceneSource) -> Scene:
     product = describe(source)
-    return Scene.of(product, [product.bands[position] for position in naming.default_choice(product.band_ids)])
+    return Scene.of(product, [product.bands[position] for position in default_choice(product.band_ids)])
 
 
 def _with_named_bands(scene: Scene, wanted: str | Sequence[str | int]) -> Scene:
     bands = list(scene.product.bands)
     if not (isinstance(wanted, str) and wanted.lower() == "all"):
-        bands = [bands[position] for position in naming.choose(scene.product.band_ids, wanted, scene.name)]
+        bands = [bands[position] for position in choose(scene.product.band_ids, wanted, scene.name)]
     return replace(scene.with_bands(bands), bands_were_named=True)
 
 
@@ -49,11 +50,11 @@ def _with_clouds_kept(scene: Scene) -> Scene:
 
 
 def _band_as_reflectance(band: StoredBand) -> StoredBand:
-    return replace(band, scaling=band.to_reflectance, units=naming.TOA) if band.to_reflectance else band
+    return replace(band, scaling=band.to_reflectance, units=TOA) if band.to_reflectance else band
 
 
 def _as_reflectance(scene: Scene) -> Scene:
-    if scene.product.units in (naming.TOA, naming.SURFACE):
+    if scene.product.units in (TOA, SURFACE):
         return scene
     lacking = [band.id for band in scene.product.bands if band.to_reflectance is None and not band.is_thermal]
     require(
@@ -62,7 +63,7 @@ def _as_reflectance(scene: Scene) -> Scene:
         f"horizon for band {listing(lacking)}. Give the whole Landsat product, or leave out `reflectance=True`.",
     )
     scene = scene.with_bands_changed(_band_as_reflectance)
-    return replace(scene, product=replace(scene.product, units=naming.TOA))
+    return replace(scene, product=replace(scene.product, units=TOA))
 
 
 def _parse_window(value: str | Sequence[int]) -> Window:

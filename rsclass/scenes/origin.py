@@ -5,14 +5,15 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from rsclass.base.landmarks import Landmarks, LiveOrigin, checksums
+from rsclass.base.landmarks import KnownSpectra, Landmarks, LiveOrigin, Origin, checksums
 from rsclass.scenes.scattered import read_places
 from rsclass.scenes.scene import Scene
+from rsclass.tiling.runner import Runner
 
 _LATTICE_SIDE = 64
 _LEAST_VALID = 0.25
@@ -49,15 +50,17 @@ def _states(files: Iterable[str]) -> list[_FileState]:
     return [_FileState(status.st_size, status.st_mtime_ns) for status in found]
 
 
-def _as_given(landmarks: Landmarks | None) -> Landmarks | None:
-    return landmarks
+def _as_given(origin: Origin | None) -> Origin | None:
+    return origin
 
 
 class TrainingScene(LiveOrigin):
-    """The scene that a model was just fitted on. A pickled copy is its landmarks."""
+    """The scene that a model was just fitted on, with the spectra of a few of the training pixels."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, spectra: KnownSpectra) -> None:
         self._scene = scene
+        self._spectra = spectra
+        self._landmarks: Landmarks | None = None
         self._states = _states(scene.files)
 
     @property
@@ -68,12 +71,17 @@ class TrainingScene(LiveOrigin):
         """Whether `scene` has the very same layers, whichever part of them it shows."""
         return scene.layers == self._scene.layers and self._is_unchanged
 
-    @cached_property
-    def _landmarks(self) -> Landmarks | None:
-        return read_landmarks(self._scene) if self._is_unchanged else None
-
-    def landmarks(self) -> Landmarks | None:
+    def _read_once(self, runner: Runner) -> Landmarks | None:
+        if self._landmarks is None and self._is_unchanged:
+            self._landmarks = read_landmarks(replace(self._scene, runner=runner))
         return self._landmarks
 
-    def __reduce__(self) -> tuple[Callable[[Landmarks | None], Landmarks | None], tuple[Landmarks | None]]:
-        return _as_given, (self._landmarks,)
+    def landmarks(self) -> Landmarks | None:
+        return self._read_once(self._scene.runner)
+
+    def __reduce__(self) -> tuple[Callable[[Origin | None], Origin | None], tuple[Origin | None]]:
+        """A copy is the landmarks. dask holds its locks while it pickles, so no work can be handed to it here."""
+        is_lazy = bool(self._scene.lazy_inputs(self._scene.grid.window))
+        if is_lazy:
+            return _as_given, (self._landmarks or self._spectra,)
+        return _as_given, (self._read_once(Runner(workers=self._scene.runner.threads)),)

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.landmarks import KnownSpectra
 from rsclass.base.window import Window
 from rsclass.scenes.origin import TrainingScene
 from rsclass.scenes.scattered import spread_pixels
@@ -44,7 +45,7 @@ class DrawnPixels:
 
     @property
     def origin(self) -> TrainingScene:
-        return TrainingScene(self.scene)
+        return TrainingScene(self.scene, KnownSpectra.of(self.X.T))
 
 
 def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0) -> DrawnPixels:

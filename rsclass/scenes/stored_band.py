@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rsclass.base.bands import STORED, BandId
+from rsclass.base.bands import BandId
 from rsclass.base.grid import Grid
+from rsclass.base.units import STORED
 from rsclass.base.window import Shape, Window
 from rsclass.io.sources import Channel
 from rsclass.scenes.layer import Layer, Mask, Pixels, Reading

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rsclass.base.bands import identify
 from rsclass.base.errors import InputError, listing, require
 from rsclass.base.window import Shape
 from rsclass.io.array_source import array_source
 from rsclass.io.arrays import grid_of_array
 from rsclass.io.raster import files_behind
 from rsclass.io.sources import Channel
+from rsclass.scenes.band_names import identify
 from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, require_few_bands
 from rsclass.scenes.stored_band import StoredBand
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from rsclass.base import bands as naming
-from rsclass.base.bands import BandId
+from rsclass.base.bands import BandId, band_number, spectral_order
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.sensors import OTHER_RESOLUTION
+from rsclass.scenes.band_names import identify
 from rsclass.scenes.products.image import describe_image
 from rsclass.scenes.products.product import Product, require_few_bands
 
@@ -27,7 +28,7 @@ def rasters_among(names: Iterable[str]) -> list[str]:
 
 def _number_in(name: str) -> str | None:
     found = _ENDS_IN_BAND.search(Path(name).stem)
-    return naming.band_number(f"B{found['number']}") if found else None
+    return band_number(f"B{found['number']}") if found else None
 
 
 def by_band_number(names: Iterable[str], source: str) -> dict[str, str]:
@@ -52,7 +53,7 @@ def _rising(number: str) -> tuple[float, str]:
 
 
 def in_band_order(numbered: Mapping[str, str], sensor: str | None) -> dict[BandId, str]:
-    return {naming.numbered(number, sensor): numbered[number] for number in sorted(numbered, key=_rising)}
+    return {BandId.numbered(number, sensor): numbered[number] for number in sorted(numbered, key=_rising)}
 
 
 def stored_dtype(path: str) -> str:
@@ -63,7 +64,7 @@ def assemble(source: str, files: Files, names: Mapping[BandId, str]) -> Product:
     """Join single-band files. Panchromatic and thermal bands on a grid of their own are passed over."""
     require_few_bands(len(names), source)
     images = {id: describe_image(files[name]) for id, name in names.items()}
-    reflective = [image for id, image in images.items() if id.role not in naming.OTHER_RESOLUTION]
+    reflective = [image for id, image in images.items() if id.role not in OTHER_RESOLUTION]
     first = reflective[0] if reflective else next(iter(images.values()))
     bands = []
     for id, image in images.items():
@@ -73,7 +74,7 @@ def assemble(source: str, files: Files, names: Mapping[BandId, str]) -> Product:
         )
         if first.grid.coincides_with(image.grid):
             bands.append(replace(image.bands[0], id=id, grid=first.grid))
-        elif id.role not in naming.OTHER_RESOLUTION:
+        elif id.role not in OTHER_RESOLUTION:
             raise InputError(
                 f"{image.name} and {first.name} lie on different grids. Resample one to the other, or leave it out."
             )
@@ -84,14 +85,14 @@ def assemble(source: str, files: Files, names: Mapping[BandId, str]) -> Product:
 def assemble_unnumbered(source: str, files: Files, rasters: list[str], in_users_order: bool) -> Product:
     """Join files that are named by role. If the user listed them, any names will do."""
     dtype = stored_dtype(files[rasters[0]])
-    ids = naming.identify([Path(name).stem for name in rasters], dtype)
+    ids = identify([Path(name).stem for name in rasters], dtype)
     if all(id.role or id.name.isdigit() for id in ids):
         names = dict(zip(ids, rasters))
-        return assemble(source, files, {id: names[id] for id in sorted(names, key=naming.spectral_order)})
+        return assemble(source, files, {id: names[id] for id in sorted(names, key=spectral_order)})
     require(
         in_users_order,
         f"The files in {source} have no band numbers in their names: {listing(rasters, 4)}. "
         "Name one, or list the band files in order.",
     )
-    by_position = naming.identify([None] * len(rasters), dtype)
+    by_position = identify([None] * len(rasters), dtype)
     return assemble(source, files, dict(zip(by_position, rasters)))

@@ -6,11 +6,11 @@ import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 
-from rsclass.base.bands import identify
 from rsclass.base.window import Shape
 from rsclass.io.raster import check_readable, files_behind, grid_of, is_address, open_dataset, shown_name
 from rsclass.io.raster_source import RasterFile
 from rsclass.io.sources import Channel
+from rsclass.scenes.band_names import identify
 from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, require_few_bands
 from rsclass.scenes.stored_band import StoredBand
 

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 
 from rsclass.base import limits
-from rsclass.base.bands import STORED, BandId
+from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, require
 from rsclass.base.grid import Grid
+from rsclass.base.units import STORED
 from rsclass.io.archive import Keeper
 from rsclass.scenes.stored_band import StoredBand
 

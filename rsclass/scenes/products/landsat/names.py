@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from rsclass.base import bands as naming
+from rsclass.base.units import DIGITAL_NUMBERS, KELVIN, SURFACE
+from rsclass.scenes.band_names import guess_sensor
 from rsclass.scenes.products.band_files import Files, assemble, in_band_order, stored_dtype
 from rsclass.scenes.products.landsat.mtl import sensor_name
 from rsclass.scenes.products.landsat.quality import with_quality
@@ -28,15 +29,15 @@ class _Convention:
 
     def apply(self, band: StoredBand) -> StoredBand:
         scaling = self.thermal if band.is_thermal else self.reflective
-        units = naming.KELVIN if band.is_thermal and scaling != UNSCALED else self.units
+        units = KELVIN if band.is_thermal and scaling != UNSCALED else self.units
         return replace(band.with_nodata(self.fill), scaling=scaling, units=units)
 
 
-_LEVEL_1 = _Convention(naming.DIGITAL_NUMBERS, fill=0)
+_LEVEL_1 = _Convention(DIGITAL_NUMBERS, fill=0)
 _COLLECTION_2_LEVEL_2 = _Convention(
-    naming.SURFACE, fill=0, reflective=Scaling(2.75e-5, -0.2), thermal=Scaling(0.00341802, 149.0)
+    SURFACE, fill=0, reflective=Scaling(2.75e-5, -0.2), thermal=Scaling(0.00341802, 149.0)
 )
-_ESPA = _Convention(naming.SURFACE, fill=-9999, reflective=Scaling(1e-4), thermal=Scaling(0.1))
+_ESPA = _Convention(SURFACE, fill=-9999, reflective=Scaling(1e-4), thermal=Scaling(0.1))
 
 
 def _sensor_in(name: str) -> str | None:
@@ -68,7 +69,7 @@ def describe_numbered(source: str, files: Files, numbered: Mapping[str, str], qu
     first = next(iter(numbered.values()))
     dtype = stored_dtype(files[first])
     named_sensor = _sensor_in(first)
-    sensor = named_sensor or naming.guess_sensor(list(numbered), list(numbered.values()), dtype)
+    sensor = named_sensor or guess_sensor(list(numbered), list(numbered.values()), dtype)
     product = replace(assemble(source, files, in_band_order(numbered, sensor)), sensor=sensor)
     convention = _convention(first, dtype) if named_sensor else None
     if convention:

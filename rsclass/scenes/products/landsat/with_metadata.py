@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from rsclass.base import bands as naming
 from rsclass.base.bands import BandId
 from rsclass.base.errors import announce, require
+from rsclass.base.sensors import ROLES
+from rsclass.base.units import DIGITAL_NUMBERS, KELVIN, STORED, SURFACE
+from rsclass.scenes.band_choice import default_choice
 from rsclass.scenes.products.band_files import Files, assemble, by_band_number, in_band_order, rasters_among
 from rsclass.scenes.products.landsat.mtl import Metadata
 from rsclass.scenes.products.landsat.quality import best_quality_file, is_quality_file, with_quality
@@ -60,16 +62,16 @@ def corrected_files(metadata: Metadata, files: Files) -> Files:
 def _calibrated(metadata: Metadata, band: StoredBand) -> StoredBand:
     band = band.with_nodata(_FILL)
     if band.channel.dtype.kind == "f":  # already converted by other software
-        return replace(band, units=naming.STORED)
+        return replace(band, units=STORED)
     if metadata.level == 2:
-        units = naming.KELVIN if band.is_thermal else naming.SURFACE
+        units = KELVIN if band.is_thermal else SURFACE
         return replace(band, scaling=metadata.level2_scaling(band.id.name), units=units)
-    return replace(band, to_reflectance=metadata.toa_scaling(band.id.name), units=naming.DIGITAL_NUMBERS)
+    return replace(band, to_reflectance=metadata.toa_scaling(band.id.name), units=DIGITAL_NUMBERS)
 
 
 def _absent_bands(sensor: str, found: Mapping[str, str]) -> tuple[BandId, ...]:
-    every_band = [naming.numbered(number, sensor) for number in naming.ROLES[sensor]]
-    usual = [every_band[position] for position in naming.default_choice(every_band)]
+    every_band = [BandId.numbered(number, sensor) for number in ROLES[sensor]]
+    usual = [every_band[position] for position in default_choice(every_band)]
     return tuple(band for band in usual if band.name not in found)
 
 
