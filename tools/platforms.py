@@ -1,7 +1,7 @@
 """Run the main jobs on this machine, on Windows under Wine and on Arm under QEMU, and compare the results.
 
-It needs x86-64 Linux with `micromamba` and `uv`, and Debian's packages wine, wine64 and qemu-user. Each platform gets
-its own Python and dependencies in the downloads folder, which later runs use again.
+It needs x86-64 Linux with micromamba, and Debian's packages wine, wine64 and qemu-user. Each platform gets its
+own Python and dependencies in the downloads folder, which later runs use again.
 """
 
 import argparse

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rsclass.kernels import native
-from rsclass.kernels.arguments import WIDTH, aligned_zeros, reals, rounded_up
+from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounded_up
 from rsclass.kernels.layouts import TURNS, Shape, Smoothing
 
 _MOST_PLACES = np.iinfo(np.int32).max
@@ -55,7 +55,7 @@ def context(shares: np.ndarray, weights: np.ndarray, odds: float) -> np.ndarray:
 def _tally(values: np.ndarray) -> dict[float, int]:
     """`value_counts` for whole numbers of one or two bytes, several times as fast as `bincount`."""
     patterns = np.ascontiguousarray(values).view(f"u{values.itemsize}")
-    table_size = 256**values.itemsize
+    table_size = Fixed(256**values.itemsize)
     tables = np.zeros((TURNS, table_size), np.int64)
     native.call("spatial.tally", values=patterns, pixels=values.size, table_size=table_size, tables=tables)
     counts = tables.sum(axis=0)

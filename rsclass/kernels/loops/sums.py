@@ -103,10 +103,11 @@ def fuzzy_sums(
         errors = fma(least * summed, scale, errors)
         for k in range(clusters):
             weight = vector(shares, k) * scale
-            row = k * (bands + 1)
+            at = k * (bands + 1) * WIDTH
             for band in range(bands):
-                set_vector(sums, row + band, fma(weight, vector(block, band), vector(sums, row + band)))
-            set_vector(sums, row + bands, vector(sums, row + bands) + weight)
+                store(sums, at, fma(weight, vector(block, band), load(sums, at)))
+                at += WIDTH
+            store(sums, at, load(sums, at) + weight)
     store(objective, 0, errors)
 
 
