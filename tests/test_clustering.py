@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -112,6 +113,12 @@ def test_given_centres_from_a_spreadsheet(cli, text):
     Path("centres.csv").write_text(text)
     found = cli.json("cluster", OLINDA, "--init", "centres.csv", "--max-iter", 0, "-o", "c.tif")["clustering"]
     assert [c["center"] for c in found["clusters"]] == [[90, 80, 60, 14, 13, 12.5], [60, 44, 32, 75, 60, 30]]
+
+
+def test_a_setting_of_zero_is_among_those_to_reproduce():
+    report = rsclass.summarize(rsclass.cluster(OLINDA, rsclass.KMeans(3, max_iter=0)))
+    report.write("report.txt")
+    assert re.search(r"Max iter +0\n", Path("report.txt").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

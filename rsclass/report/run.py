@@ -18,7 +18,7 @@ def _labelled(settings: Mapping[str, object]) -> dict[str, str]:
             texts |= _labelled(value)
         elif value and isinstance(value, list):
             texts[label] = ", ".join(map(str, value))
-        elif value:
+        elif value or (value == 0 and value is not False):
             texts[label] = str(value)
     return texts
 
