@@ -1,4 +1,3 @@
-from ._version import __version__ as __version__
 from .accuracy.matrix import ErrorMatrix as ErrorMatrix
 from .base.errors import InputError as InputError
 from .base.errors import MissingExtraError as MissingExtraError
@@ -43,3 +42,5 @@ from .report.assessment import Assessment as Assessment
 from .samples.samples import Samples as Samples
 from .scenes.opening import open_scene as open_scene
 from .scenes.scene import Scene as Scene
+
+__version__: str

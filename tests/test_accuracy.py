@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas
@@ -320,8 +321,7 @@ def test_intervals_cover_the_truth(olinda_map, design):
 @pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".csv"])
 def test_the_design_survives_editing(cli, samples, suffix):
     mapped = rsclass.classify(OLINDA, rsclass.MaximumLikelihood().fit(samples.X, samples.y))
-    mapped.legend = samples.legend
-    mapped.write("map.tif")
+    mapped.with_provenance(replace(mapped.provenance, legend=samples.legend)).write("map.tif")
     truth, drawn = (
         rsclass.classify(OLINDA, rsclass.Mahalanobis().fit(samples)).to_numpy(),
         rsclass.sample("map.tif", 100),

@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import KMeans
 
 import rsclass
-from rsclass.jobs.cluster import draw_pixels
+from rsclass.scenes.pixels import draw_pixels
 
 ENVI = {"max_std": 1, "min_distance": 5, "min_size": 1}
 SEEDS = st.integers(0, 9999)

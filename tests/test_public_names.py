@@ -9,7 +9,7 @@ from helpers import MASK
 
 import rsclass
 
-PUBLIC = {name: getattr(rsclass, name) for name in rsclass.__all__ if not name.startswith("_")}
+PUBLIC = {name: getattr(rsclass, name) for name in rsclass.__all__}
 FUNCTIONS = {name: value for name, value in PUBLIC.items() if inspect.isfunction(value)}
 PASSING_ON = [name for name, function in FUNCTIONS.items() if hasattr(function, "__wrapped__")]
 

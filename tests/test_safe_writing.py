@@ -241,3 +241,16 @@ def test_a_layer_whose_name_differs_only_in_case_is_kept(cli, stripes):
     write_shapes("project.gpkg", [box(0, 0, 5, 5)], layer="Project", name=["a"])
     class_map = write_raster("map.tif", stripes[1])
     assert "has a layer 'Project'" in cli.fails("vectorize", class_map, "-o", "project.gpkg", "--overwrite")
+
+
+def test_a_file_that_another_program_holds_open(olinda_map, monkeypatch):
+    """Windows refuses to replace such a file."""
+
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    Path("map.tif").write_text("earlier")
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(rsclass.OutputError, match="Close it in any other program"):
+        olinda_map.write("map.tif", overwrite=True)
+    assert Path("map.tif").read_text() == "earlier"

@@ -119,7 +119,7 @@ class View:
     rough: bool = False
 
     def __post_init__(self) -> None:
-        require(self.step >= 1, "`step=` must be 1 or more.")
+        require(self.step >= 1, "The step must be 1 or more.")
         require(min(self.window.shape) >= 0, "A window's width and height cannot be negative.")
 
     @property

@@ -4,7 +4,7 @@ A group's `options` are the keywords that the library takes for it.
 """
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, TypedDict
+from typing import TYPE_CHECKING, Annotated, TypedDict, dataclass_transform
 
 import rich_click as click
 
@@ -39,11 +39,14 @@ class LabelOptions(TypedDict):
     encoding: str | None
 
 
+@dataclass_transform()
 class Group:
-    """Marks a dataclass whose fields are options."""
+    """A subclass is a dataclass whose fields are options."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, repr=False, eq=False)
 
 
-@dataclass(frozen=True)
 class SceneGroup(Group):
     bands: Annotated[
         str | None, Option(SCENE, "Sensor numbers or roles. Default: TM 1,2,3,4,5,7 or the like.", metavar="LIST")
@@ -75,7 +78,6 @@ class SceneGroup(Group):
         }
 
 
-@dataclass(frozen=True)
 class MapGroup(Group):
     nodata: Nodata = None
     encoding: Encoding = None
@@ -85,7 +87,6 @@ class MapGroup(Group):
         return {"nodata": self.nodata, "encoding": self.encoding}
 
 
-@dataclass(frozen=True)
 class RoiGroup(Group):
     class_field: Annotated[str | None, Option(ROIS, "The field that holds the class, or layer.", metavar="NAME")] = None
     roi_nodata: Annotated[
@@ -102,7 +103,6 @@ class RoiGroup(Group):
             raise click.UsageError("--class-field and --roi-nodata say how ROIs are read, but none are given.")
 
 
-@dataclass(frozen=True)
 class MethodGroup(Group):
     """A method's name and settings. Each setting has the name that the model gives it."""
 
@@ -114,7 +114,6 @@ class MethodGroup(Group):
         return {name: value for name, value in asdict(self).items() if name != "method" and value is not None}
 
 
-@dataclass(frozen=True)
 class SupervisedGroup(MethodGroup):
     method: Annotated[
         str | None,
@@ -148,7 +147,6 @@ class SupervisedGroup(MethodGroup):
     reduce: Reduce = None
 
 
-@dataclass(frozen=True)
 class ClusteringGroup(MethodGroup):
     method: Annotated[
         str | None, Option(METHOD, "kmeans (default), fuzzy-kmeans or isodata.", flags=METHOD_FLAGS, metavar="NAME")
@@ -201,7 +199,6 @@ class ClusteringGroup(MethodGroup):
     ] = None
 
 
-@dataclass(frozen=True)
 class DecisionGroup(Group):
     context: Context = False
     loss: Annotated[
@@ -229,7 +226,6 @@ class DecisionGroup(Group):
         }
 
 
-@dataclass(frozen=True)
 class ReportGroup(Group):
     report: Annotated[
         list[str] | None, Option(OUTPUT, "Write the report as .html, .txt, .csv or .json. Repeatable.", metavar="FILE")
@@ -237,7 +233,6 @@ class ReportGroup(Group):
     json: Annotated[bool, Option(OUTPUT, "Print the report as JSON.")] = False
 
 
-@dataclass(frozen=True)
 class RunGroup(Group):
     overwrite: Annotated[bool, Option(OUTPUT, "Replace outputs that exist.")] = False
     quiet: Annotated[bool, Option(OUTPUT, "Show no progress or notices.", flags=("--quiet", "-q"))] = False

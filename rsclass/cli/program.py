@@ -16,25 +16,22 @@ _PANELS = {
     "Measure a map": [sample, assess],
     "Finish a map": [filter_map, vectorize],
 }
+_HELP_LAYOUT = {
+    "max_width": 120,
+    "options_table_column_types": ["opt_long_metavar", "opt_short", "help"],
+    "command_groups": {
+        "rsclass": [
+            {"name": title, "commands": [command.name for command in commands]} for title, commands in _PANELS.items()
+        ]
+    },
+}
 
 
 @click.group(
     commands=[command for commands in _PANELS.values() for command in commands],
-    context_settings={"help_option_names": ["--help", "-h"]},
+    context_settings={"help_option_names": ["--help", "-h"], "rich_help_config": _HELP_LAYOUT},
     epilog="Example: rsclass classify LT05.tar --rois rois.gpkg -o map.tif --report report.html",
 )
 @click.version_option(rsclass.__version__, message="rsclass %(version)s")
-@click.rich_config(
-    {
-        "max_width": 120,
-        "options_table_column_types": ["opt_long_metavar", "opt_short", "help"],
-        "command_groups": {
-            "rsclass": [
-                {"name": title, "commands": [command.name for command in commands]}
-                for title, commands in _PANELS.items()
-            ]
-        },
-    }
-)
 def program() -> None:
     """Classify land cover in satellite scenes, and measure how well."""

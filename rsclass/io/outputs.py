@@ -155,7 +155,10 @@ def _write_error(error: OSError, paths: Sequence[PathLike], outputs: list[_Outpu
     for output in outputs:
         reason = reason.replace(output.draft.name, output.name.name)
     names = ", ".join(map(str, paths))
-    return OutputError(f"Cannot write {names}: {reason.rstrip('.')}. Check the folder and its free space.")
+    remedy = "Check the folder and its free space."
+    if isinstance(error, PermissionError):  # which is also how Windows refuses to replace a file that is open
+        remedy = "Close it in any other program, and check that you may write in its folder."
+    return OutputError(f"Cannot write {names}: {reason.rstrip('.')}. {remedy}")
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,30 +17,20 @@ from rsclass.io.files import existing, is_remote
 from rsclass.io.raster import gdal_path, open_dataset
 from rsclass.rois.features import Features
 from rsclass.rois.options import RoiOptions
-from rsclass.rois.readers.bundles import read_bundle
-from rsclass.rois.readers.envi_ascii import is_envi_ascii, read_envi_ascii
-from rsclass.rois.readers.envi_binary import read_envi_binary
-from rsclass.rois.readers.envi_xml import read_envi_xml
-from rsclass.rois.readers.spreadsheet import read_spreadsheet
 from rsclass.rois.readers.vector import read_frame, read_vector
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame, GeoSeries
 
 
-def _read_text_file(path: Path, options: RoiOptions) -> Iterator[Features]:
-    if is_envi_ascii(path):
-        return read_envi_ascii(path, options)
-    return read_spreadsheet(path, options)
-
-
-_READERS: dict[str, Callable[[Path, RoiOptions], Iterator[Features]]] = {
-    ".xml": read_envi_xml,
-    ".roi": read_envi_binary,
-    **dict.fromkeys((".txt", ".csv", ".tsv"), _read_text_file),
-    **dict.fromkeys((".zip", ".scp"), read_bundle),
-    **dict.fromkeys((".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gml", ".fgb"), read_vector),
+_READERS = {
+    ".xml": "envi_xml:read_envi_xml",
+    ".roi": "envi_binary:read_envi_binary",
+    **dict.fromkeys((".txt", ".csv", ".tsv"), "text:read_text_file"),
+    **dict.fromkeys((".zip", ".scp"), "bundles:read_bundle"),
+    **dict.fromkeys((".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gml", ".fgb"), "vector:read_vector"),
 }
+"""Each reader's module and function. It is imported only when a file needs it."""
 _RASTER_SUFFIXES = (".tif", ".tiff", ".hdr", ".img")
 _SHAPEFILE_PARTS = (".shp", ".dbf", ".shx", ".prj", ".cpg")
 
@@ -49,6 +40,11 @@ class _HasLegend(Protocol):
     """A class map, whose type lies in a higher layer."""
 
     legend: Legend
+
+
+def _reader_of(path: Path) -> Callable[[Path, RoiOptions], Iterator[Features]]:
+    name = _READERS.get(path.suffix.lower())
+    return pkgutil.resolve_name(f"{__name__}.{name}") if name else read_vector
 
 
 def is_geopandas(value: object) -> TypeGuard[GeoDataFrame | GeoSeries]:
@@ -95,7 +91,7 @@ def read_features(source: ShapeSource, options: RoiOptions) -> list[Features]:
         f"ROIs are a path, a GeoDataFrame or a DataArray, not {type(source).__name__}.",
     )
     path = existing(source)
-    read = _READERS.get(path.suffix.lower(), read_vector)
+    read = _reader_of(path)
     try:
         layers = list(read(path, options))
     except OSError as error:

@@ -1,105 +1,43 @@
-"""From whatever the user names as a scene to the reader that describes it."""
+"""From whatever the user names as a scene to the reader that describes it, which is imported only if needed."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from rsclass.base.errors import InputError, listing, require
+from rsclass.base.errors import InputError, require
 from rsclass.base.sources import PathLike
-from rsclass.io.archive import is_archive, unpack
+from rsclass.io.archive import is_archive
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import existing, is_remote
-from rsclass.io.raster import gdal_path, shown_name
-from rsclass.scenes.products.arrays import describe_array
-from rsclass.scenes.products.band_files import Files, assemble_unnumbered, by_band_number, rasters_among
+from rsclass.io.raster import gdal_path
 from rsclass.scenes.products.image import describe_image
-from rsclass.scenes.products.landsat.mtl import Metadata
-from rsclass.scenes.products.landsat.names import describe_numbered
-from rsclass.scenes.products.landsat.quality import best_quality_file, is_quality_file
-from rsclass.scenes.products.landsat.with_metadata import MTL_NAME, corrected_files, describe_with_metadata
 from rsclass.scenes.products.product import Product
 
 _METADATA_SUFFIXES = (".txt", ".xml", ".json")
 
 
-def _files_in(folder: Path) -> Files:
-    try:
-        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
-    files = {entry.name: os.path.abspath(entry) for entry in entries if entry.is_file()}
-    if len(entries) == 1 and not files and not entries[0].is_symlink():  # as unpacking often leaves it
-        return _files_in(entries[0])
-    return files
-
-
-def _without_metadata(source: str, files: Files, were_listed: bool) -> Product:
-    """Files that the user listed are all taken, whatever their names."""
-    candidates = list(files) if were_listed else rasters_among(files)
-    rasters = [name for name in candidates if not is_quality_file(name)]
-    require(rasters, f"{source} holds no raster files. Name a scene file, or the folder that has the band files.")
-    if len(rasters) == 1:
-        return describe_image(files[rasters[0]])
-    numbered = by_band_number(rasters, source)
-    enough_numbered = len(rasters) if were_listed else 2
-    if len(numbered) < enough_numbered:
-        return assemble_unnumbered(source, files, rasters, in_users_order=were_listed)
-    return describe_numbered(source, files, numbered, best_quality_file(candidates))
-
-
-def _metadata_files(files: Files) -> list[str]:
-    """One MTL file of each product, which may have several forms of it."""
-    by_product = {}
-    for name in sorted(files):
-        found = MTL_NAME.fullmatch(name)
-        if found and not name.startswith("."):
-            by_product[found["product"].casefold()] = name
-    return list(by_product.values())
-
-
-def _by_metadata(source: str, files: Files, mtl: str) -> Product:
-    metadata = Metadata.read(files[mtl])
-    is_only_product = len(_metadata_files(files)) < 2
-    if is_only_product and (corrected := corrected_files(metadata, files)):
-        return _without_metadata(source, corrected, were_listed=False)
-    return describe_with_metadata(source, files, metadata, is_only_product)
-
-
-def _describe_files(source: str, files: Files, were_listed: bool = False) -> Product:
-    products = _metadata_files(files)
-    require(len(products) < 2, f"{source} holds several products: {listing(products, 4)}. Name the MTL file of one.")
-    if products:
-        return _by_metadata(source, files, products[0])
-    return _without_metadata(source, files, were_listed)
-
-
 def _describe_list(paths: Sequence[PathLike]) -> Product:
+    from rsclass.scenes.products.folders import describe_list
+
     require(paths, "The list of band files is empty.")
-    if len(paths) == 1:
-        return describe(paths[0])
-    files = {shown_name(path): path for path in map(gdal_path, paths)}
-    require(len(files) == len(paths), "Two of the band files have the same name. List each band once.")
-    return _describe_files("the band files", files, were_listed=True)
+    return describe(paths[0]) if len(paths) == 1 else describe_list(paths)
 
 
 def _describe_path(path: Path) -> Product:
-    name = Path(os.path.abspath(path)).name
-    if path.is_dir():
-        return _describe_files(name, _files_in(path))
-    if is_archive(path):
-        files, keeper = unpack(path)
-        return replace(_describe_files(name, files), files=(os.path.abspath(path),), keeper=keeper)
-    if path.suffix.lower() in _METADATA_SUFFIXES:
-        return _by_metadata(name, _files_in(path.parent), mtl=name)
+    if path.is_dir() or is_archive(path) or path.suffix.lower() in _METADATA_SUFFIXES:
+        from rsclass.scenes.products.folders import describe_folder
+
+        return describe_folder(path)
     return describe_image(gdal_path(path))
 
 
 def describe(source: object) -> Product:
     """Describe an image, a product's folder, MTL file or archive, a list of band files, or an xarray object."""
     if is_xarray(source):
+        from rsclass.scenes.products.arrays import describe_array
+
         return describe_array(source)
     if isinstance(source, list | tuple):
         return _describe_list(source)
