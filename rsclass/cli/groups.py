@@ -44,7 +44,7 @@ class Group:
     """A subclass is a dataclass whose fields are options."""
 
     def __init_subclass__(cls) -> None:
-        dataclass(cls, repr=False, eq=False)
+        dataclass(cls, repr=False)
 
 
 class SceneGroup(Group):

@@ -34,10 +34,12 @@ def stop_on_signals() -> None:
             signal.signal(number, _stop)
 
 
-def leave_at_once(status: int) -> NoReturn:
-    """Remove temporary folders and exit, without waiting for threads whose tiles are no longer wanted."""
-    tell("Stopped.")
+def leave(status: int) -> NoReturn:
+    """Remove temporary folders and exit. It waits neither for unwanted tiles nor for each module to be taken apart."""
     atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
     os._exit(status)
 
 
@@ -56,7 +58,7 @@ def prepare_streams() -> None:
 
 
 def abandon(stream: TextIO) -> None:
-    """Send what a failed stream still holds to nowhere, or Python would try it again at exit."""
+    """Send what a failed stream still holds, and all that follows, to nowhere."""
     with contextlib.suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 

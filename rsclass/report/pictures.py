@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,13 +14,15 @@ from rsclass.models import Clusterer
 from rsclass.models.statistics import ClassStatistics
 from rsclass.report.error_places import ErrorPlaces
 from rsclass.report.forms import AFTER_RESULTS, AT_TOP, Picture
-from rsclass.report.methods import MethodRanking
 from rsclass.report.preview import Preview
 from rsclass.samples.samples import Samples
 from rsclass.scenes.false_color import composite
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.pixels import draw_pixels
 from rsclass.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    from rsclass.report.methods import MethodRanking
 
 _UNNOTICED_STEP = 3
 """A picture that skips more pixels than this says so."""

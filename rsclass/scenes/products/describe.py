@@ -19,10 +19,12 @@ _METADATA_SUFFIXES = (".txt", ".xml", ".json")
 
 
 def _describe_list(paths: Sequence[PathLike]) -> Product:
+    require(paths, "The list of band files is empty.")
+    if len(paths) == 1:
+        return describe(paths[0])
     from rsclass.scenes.products.folders import describe_list
 
-    require(paths, "The list of band files is empty.")
-    return describe(paths[0]) if len(paths) == 1 else describe_list(paths)
+    return describe_list(paths)
 
 
 def _describe_path(path: Path) -> Product:
