@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -146,7 +145,10 @@ class Decision:
 
 
 class _Evidence:
-    """What a model says about a block of pixels. Each part is computed once, and only if it is needed."""
+    """What a model says about a block of pixels. Each part is computed once, and only if it is needed.
+
+    `cached_property` would not do: before Python 3.12 it lets only one thread compute at a time.
+    """
 
     def __init__(self, decision: Decision, model: Model, features: np.ndarray, valid: np.ndarray) -> None:
         self.decision = decision
@@ -155,9 +157,17 @@ class _Evidence:
         self.shape = valid.shape
         self.valid = valid.ravel()
         self.class_count = len(model.classes_)
+        self._probabilities: np.ndarray | None = None
+        self._distances: np.ndarray | None = None
+        self.winners = self._find_winners()
 
-    @cached_property
+    @property
     def probabilities(self) -> np.ndarray:
+        if self._probabilities is None:
+            self._probabilities = self._find_probabilities()
+        return self._probabilities
+
+    def _find_probabilities(self) -> np.ndarray:
         if not self.decision.context:
             return self._spectral_probabilities(np.float64)
         planes = self._spectral_probabilities(np.float32).reshape(self.class_count, *self.shape)
@@ -167,8 +177,7 @@ class _Evidence:
     def _spectral_probabilities(self, dtype: type[np.floating]) -> np.ndarray:
         return softmax(self.model.costs(self.features, self.valid), self.valid, dtype)
 
-    @cached_property
-    def winners(self) -> np.ndarray:
+    def _find_winners(self) -> np.ndarray:
         """The position of each pixel's class. Invalid pixels have one too, which means nothing."""
         loss = self.decision.loss
         if loss is not None:
@@ -179,13 +188,14 @@ class _Evidence:
         positions = Codes(np.arange(self.class_count).astype(np.uint8), invalid=0)
         return self.model.assign(self.features, self.valid, positions)
 
-    @cached_property
     def posteriors(self) -> np.ndarray:
         return _pick(self.probabilities, self.winners)
 
-    @cached_property
+    @property
     def distances(self) -> np.ndarray:
-        return _pick(self.model.distances(self.features, self.valid), self.winners)
+        if self._distances is None:
+            self._distances = _pick(self.model.distances(self.features, self.valid), self.winners)
+        return self._distances
 
     def rejections(self) -> list[np.ndarray]:
         """For each rule of rejection that is in use, the pixels that it leaves Unclassified."""
@@ -196,13 +206,14 @@ class _Evidence:
         if decision.max_distance is not None:
             rejections.append(self.distances > decision.max_distance)
         if decision.min_posterior is not None:
-            rejections.append(self.posteriors < decision.min_posterior)
+            rejections.append(self.posteriors() < decision.min_posterior)
         return rejections
 
     def confidence(self) -> Confidence:
-        margins = self.posteriors - best_of_the_rest(self.probabilities, self.winners)
+        posteriors = self.posteriors()
+        margins = posteriors - best_of_the_rest(self.probabilities, self.winners)
         tails = typicality(self.distances, len(self.features)) if self.model.gaussian else None
-        return Confidence(self.posteriors, margins, tails)
+        return Confidence(posteriors, margins, tails)
 
 
 def _as_matrix(loss: ArrayLike | None) -> np.ndarray | None:
