@@ -16,7 +16,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin_min
 
 import rsclass
-from rsclass.jobs.cluster import draw_pixels
+from rsclass.scenes.pixels import draw_pixels
 
 COUNTS = (8, 16, 25, 40)
 THRESHOLDS = {"Default": {}, "ENVI": {"max_std": 1, "min_distance": 5, "min_size": 1}}
