@@ -13,8 +13,9 @@ from rsclass.base.grid import Grid
 from rsclass.base.units import STORED
 from rsclass.base.window import Shape, Window
 from rsclass.io.sources import Channel
+from rsclass.scenes.fill import SourceMask, UndeclaredFill
 from rsclass.scenes.layer import Layer, Mask, Pixels, Reading
-from rsclass.scenes.validity import QualityBand, SourceMask, UndeclaredFill, drop_nodata
+from rsclass.scenes.validity import QualityBand, drop_nodata
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed

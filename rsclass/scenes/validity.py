@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rsclass.base.window import Window
-from rsclass.io.sources import Channel, Source
+from rsclass.io.sources import Channel
 from rsclass.scenes.layer import Reading
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _FLOAT_FILL = 3e38
 """Values this large are stand-ins for nodata, such as the least float32 or float64."""
-_USUAL_FILLS = (0, -9999, -32768)
 
 
 def can_hold(dtype: np.dtype, value: float) -> bool:
@@ -37,43 +36,6 @@ def drop_nodata(values: np.ndarray, nodata: tuple[float, ...], valid: np.ndarray
     for value in set(nodata):
         if can_hold(dtype, value):
             valid &= values != dtype.type(value)
-
-
-@dataclass(frozen=True)
-class SourceMask:
-    """The mask or alpha band that a file has for all its bands."""
-
-    source: Source
-
-    def lets_through(self, reading: Reading) -> np.ndarray:
-        return reading.handles[self.source].unmasked(1, reading.view)
-
-    def lazy_inputs(self, window: Window) -> list[Delayed]:
-        return []
-
-
-@dataclass(frozen=True, eq=False)
-class UndeclaredFill:
-    """In a file that declares no nodata, a pixel that has one of the usual fill values in all these channels."""
-
-    channels: tuple[Channel, ...]
-
-    def lets_through(self, reading: Reading) -> np.ndarray:
-        first, *others = (reading.channel(channel) for channel in self.channels)
-        valid = np.ones(first.shape, bool)
-        for fill in _USUAL_FILLS:
-            if not all(can_hold(channel.dtype, fill) for channel in self.channels):
-                continue
-            filled = first == fill
-            if filled.any():
-                for values in others:
-                    filled &= values == fill
-                valid &= ~filled
-        return valid
-
-    def lazy_inputs(self, window: Window) -> list[Delayed]:
-        """The bands that it looks at are layers too, and ask for their own."""
-        return []
 
 
 class Clouds(NamedTuple):
