@@ -10,6 +10,7 @@ from rsclass.base.sources import FittedSource
 from rsclass.io.model_files import load_model
 from rsclass.maps.fit import check_fit, deferred_checks
 from rsclass.maps.model_bands import check_declared_units, with_model_bands
+from rsclass.maps.model_scaling import with_model_scaling
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Model, Scikit
 from rsclass.models.decision import Decision
@@ -28,6 +29,7 @@ def predict_map(scene: Scene, model: Model, decision: Decision, *, same_units: b
     """With `same_units`, a scene is not compared with the training pixels."""
     model = model.snapshot()
     scene = with_model_bands(scene, model)
+    scene = with_model_scaling(scene, model, same_units=same_units)
     notes = check_declared_units(scene, model)
     checks = [] if same_units else deferred_checks(scene, model)
     if not same_units and not checks:

@@ -8,6 +8,7 @@ from rsclass.scenes.nodata import means_none, with_nodata
 from rsclass.scenes.products.describe import describe
 from rsclass.scenes.products.product import Product
 from rsclass.scenes.scene import Scene
+from rsclass.scenes.stored_band import UNSCALED, StoredBand
 from rsclass.tiling.runner import Runner
 
 
@@ -24,6 +25,11 @@ def _laid_over(product: Product, grid: Grid) -> Product:
     return replace(product.with_bands_changed(lambda band: replace(band, grid=borrowed)), grid=borrowed)
 
 
+def _as_codes(band: StoredBand) -> StoredBand:
+    """Class ids are neither scaled nor guessed to be fill."""
+    return replace(band.without_fill_guess(), scaling=UNSCALED)
+
+
 def single_band(source: object, runner: Runner, onto: Grid | None = None) -> Scene:
     """Open a raster of one band; with `onto`, only the part that this grid needs."""
     product = describe(source)
@@ -33,7 +39,7 @@ def single_band(source: object, runner: Runner, onto: Grid | None = None) -> Sce
     )
     if onto and not (product.grid.georeferenced and onto.georeferenced):
         product = _laid_over(product, onto)
-    product = product.with_bands_changed(lambda band: band.without_fill_guess())
+    product = product.with_bands_changed(_as_codes)
     scene = replace(Scene.of(product, product.bands), runner=runner)
     if onto is None:
         return scene

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rsclass.base.errors import InputError, listing, require
+from rsclass.base.errors import InputError, announce, listing, require
 from rsclass.base.window import Shape
 from rsclass.io.array_source import array_source
 from rsclass.io.arrays import grid_of_array
@@ -15,10 +15,12 @@ from rsclass.io.raster import files_behind
 from rsclass.io.sources import Channel
 from rsclass.scenes.band_names import identify
 from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, require_few_bands
-from rsclass.scenes.stored_band import StoredBand
+from rsclass.scenes.products.scale_tags import declared_scaling, units_after
+from rsclass.scenes.stored_band import UNSCALED, Scaling, StoredBand
 
 if TYPE_CHECKING:
     import xarray
+    from numpy.typing import ArrayLike
 
 
 class _Dimensions(NamedTuple):
@@ -37,6 +39,7 @@ class _Plane:
     channel: Channel
     blocks: Shape
     nodata: tuple[float, ...]
+    scaling: Scaling
 
 
 def _images_in(data: xarray.DataArray | xarray.Dataset) -> list[xarray.DataArray]:
@@ -74,6 +77,50 @@ def _nodata(array: xarray.DataArray) -> tuple[float, ...]:
     return (np.nan,) if is_masked else ()
 
 
+def _band_numbers(array: xarray.DataArray, count: int) -> list[int] | None:
+    """The places, from 1, that the array's bands have in the file of `count` bands that rioxarray opened."""
+    if "band" not in array.coords or array["band"].dtype.kind not in "iu":
+        return None
+    numbers: list[int] = np.atleast_1d(array["band"].values).tolist()
+    return numbers if min(numbers) >= 1 and max(numbers) <= count else None
+
+
+def _for_each_band(array: xarray.DataArray, value: ArrayLike, count: int) -> list[float]:
+    """An attribute that has one number, or one for each band of the array's file."""
+    try:
+        values: list[float] = np.asarray(value, float).ravel().tolist()
+    except (TypeError, ValueError):
+        raise InputError(f"The array's scale or offset is {value!r}, not a number. Correct that attribute.") from None
+    if len(values) == 1:
+        return values * count
+    numbers = _band_numbers(array, len(values))
+    if numbers and len(numbers) == count:
+        return [values[number - 1] for number in numbers]
+    require(len(values) == count, f"The array has {count} bands but {len(values)} scales or offsets. Give one a band.")
+    return values
+
+
+def _scalings(array: xarray.DataArray, count: int) -> list[Scaling]:
+    """What is still to be applied. Decoding moves these attributes away, but arithmetic may leave them behind."""
+    attrs = array.attrs
+    scales = _for_each_band(array, attrs.get("scales", attrs.get("scale_factor", 1)), count)
+    offsets = _for_each_band(array, attrs.get("offsets", attrs.get("add_offset", 0)), count)
+    scalings = list(map(declared_scaling, scales, offsets))
+    is_as_opened = "source" in array.encoding or "rasterio_dtype" in array.encoding
+    is_decoded = "scale_factor" in array.encoding or "scales" in array.encoding
+    if is_decoded:
+        return [UNSCALED] * count
+    if array.dtype.kind != "f" or is_as_opened or set(scalings) == {UNSCALED}:
+        return scalings
+    announce(
+        [
+            "The array has a scale or offset among its attributes, but was computed, so they are taken as applied. "
+            "If they are not, open its file with mask_and_scale=True."
+        ]
+    )
+    return [UNSCALED] * count
+
+
 def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> list[_Plane]:
     """An array's bands. `name` describes it if it is a single one."""
     array = array.squeeze([dim for dim in array.dims if dim not in (*plane, "band") and array.sizes[dim] == 1])
@@ -87,8 +134,9 @@ def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> li
     source = array_source(variable if others else variable.set_dims(("band", *plane)))
     descriptions = _descriptions(array, others[0]) if others else [name]
     dtype = np.dtype("uint8" if array.dtype == bool else array.dtype.name)
+    scalings = _scalings(array, len(descriptions))
     return [
-        _Plane(description, Channel(source, index, dtype), source.blocks, _nodata(array))
+        _Plane(description, Channel(source, index, dtype), source.blocks, _nodata(array), scalings[index - 1])
         for index, description in enumerate(descriptions, 1)
     ]
 
@@ -110,12 +158,17 @@ def describe_array(data: xarray.DataArray | xarray.Dataset) -> Product:
     tag = SceneTag.parse(data.attrs.get(SCENE_TAG))
     grid = grid_of_array(images[0].assign_attrs(data.attrs), dimensions.y, dimensions.x)
     ids = identify([plane.description for plane in planes], planes[0].channel.dtype.name, tag.sensor)
+    units = units_after((plane.scaling for plane in planes), tag.units)
     bands = tuple(
         StoredBand(
-            id=id, grid=grid, channel=plane.channel, stored_blocks=plane.blocks, units=tag.units, nodata=plane.nodata
+            id=id,
+            grid=grid,
+            channel=plane.channel,
+            stored_blocks=plane.blocks,
+            units=units,
+            scaling=plane.scaling,
+            nodata=plane.nodata,
         )
         for id, plane in zip(ids, planes)
     )
-    return Product(
-        name="the array", grid=grid, bands=bands, files=_files(data, images), sensor=tag.sensor, units=tag.units
-    )
+    return Product(name="the array", grid=grid, bands=bands, files=_files(data, images), sensor=tag.sensor, units=units)

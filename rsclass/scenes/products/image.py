@@ -12,6 +12,7 @@ from rsclass.io.raster_source import RasterFile
 from rsclass.io.sources import Channel
 from rsclass.scenes.band_names import identify
 from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, require_few_bands
+from rsclass.scenes.products.scale_tags import declared_scaling, units_after
 from rsclass.scenes.stored_band import StoredBand
 
 
@@ -45,6 +46,8 @@ def describe_image(path: str) -> Product:
         grid = grid_of(dataset)
         source = RasterFile(path, dataset.driver)
         blocks = Shape(*dataset.block_shapes[0])
+        scalings = list(map(declared_scaling, dataset.scales, dataset.offsets))[:count]
+        units = units_after(scalings, tag.units)
         facts = zip(dataset.indexes, ids, dataset.dtypes, dataset.nodatavals, dataset.mask_flag_enums)
         bands = tuple(
             StoredBand(
@@ -52,11 +55,12 @@ def describe_image(path: str) -> Product:
                 grid=grid,
                 channel=Channel(source, index, np.dtype(dtype)),
                 stored_blocks=blocks,
-                units=tag.units,
+                units=units,
+                scaling=scalings[index - 1],
                 nodata=() if nodata is None else (nodata,),
                 has_source_mask=has_alpha or set(mask_flags) <= {MaskFlags.per_dataset},
             )
             for index, id, dtype, nodata, mask_flags in facts
         )
         files = _files(dataset, path)
-    return Product(name=name, grid=grid, bands=bands, files=files, sensor=tag.sensor, units=tag.units)
+    return Product(name=name, grid=grid, bands=bands, files=files, sensor=tag.sensor, units=units)
