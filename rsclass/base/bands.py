@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from rsclass.base.sensors import KNOWN_ROLES, ROLES, role_of
+from rsclass.base.sensors import KNOWN_ROLES, SENSORS, role_of
 
 _ROLE_ALIASES = {
     "nir08": "nir",
@@ -22,15 +22,25 @@ _GAP_WITHIN_A_ROLE = re.compile(r"(?<=swir)[ _-](?=\d)|(?<=near)[ _-](?=infra)")
 _NUMBER_IN_TEXT = re.compile(
     r"(?<![a-z0-9])(?:band|b|e?tm)[ _]?0?(?P<number>\d{1,3}a?)(?:_vcid_(?P<gain>[12]))?(?![a-z0-9])"
 )
+_AUXILIARY = re.compile(
+    r"(?<![a-z0-9])(qa(10|20|60)?|bqa|(pixel|radsat|lineage|sraerosol|srcloud)qa|c?fmask|scl|msk|tci|pvi|aot|wvp"
+    r"|[sv][az]a|(solar|sensor)_(azimuth|zenith)|s[eo][az]4|atmos_opacity|sr_aerosol"
+    r"|st_(atran|cdist|drad|emis|emsd|trad|urad))(?![a-z0-9])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class BandId:
-    """A band's identity. `name` is its sensor number, its description, or else its place in the file."""
+    """A band's identity. `name` is its sensor number, its description, or else its place in the file.
+
+    `text` is the description or file name that it was read from. It is empty where the identity is assumed.
+    """
 
     name: str
     role: str | None = None
     by_position: bool = False
+    text: str = field(default="", compare=False, repr=False)
 
     def __str__(self) -> str:
         if self.role and self.role != self.name:
@@ -53,7 +63,15 @@ class BandId:
     def same_as(self, other: BandId) -> bool:
         if self.role and other.role:
             return self.role == other.role
-        return self.name.casefold() == other.name.casefold() and self.by_position == other.by_position
+        return (
+            self.name.casefold() in (other.name.casefold(), other.text.casefold())
+            and self.by_position == other.by_position
+        )
+
+
+def is_auxiliary(text: str) -> bool:
+    """Whether a band of this name is about the image rather than the ground, as QA and angle bands are."""
+    return bool(_AUXILIARY.search(text))
 
 
 def role_in(text: str) -> str | None:
@@ -86,5 +104,5 @@ def spectral_order(band: BandId) -> int:
     """A sort key: the band's number, or else the place of its role."""
     if band.name.isdigit():
         return int(band.name)
-    roles = list(ROLES["OLI"].values())
+    roles = list(SENSORS["OLI"].roles.values())
     return roles.index(band.role) if band.role in roles else len(roles)

@@ -1,4 +1,4 @@
-"""Which of a product's bands a job uses. A choice is a list of positions among them."""
+"""Which of a product's bands a job uses."""
 
 import re
 from collections.abc import Sequence
@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from rsclass.base.bands import BandId, band_number, role_in
 from rsclass.base.errors import require, unknown
 from rsclass.base.sensors import DEFAULT_ROLES, OTHER_RESOLUTION, role_of
+from rsclass.scenes.stored_band import StoredBand
 
 
-def default_choice(bands: Sequence[BandId]) -> list[int]:
-    """TM 1,2,3,4,5,7 or their equivalents where all are there; otherwise all but thermal and panchromatic."""
-    roles = [band.role for band in bands]
-    if set(DEFAULT_ROLES) <= set(roles):
-        return [roles.index(role) for role in DEFAULT_ROLES]
-    reflective = [position for position, role in enumerate(roles) if role not in OTHER_RESOLUTION]
-    return reflective or list(range(len(bands)))
+def default_choice(bands: Sequence[StoredBand]) -> list[StoredBand]:
+    """TM 1,2,3,4,5,7 or their equivalents where all are there; otherwise all that show the ground by sunlight."""
+    usable = [band for band in bands if not (band.is_bad or band.is_auxiliary)]
+    by_role = {band.id.role: band for band in reversed(usable)}
+    if set(DEFAULT_ROLES) <= by_role.keys():
+        return [by_role[role] for role in DEFAULT_ROLES]
+    reflective = [band for band in usable if band.id.role not in OTHER_RESOLUTION]
+    return reflective or usable or list(bands)
 
 
 def _words_in(item: str, names: set[str]) -> list[str]:
@@ -48,7 +50,7 @@ def _find(bands: Sequence[BandId], word: str, source: str) -> int:
 def choose(
     bands: Sequence[BandId], wanted: str | Sequence[str | int], source: str, *, repeats: bool = False
 ) -> list[int]:
-    """Find bands given as numbers, ranges such as 1-5, roles or descriptions."""
+    """The positions of bands given as numbers, ranges such as 1-5, roles or descriptions."""
     names = {band.name.casefold() for band in bands}
     items = re.split(r"[,;]", wanted) if isinstance(wanted, str) else map(str, wanted)
     words = [word for item in items for word in _words_in(item, names)]

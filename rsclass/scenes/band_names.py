@@ -1,14 +1,18 @@
-"""Which band is which, by what a file's descriptions say. The rules are in docs/scenes.md."""
+"""Which band is which, by a file's descriptions, wavelengths and name. The rules are in docs/scenes.md."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from rsclass.base.bands import BandId, band_number, role_in
-from rsclass.base.sensors import role_of
+from rsclass.base.bands import BandId, band_number, is_auxiliary, role_in
+from rsclass.base.sensors import DEFAULT_ROLES, SENTINEL_2, WAVEBANDS, role_of, sensor_in
 
 _SENSOR_NUMBERS = {*map(str, range(1, 13)), "8A", "62"}
 _REFLECTIVE_IN_TM_AND_OLI = {"2", "3", "4", "5", "7"}
-_THERMAL_WORDS = re.compile("ST_B6|VCID|TEMPERATURE|THERMAL")
+_SIX_IS_THERMAL = re.compile(r"ST_B6|BT_?B(AND)?6|VCID|TEMPERATURE|THERMAL|\bSZA\b")
+"""Earth Engine's angle bands come only with a whole image, and one of OLI would have more bands."""
+_WAVELENGTH_TEXT = re.compile(r"\(?[\d.]+ ?(nanometers|micrometers|nm|um)\)?$", re.IGNORECASE)
+_MOST_MULTISPECTRAL = 20
 
 
 def guess_sensor(numbers: Sequence[str | None], texts: Sequence[str], dtype: str) -> str | None:
@@ -17,17 +21,19 @@ def guess_sensor(numbers: Sequence[str | None], texts: Sequence[str], dtype: str
     text = " ".join(texts).upper()
     if not present <= _SENSOR_NUMBERS:
         return None
-    if present & {"8A", "12"}:
-        return "Sentinel-2"
-    if "SR_B6" in text:
+    if present & {"8A", "12"} or (present >= {"8", "11"} and "10" not in present):
+        return SENTINEL_2
+    if present and re.search(r"\b(SCL|QA60)\b", text):
+        return SENTINEL_2
+    if re.search(r"SR_?B(AND)?6", text):
         return "OLI"
     if not present >= _REFLECTIVE_IN_TM_AND_OLI:
         return None
-    if "6" in present and (present & {"10", "11"} or "1" not in present):
+    if "6" in present and (present & {"10", "11"} or not present & {"1", "8"}):
         return "OLI"
     if "1" not in present or present & {"9", "10", "11"}:
         return None
-    six_is_not_swir = "6" not in present or dtype == "uint8" or _THERMAL_WORDS.search(text)
+    six_is_not_swir = "6" not in present or dtype == "uint8" or _SIX_IS_THERMAL.search(text)
     return "TM" if six_is_not_swir else None
 
 
@@ -49,19 +55,35 @@ def _are_distinct(values: Sequence[str]) -> bool:
     return len(set(values)) == len(values)
 
 
-def _numbers_and_roles(texts: Sequence[str], dtype: str, sensor: str | None) -> list[BandId] | None:
+def _without_second_nir(texts: Sequence[str], roles: Sequence[str | None]) -> list[str | None]:
+    """STAC's `nir08` is Landsat's only near infrared, but Sentinel-2's second."""
+    has_two = roles.count("nir") == 2
+    return [None if has_two and "nir08" in text.lower() else role for text, role in zip(texts, roles)]
+
+
+def with_any_nir(bands: Sequence[BandId]) -> list[BandId]:
+    """Band 8A stands in for a band 8 that is not there."""
+    if any(band.role == "nir" for band in bands):
+        return list(bands)
+    return [replace(band, role="nir") if band.name == "8A" else band for band in bands]
+
+
+def _numbers_and_roles(texts: Sequence[str], dtype: str, sensor: str | None, file_name: str) -> list[BandId] | None:
     """None if two bands would be the same."""
-    numbers = [band_number(text) for text in texts]
-    roles = [role_in(text) for text in texts]
+    spectral = ["" if is_auxiliary(text) else text for text in texts]
+    numbers = [band_number(text) for text in spectral]
+    roles = _without_second_nir(texts, [role_in(text) for text in spectral])
     if sensor is None and not all(roles):
-        sensor = guess_sensor(numbers, texts, dtype)
+        sensor = guess_sensor(numbers, texts, dtype) or sensor_in(file_name)
+        if any(role and number and role_of(number, sensor) != role for number, role in zip(numbers, roles)):
+            sensor = None
     bands = []
     for place, (text, number, role) in enumerate(zip(texts, numbers, roles), 1):
         name = number or role or text or str(place)
         bands.append(BandId(name, role or role_of(number, sensor)))
     names = [band.name for band in bands]
     reflective_roles = [band.role for band in bands if band.role and band.role != "thermal"]
-    return bands if _are_distinct(names) and _are_distinct(reflective_roles) else None
+    return with_any_nir(bands) if _are_distinct(names) and _are_distinct(reflective_roles) else None
 
 
 def _whole_descriptions(texts: Sequence[str]) -> list[BandId] | None:
@@ -77,14 +99,56 @@ def _by_count(count: int, dtype: str) -> list[BandId]:
     return [BandId(str(place), by_position=True) for place in range(1, count + 1)]
 
 
-def identify(descriptions: Sequence[str | None], dtype: str, sensor: str | None = None) -> list[BandId]:
-    """An identity for each of a file's bands."""
-    texts = [(text or "").strip() for text in descriptions]
+def _by_texts(texts: Sequence[str], dtype: str, sensor: str | None, file_name: str) -> list[BandId]:
     if _only_count(texts):
         return _by_count(len(texts), dtype)
     return (
         _positions_named(texts)
-        or _numbers_and_roles(texts, dtype, sensor)
+        or _numbers_and_roles(texts, dtype, sensor, file_name)
         or _whole_descriptions(texts)
         or _by_count(len(texts), dtype)
     )
+
+
+def _roles_of_wavelengths(wavelengths: Sequence[float]) -> list[str | None]:
+    """Each role goes to the band in its range that is nearest to its usual wavelength."""
+    roles: list[str | None] = [None] * len(wavelengths)
+    for role, waveband in WAVEBANDS.items():
+        distances = {
+            position: abs(wavelength - waveband.usual)
+            for position, wavelength in enumerate(wavelengths)
+            if waveband.shortest <= wavelength < waveband.longest
+        }
+        if distances:
+            roles[min(distances, key=distances.__getitem__)] = role
+    return roles
+
+
+def _by_wavelengths(texts: Sequence[str], wavelengths: Sequence[float], dtype: str) -> list[BandId]:
+    """A hyperspectral image gets no roles, as six of its bands would then be used in place of them all."""
+    roles = _roles_of_wavelengths(wavelengths) if len(texts) <= _MOST_MULTISPECTRAL else [None] * len(texts)
+    bare = [_WAVELENGTH_TEXT.sub("", text).strip() for text in texts]
+    names = [band.name for band in _by_texts(bare, dtype, None, "")]
+    if _only_count(bare) and tuple(roles) != DEFAULT_ROLES:
+        names = [str(place) for place in range(1, len(texts) + 1)]
+    return [BandId(name, role) for name, role in zip(names, roles)]
+
+
+def identify(
+    descriptions: Sequence[str | None],
+    dtype: str,
+    sensor: str | None = None,
+    wavelengths: Sequence[float | None] | None = None,
+    file_name: str = "",
+) -> list[BandId]:
+    """An identity for each of a file's bands. `wavelengths`, in micrometres, count if every band has its own."""
+    texts = [(text or "").strip() for text in descriptions]
+    known = [wavelength for wavelength in wavelengths or () if wavelength]
+    if len(set(known)) == len(texts):
+        bands = _by_wavelengths(texts, known, dtype)
+        texts = [text or f"{wavelength:g} um" for text, wavelength in zip(texts, known)]
+    else:
+        bands = _by_texts(texts, dtype, sensor, file_name)
+        if _only_count(texts):
+            return bands
+    return [replace(band, text=text) for band, text in zip(bands, texts)]

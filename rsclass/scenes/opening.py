@@ -34,7 +34,7 @@ class SceneOptions(RunOptions, total=False):
 
 def _with_usual_bands(source: SceneSource) -> Scene:
     product = describe(source)
-    return Scene.of(product, [product.bands[position] for position in default_choice(product.band_ids)])
+    return Scene.of(product, default_choice(product.bands))
 
 
 def _with_named_bands(scene: Scene, wanted: str | Sequence[str | int]) -> Scene:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rsclass.base.bands import BandId
+from rsclass.base.bands import BandId, is_auxiliary
 from rsclass.base.grid import Grid
 from rsclass.base.units import STORED
 from rsclass.base.window import Shape, Window
@@ -35,7 +35,8 @@ UNSCALED = Scaling()
 class StoredBand(Layer):
     """A channel, and what its product says about it.
 
-    `scaling` leads to `units`. `to_reflectance` would lead to top-of-atmosphere reflectance instead.
+    `scaling` leads to `units`. `to_reflectance` would lead to top-of-atmosphere reflectance instead. A band
+    `is_bad` if its file says so.
     """
 
     id: BandId
@@ -47,6 +48,7 @@ class StoredBand(Layer):
     to_reflectance: Scaling | None = None
     nodata: tuple[float, ...] = ()
     has_source_mask: bool = False
+    is_bad: bool = False
     quality: QualityBand | None = None
     may_guess_fill: bool = True
     fill_guess: UndeclaredFill | None = field(default=None, compare=False)
@@ -75,6 +77,10 @@ class StoredBand(Layer):
     @property
     def is_thermal(self) -> bool:
         return "thermal" in (self.id.role or "")
+
+    @property
+    def is_auxiliary(self) -> bool:
+        return is_auxiliary(self.id.name)
 
     @property
     def masks(self) -> list[Mask]:

@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 
 from rsclass._version import __version__
+from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, announce
 from rsclass.base.landmarks import landmarks_of
 from rsclass.base.sources import PathLike
@@ -15,6 +15,10 @@ from rsclass.io.model_files.fitted import encode_predictor, holds_spectra
 from rsclass.io.model_files.values import Json, encode_each
 from rsclass.io.outputs import as_bytes, check_outputs, staged
 from rsclass.models import Model, NearestNeighbors, Scikit
+
+
+def _band(band: BandId) -> Json:
+    return {"name": band.name, "role": band.role, "by_position": band.by_position}
 
 
 def save_model(model: Model, path: PathLike, *, overwrite: bool = False, inputs: Iterable[PathLike] = ()) -> None:
@@ -79,7 +83,7 @@ def _description(model: Model) -> dict[str, Json]:
         "method": model.method,
         "settings": encode_each(model.settings),
         "legend": model.legend_.to_json(),
-        "bands": None if model.bands_ is None else [asdict(band) for band in model.bands_],
+        "bands": None if model.bands_ is None else [_band(band) for band in model.bands_],
         "units": model.units_,
         "sensor": model.sensor_,
         "reduction": layout.encode_reduction(model.reduction_),

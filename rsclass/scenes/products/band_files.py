@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from rsclass.base.bands import BandId, band_number, spectral_order
 from rsclass.base.errors import InputError, listing, require
-from rsclass.base.sensors import OTHER_RESOLUTION
+from rsclass.base.sensors import DEFAULT_ROLES, OTHER_RESOLUTION, SENSORS
 from rsclass.scenes.band_names import identify
 from rsclass.scenes.products.image import describe_image
 from rsclass.scenes.products.product import Product, require_few_bands
@@ -54,6 +54,13 @@ def _rising(number: str) -> tuple[float, str]:
 
 def in_band_order(numbered: Mapping[str, str], sensor: str | None) -> dict[BandId, str]:
     return {BandId.numbered(number, sensor): numbered[number] for number in sorted(numbered, key=_rising)}
+
+
+def absent_bands(sensor: str, found: Container[str]) -> tuple[BandId, ...]:
+    """Those of the sensor's usual bands whose numbers were not found."""
+    every_band = [BandId(number, role) for number, role in SENSORS[sensor].roles.items()]
+    usual = [band for band in every_band if band.role in (*DEFAULT_ROLES, "nir2")]
+    return tuple(band for band in sorted(usual, key=spectral_order) if band.name not in found)
 
 
 def stored_dtype(path: str) -> str:

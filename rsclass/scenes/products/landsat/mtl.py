@@ -33,7 +33,7 @@ _PERIHELION_DAY = 4
 
 
 def sensor_name(instrument: str, satellite: int) -> str | None:
-    """The key of `bands.ROLES` for a SENSOR_ID, or for the second letter of a product's name."""
+    """The key of `SENSORS` for a SENSOR_ID, or for the second letter of a product's name."""
     if instrument.startswith("M"):
         return "MSS 1-3" if satellite <= 3 else "MSS"
     if satellite >= 8:

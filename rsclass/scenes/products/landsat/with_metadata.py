@@ -1,17 +1,20 @@
 """A Landsat product, read by its MTL file."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from rsclass.base.bands import BandId
 from rsclass.base.errors import announce, require
-from rsclass.base.sensors import ROLES
 from rsclass.base.units import DIGITAL_NUMBERS, KELVIN, STORED, SURFACE
-from rsclass.scenes.band_choice import default_choice
-from rsclass.scenes.products.band_files import Files, assemble, by_band_number, in_band_order, rasters_among
+from rsclass.scenes.products.band_files import (
+    Files,
+    absent_bands,
+    assemble,
+    by_band_number,
+    in_band_order,
+    rasters_among,
+)
 from rsclass.scenes.products.landsat.mtl import Metadata
 from rsclass.scenes.products.landsat.quality import best_quality_file, is_quality_file, with_quality
 from rsclass.scenes.products.product import Acquisition, MissingQuality, Product
@@ -69,12 +72,6 @@ def _calibrated(metadata: Metadata, band: StoredBand) -> StoredBand:
     return replace(band, to_reflectance=metadata.toa_scaling(band.id.name), units=DIGITAL_NUMBERS)
 
 
-def _absent_bands(sensor: str, found: Mapping[str, str]) -> tuple[BandId, ...]:
-    every_band = [BandId.numbered(number, sensor) for number in ROLES[sensor]]
-    usual = [every_band[position] for position in default_choice(every_band)]
-    return tuple(band for band in usual if band.name not in found)
-
-
 def describe_with_metadata(source: str, files: Files, metadata: Metadata, is_only_product: bool) -> Product:
     """If it `is_only_product` among the files, those may have been renamed."""
     found = _listed_files(metadata, files)
@@ -94,7 +91,7 @@ def describe_with_metadata(source: str, files: Files, metadata: Metadata, is_onl
         files=(*product.files, *companions, files[metadata.name]),
         sensor=metadata.sensor,
         units=reflective[0].units,
-        absent=_absent_bands(metadata.sensor, found.bands),
+        absent=absent_bands(metadata.sensor, found.bands),
         acquisition=Acquisition(
             satellite=f"Landsat {metadata.satellite}",
             date=metadata.date,
