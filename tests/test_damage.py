@@ -110,6 +110,9 @@ BOXES = set().union(
 )
 POINTS = b"x,y,class,class_id,crs\n500100,4999900,a,1,32633\n500700,4999800,b,2,32633\n"
 RECTANGLE = f'wkt;label\n"{box(3, 3, 10, 27).wkt}";a\n'.encode()
+GEOJSON = b'class,crs,.geo\na,32633,"{""type"": ""Point"", ""coordinates"": [500100, 4999900]}"\n'
+CURVE = b'wkt;label\n"CURVEPOLYGON((500090 4999910,500150 4999910,500150 4999880,500090 4999880,500090 4999910))";a\n'
+ANGLES = "lon,lat,class\n15°0′4.8″E,45°9′9.1″N,a\n".encode()
 ROIS = {
     "r.txt": (ascii_rois(), BOXES),
     "r.roi": (binary_rois(), BOXES),
@@ -117,6 +120,9 @@ ROIS = {
     "r.xml": (xml_rois(), BOXES),
     "p.xml": (xml_rois(pixels=True), BOXES),
     "r.csv": (POINTS, {("a", 3, 3), ("b", 6, 23)}),
+    "g.csv": (GEOJSON, {("a", 3, 3)}),
+    "c.csv": (CURVE, {("a", 3, 3), ("a", 3, 4)}),
+    "d.csv": (ANGLES, {("a", 3, 3)}),
     "w.csv": (RECTANGLE, pixels_of("a", range(3, 30), range(3, 13))),
 }
 

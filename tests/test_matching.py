@@ -10,7 +10,7 @@ from sampling import labelled
 from sklearn.metrics.cluster import contingency_matrix
 
 import rsclass
-from rsclass.accuracy.spelling import one_edit_apart
+from rsclass.base.spelling import one_edit_apart
 
 IDS = [1, 1, 2, 2, 3, 3]
 

@@ -146,7 +146,7 @@ def test_unclear_and_mistyped_fields(cli, scene):
     rois = stripe_rois(y1990=CLASSES, y2020=list("aabbbc"))
     command = ["train", scene, "--rois", rois, "-o", "m.json"]
     assert "--class-field: y1990 (such as bare), y2020" in cli.fails(*command)
-    assert "Did you mean 'y1990'" in cli.fails(*command, "--class-field", "y199")
+    assert "Did you mean 'y1990'" in cli.fails(*command, "--class-field", "yr1990")
     assert painted(rsclass.read_samples(scene, rois, class_field="Y1990")) == EXPECTED
     assert painted(rsclass.read_samples(scene, stripe_rois("b.gpkg", id=range(6), anything=CLASSES))) == EXPECTED
     assert "--class-field" in cli.fails("train", scene, "--rois", stripe_rois("c.gpkg", id=range(6)), "-o", "m.json")
@@ -189,9 +189,13 @@ def test_missing_crs(cli, scene, caplog):
         assert f"{name} has no usable CRS" in caplog.text
     degrees = list(geopandas.GeoSeries(stripe_boxes(), crs=CRS).to_crs(4326))
     rois = write_shapes("degrees.shp", degrees, None, label=CLASSES)
+    assert painted(rsclass.read_samples(scene, rois)) == EXPECTED
+    assert "degrees.shp has no CRS, and is taken to be in longitude and latitude" in caplog.text
+    mercator = list(geopandas.GeoSeries(stripe_boxes(), crs=CRS).to_crs(3857))
+    rois = write_shapes("mercator.shp", mercator, None, label=CLASSES)
     message = cli.fails("train", scene, "--rois", rois, "-o", "m.json")
-    assert all(part in message for part in ("x 15.00", "x 500000 to 501800", "--roi-crs"))
-    assert painted(rsclass.read_samples(scene, rois, roi_crs="EPSG:4326")) == EXPECTED
+    assert all(part in message for part in ("x 1669", "x 500000 to 501800", "--roi-crs"))
+    assert painted(rsclass.read_samples(scene, rois, roi_crs="EPSG:3857")) == EXPECTED
 
 
 def test_awkward_shapes(scene):

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rsclass.accuracy.matrix import ErrorMatrix
-from rsclass.accuracy.spelling import one_edit_apart
 from rsclass.base.errors import InputError, listing, require, suggestion
 from rsclass.base.legend import LandClass, Legend, name_key
+from rsclass.base.spelling import one_edit_apart
 
 RULES = ("name", "id")
 _CHANCE_KAPPA = 0.1

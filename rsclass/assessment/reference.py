@@ -27,7 +27,9 @@ def labels_on(class_map: ClassMap, reference: RoiSources | Labels, options: RoiO
 
 def refuse_idle_options(labels: Labels, options: RoiOptions, training: Training, *, read_a_map: bool) -> None:
     """With a reference that is already read, refuse each option that served neither the training ROIs nor a map."""
-    idle: dict[str, object] = {"class_field": options.class_field}
+    idle: dict[str, object] = {"class_field": options.class_field, "exclude_class": options.exclude_class}
+    if not training.coordinates_used:
+        idle["coordinates"] = options.coordinates
     if not training.from_rois:
         idle["roi_crs"] = options.roi_crs
         idle["roi_nodata"] = options.roi_nodata

@@ -41,6 +41,7 @@ class Training:
     from_rois: list[Footprint] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    coordinates_used: bool = False
 
     @property
     def as_setting(self) -> str | list[str]:
@@ -99,6 +100,7 @@ def read_training(given: RoiSources | None, class_map: ClassMap, reference_optio
             training.from_rois.append(Footprint(class_map.grid, coverage.runs))
             training.files += coverage.files
             training.notes += coverage.notes
+            training.coordinates_used |= coverage.coordinates_used
     return training
 
 
@@ -122,7 +124,9 @@ def _labelled_runs(labels: Labels, tile: Window) -> Runs:
 
 def _read_rois(source: RoiSource, class_map: ClassMap, given: RoiOptions) -> Coverage:
     if not is_raster(source):
-        options = RoiOptions(encoding=given.encoding, roi_crs=given.roi_crs, target="map")
+        options = RoiOptions(
+            coordinates=given.coordinates, encoding=given.encoding, roi_crs=given.roi_crs, target="map"
+        )
         return read_coverage(source, class_map.grid, options)
     options = RoiOptions(encoding=given.encoding, roi_nodata=given.roi_nodata, target="map")
     labels = read_labels(source, class_map.grid, class_map.runner, options)

@@ -4,12 +4,13 @@ A message names an option as Python spells it, in backticks: `priors=`, `overwri
 public function as `assess()`. Each front end turns these into its own words.
 """
 
-import difflib
 import importlib
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import ModuleType
+
+from rsclass.base.spelling import is_slip
 
 log = logging.getLogger("rsclass")
 
@@ -48,6 +49,17 @@ class InputError(RsclassError, ValueError):
 
 class UnreadableError(InputError):
     """A raster cannot be opened or read."""
+
+
+class UnusedOptionError(InputError):
+    """Options name what the input does not have. `reasons` holds a message for each option's name and value."""
+
+    def __init__(self, reasons: Mapping[tuple[str, str], str]) -> None:
+        super().__init__(reasons)
+        self.reasons = reasons
+
+    def __str__(self) -> str:
+        return " ".join(self.reasons.values())
 
 
 class OutputError(RsclassError, OSError):
@@ -99,10 +111,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """Offer the choice closest to a mistyped word, as a sentence with a leading space."""
-    known = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(word.casefold(), known, n=1)
-    return f" Did you mean '{known[close[0]]}'?" if close else ""
+    """Offer the one choice that a word is a mistyping of, as a sentence with a leading space."""
+    close = {choice.casefold(): choice for choice in choices if is_slip(word, choice)}
+    return f" Did you mean '{close.popitem()[1]}'?" if len(close) == 1 else ""
 
 
 def unknown(kind: str, word: str, choices: Iterable[str], where: str = "") -> InputError:

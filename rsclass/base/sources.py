@@ -21,6 +21,10 @@ MapSource: TypeAlias = "PathLike | DataArray | ClassMap"
 ShapeSource: TypeAlias = "PathLike | GeoDataFrame"
 RoiSource: TypeAlias = "ShapeSource | MapSource"
 RoiSources: TypeAlias = "RoiSource | Sequence[RoiSource]"
+ColumnNames: TypeAlias = str | Sequence[str]
+"""The columns of x and y, as "east,north" or a pair; or one column of shapes."""
+ClassChoice: TypeAlias = str | int | Sequence[str | int]
+"""One class or several, each by its name or id."""
 MethodSource: TypeAlias = "str | Model | BaseEstimator"
 """A method's name, or a model whose settings are to be used."""
 FittedSource: TypeAlias = "PathLike | Model | BaseEstimator"

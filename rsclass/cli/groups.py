@@ -23,7 +23,7 @@ from rsclass.cli.options import (
     Reduce,
     RoiCrs,
 )
-from rsclass.cli.parameters import Option
+from rsclass.cli.parameters import Option, default_flag
 
 if TYPE_CHECKING:
     from rsclass.maps.opening import MapOptions
@@ -35,6 +35,8 @@ _ISODATA = "ISODATA"
 
 class LabelOptions(TypedDict):
     class_field: str | None
+    coordinates: str | None
+    exclude_class: list[str] | None
     roi_nodata: str | None
     encoding: str | None
 
@@ -89,6 +91,12 @@ class MapGroup(Group):
 
 class RoiGroup(Group):
     class_field: Annotated[str | None, Option(ROIS, "The field that holds the class, or layer.", metavar="NAME")] = None
+    coordinates: Annotated[
+        str | None, Option(ROIS, "A table's coordinate columns, such as east,north.", metavar="X,Y")
+    ] = None
+    exclude_class: Annotated[
+        list[str] | None, Option(ROIS, "Leave out this class, by name or id. Repeatable.", metavar="CLASS")
+    ] = None
     roi_nodata: Annotated[
         str | None, Option(ROIS, "The value that means no label; none makes 0 and -1 classes.", metavar="VALUE")
     ] = None
@@ -96,11 +104,18 @@ class RoiGroup(Group):
 
     @property
     def options(self) -> LabelOptions:
-        return {"class_field": self.class_field, "roi_nodata": self.roi_nodata, "encoding": self.encoding}
+        return {
+            "class_field": self.class_field,
+            "coordinates": self.coordinates,
+            "exclude_class": self.exclude_class,
+            "roi_nodata": self.roi_nodata,
+            "encoding": self.encoding,
+        }
 
     def require_files(self, files: list[str] | None) -> None:
-        if not files and (self.class_field or self.roi_nodata):
-            raise click.UsageError("--class-field and --roi-nodata say how ROIs are read, but none are given.")
+        given = [name for name, value in self.options.items() if value and name != "encoding"]
+        if given and not files:
+            raise click.UsageError(f"{default_flag(given[0])} says how ROIs are read, but none are given.")
 
 
 class MethodGroup(Group):

@@ -10,6 +10,7 @@ import rsclass
 from rsclass.cli.console import Console
 from rsclass.cli.groups import DecisionGroup, RoiGroup
 from rsclass.cli.options import TIFF_SUFFIXES
+from rsclass.cli.shared_options import SharedOptions
 from rsclass.cli.steps import cross_validate
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class MapRun:
     confidence: str | None
     cog: bool
     reference: list[str] | None
-    labels: RoiGroup
+    labels: SharedOptions
     roi_crs: str | None
     rule: DecisionGroup
     seed: int
@@ -53,16 +54,21 @@ class MapRun:
             accuracy = rsclass.assess(written, reference)
         elif samples is not None:
             accuracy = cross_validate(
-                samples, class_map.model, seed=self.seed, encoding=self.labels.encoding, **self.rule.options
+                samples, class_map.model, seed=self.seed, encoding=self.labels.given.encoding, **self.rule.options
             )
         console.show(rsclass.summarize(written, accuracy, samples))
 
     def _read_reference(self, console: Console, class_map: PredictedMap, has_rois: bool) -> Labels | None:
         """With ROIs too, --class-field may be meant for them alone."""
-        if not self.reference:
+        files = self.reference
+        if not files:
             return None
-        reference = rsclass.read_reference(
-            class_map, self.reference, roi_crs=self.roi_crs, field_optional=has_rois, **self.labels.options
-        )
+
+        def read(labels: RoiGroup) -> Labels:
+            return rsclass.read_reference(
+                class_map, files, roi_crs=self.roi_crs, field_optional=has_rois, **labels.options
+            )
+
+        reference = self.labels.read(read)
         console.protect(reference.files)
         return reference

@@ -20,7 +20,7 @@ TIFF_SUFFIXES = (".tif", ".tiff", ".gtif")
 Scenes = Annotated[list[str], Argument("SCENE", "An image; a Landsat folder, MTL file or archive; or band files.")]
 Map = Annotated[str, Argument("MAP", "A raster of class ids.")]
 
-_ROIS = Option(ROIS, "Polygons, points, ENVI ROIs or a mask. Repeat for more files.", metavar="FILE")
+_ROIS = Option(ROIS, "Polygons, points, ENVI ROIs or a mask; FILE:LAYER for one layer. Repeatable.", metavar="FILE")
 Rois = Annotated[list[str], _ROIS]
 MaybeRois = Annotated[list[str] | None, _ROIS]
 _REFERENCE = Option(ROIS, "Independent ROIs, points or a raster to measure accuracy on.", metavar="FILE")

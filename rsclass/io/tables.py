@@ -18,7 +18,7 @@ from rsclass.base.sources import PathLike
 from rsclass.io.files import read_text
 
 _SEPARATORS = ",;\t|"
-_TITLE_ROWS = 30
+TITLE_ROWS = 30
 _TITLE_CHARACTERS = 2**20
 _ROWS_SEARCHED_FOR_MARKS = 1000
 _NUMBER = re.compile(r"[-+\u2212]?[0-9]*(?P<mark>[,.]?)[0-9]+([eE][-+]?[0-9]+)?")
@@ -128,7 +128,7 @@ def _separator_of(line: str, is_first_row: Callable[[list[str]], bool]) -> str |
 
 
 def _find_table(text: str, source: str, is_first_row: Callable[[list[str]], bool]) -> Table | None:
-    head = io.StringIO(text, newline="").readlines(_TITLE_CHARACTERS)[:_TITLE_ROWS]
+    head = io.StringIO(text, newline="").readlines(_TITLE_CHARACTERS)[:TITLE_ROWS]
     start = 0
     for lines_before, line in enumerate(head):
         separator = _separator_of(line, is_first_row)

@@ -13,6 +13,7 @@ from rasterio.crs import CRS
 
 from rsclass.base.errors import OutputError
 from rsclass.base.sources import PathLike
+from rsclass.io import vector_paths
 from rsclass.io.outputs import staged
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -122,7 +123,7 @@ def _refuse_namesake(geopackage: Path, layer: str, path: PathLike) -> None:
 @contextlib.contextmanager
 def layer_writer(path: PathLike, geometry_type: str, crs: CRS | None, overwrite: bool) -> Iterator[LayerWriter]:
     """Write the layer that is named after the file. An existing GeoPackage keeps all its other content."""
-    with staged(path, overwrite) as draft:
+    with staged(path, overwrite) as staged_draft, vector_paths.for_writing(staged_draft) as draft:
         writer = LayerWriter(draft, Path(path).stem, geometry_type, crs)
         earlier = Path(path).expanduser()
         try:

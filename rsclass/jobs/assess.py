@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
@@ -12,7 +13,7 @@ from rsclass.assessment.strata import require_design
 from rsclass.assessment.training import read_training
 from rsclass.base.errors import announce, require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import CrsSource, MapSource, RoiSources, SceneSource
+from rsclass.base.sources import ClassChoice, ColumnNames, CrsSource, MapSource, RoiSources, SceneSource
 from rsclass.maps import ClassMap, open_map
 from rsclass.maps.opening import MapOptions
 from rsclass.report import pictures
@@ -37,6 +38,8 @@ def assess(
     training: RoiSources | None = None,
     scene: SceneSource | None = None,
     class_field: str | None = None,
+    coordinates: ColumnNames | None = None,
+    exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     roi_crs: CrsSource | None = None,
     **reading: Unpack[MapOptions],
@@ -50,7 +53,8 @@ def assess(
     class_map
         A `ClassMap`, a file or a DataArray.
     reference
-        ROIs, points or a raster, or a list of them; or what `read_reference` returned.
+        ROIs, points or a raster, or a list of them; or what `read_reference` returned. "project.gpkg:validation"
+        is one layer of a file.
     second
         Another map, to compare with the first by McNemar's test.
     design
@@ -64,6 +68,10 @@ def assess(
         A scene to show beside the map in the HTML report.
     class_field
         The reference's field that holds the class.
+    coordinates
+        A table's columns of x and y, as in "east,north"; or its one column of WKT or GeoJSON.
+    exclude_class
+        A class of the reference to leave out, by its name or id, or a list of them.
     roi_nodata
         The reference's value that means "no label", or "none" if every value is a class.
     roi_crs
@@ -88,6 +96,8 @@ def assess(
     first = maps[0]
     options = RoiOptions(
         class_field=class_field,
+        coordinates=coordinates,
+        exclude_class=exclude_class,
         roi_nodata=roi_nodata,
         encoding=reading.get("encoding"),
         roi_crs=roi_crs,
@@ -95,6 +105,7 @@ def assess(
         map_legend=first.legend,
     )
     trained = read_training(training, first, options)
+    options = replace(options, coordinates_used=trained.coordinates_used)
     for one in maps:
         trained.check_belongs_to(one)
     if isinstance(reference, Labels):

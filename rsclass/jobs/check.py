@@ -10,7 +10,7 @@ import numpy as np
 from rsclass.assessment.roi_findings import check_rois
 from rsclass.base.errors import InputError
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import RoiSources, SceneSource
+from rsclass.base.sources import ClassChoice, ColumnNames, RoiSources, SceneSource
 from rsclass.report import Report, pictures
 from rsclass.report.run import Run
 from rsclass.report.training import Signatures, TrainingPixels
@@ -28,6 +28,8 @@ def check(
     rois: RoiSources,
     *,
     class_field: str | None = None,
+    coordinates: ColumnNames | None = None,
+    exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **reading: Unpack[SceneOptions],
@@ -42,7 +44,7 @@ def check(
         A `Scene`, or anything that `open_scene` takes.
     rois
         A vector file, CSV file, ENVI ROI file, mask or GeoDataFrame, or a list of them.
-    class_field, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding
         How the ROIs are read, as in `read_samples`.
     **reading
         The options of `open_scene`.
@@ -55,7 +57,12 @@ def check(
     """
     opened = open_scene(scene, **reading)
     options = RoiOptions(
-        class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=reading.get("roi_crs")
+        class_field=class_field,
+        coordinates=coordinates,
+        exclude_class=exclude_class,
+        roi_nodata=roi_nodata,
+        encoding=encoding,
+        roi_crs=reading.get("roi_crs"),
     )
     labels = read_labels(rois, opened.grid, opened.runner, options)
     gathered = gather(opened, labels)

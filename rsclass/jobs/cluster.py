@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Unpack
 
-from rsclass.base.errors import InputError, announce, require
+from rsclass.base.errors import InputError, announce
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import RoiSources, SceneSource
+from rsclass.base.sources import ClassChoice, ColumnNames, RoiSources, SceneSource
 from rsclass.jobs.classify import classify
 from rsclass.jobs.read_samples import read_samples
 from rsclass.maps.predicted import PredictedMap
 from rsclass.maps.rules import LossSource
 from rsclass.models import CLUSTERING, Clusterer, as_model
+from rsclass.rois.options import RoiOptions
 from rsclass.samples.clustering import centres_file, fit_to_scene, sample_size
 from rsclass.samples.naming import name_clusters
 from rsclass.samples.samples import Samples
@@ -27,6 +28,8 @@ def cluster(
     sample: int | str = SAMPLE_PIXELS,
     rois: RoiSources | Samples | None = None,
     class_field: str | None = None,
+    coordinates: ColumnNames | None = None,
+    exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
     context: bool = False,
@@ -48,7 +51,7 @@ def cluster(
         How many pixels to fit on, or "all" to stream every one in each iteration.
     rois
         ROIs, by which each cluster is named after its majority class.
-    class_field, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding
         How the ROIs are read, as in `read_samples`.
     context, loss, reject_alpha, min_posterior, max_distance
         How each pixel's cluster is decided, as in `classify`.
@@ -70,11 +73,21 @@ def cluster(
     opened = open_scene(scene, **reading)
     samples = None
     if rois is None:
-        require(class_field is None and roi_nodata is None, "`class_field=` and `roi_nodata=` go with `rois=`.")
+        options = RoiOptions(
+            class_field=class_field, coordinates=coordinates, exclude_class=exclude_class, roi_nodata=roi_nodata
+        )
+        options.refuse_without_files("there is no `rois=`")
     else:
         roi_crs = reading.get("roi_crs")
         samples = read_samples(
-            opened, rois, class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=roi_crs
+            opened,
+            rois,
+            class_field=class_field,
+            coordinates=coordinates,
+            exclude_class=exclude_class,
+            roi_nodata=roi_nodata,
+            encoding=encoding,
+            roi_crs=roi_crs,
         )
     fitted = fit_to_scene(method, opened, size, encoding)
     if samples is not None:

@@ -11,7 +11,7 @@ from rsclass.assessment.held_out import Folds
 from rsclass.assessment.method_trials import MethodTrials
 from rsclass.base.errors import announce, listing, require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import MethodSource, RoiSources, SceneSource
+from rsclass.base.sources import ClassChoice, ColumnNames, MethodSource, RoiSources, SceneSource
 from rsclass.jobs.read_samples import read_samples
 from rsclass.report import Report, pictures
 from rsclass.report.accuracy import split_classes_sentence
@@ -33,6 +33,8 @@ def compare(
     folds: int = FOLDS,
     seed: int = 0,
     class_field: str | None = None,
+    coordinates: ColumnNames | None = None,
+    exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **reading: Unpack[SceneOptions],
@@ -59,7 +61,7 @@ def compare(
         How many folds the ROIs are dealt into.
     seed
         For the folds, and for the methods that are given by name.
-    class_field, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding
         How the ROIs are read, as in `read_samples`.
     **reading
         The options of `open_scene`.
@@ -70,7 +72,16 @@ def compare(
     >>> [entry["method"] for entry in report["methods"]]
     ['maxlik', 'mindist']
     """
-    samples = read_samples(scene, rois, class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, **reading)
+    samples = read_samples(
+        scene,
+        rois,
+        class_field=class_field,
+        coordinates=coordinates,
+        exclude_class=exclude_class,
+        roi_nodata=roi_nodata,
+        encoding=encoding,
+        **reading,
+    )
     dealt = Folds.of(samples, folds, seed)
     require(dealt.numbers, "Every class has one pixel, so none can be held out. Add ROIs.")
     trials = MethodTrials(

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from rsclass.base.errors import announce, require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import RoiSources, SceneSource
+from rsclass.base.sources import ClassChoice, ColumnNames, RoiSources, SceneSource
 from rsclass.report.preview import Preview
 from rsclass.rois.options import RoiOptions
 from rsclass.samples.reading import read_labels
@@ -25,6 +25,8 @@ def preview(
     rois: RoiSources | None = None,
     size: int = 1600,
     class_field: str | None = None,
+    coordinates: ColumnNames | None = None,
+    exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **reading: Unpack[SceneOptions],
@@ -41,7 +43,7 @@ def preview(
         ROIs to outline.
     size
         The most pixels on a side of the picture.
-    class_field, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding
         How the ROIs are read, as in `read_samples`.
     **reading
         The options of `open_scene`.
@@ -55,13 +57,18 @@ def preview(
     """
     require(size >= _SMALLEST_SIZE, f"`size=` must be {_SMALLEST_SIZE} or more.")
     opened = open_scene(scene, **reading)
+    options = RoiOptions(
+        class_field=class_field,
+        coordinates=coordinates,
+        exclude_class=exclude_class,
+        roi_nodata=roi_nodata,
+        encoding=encoding,
+        roi_crs=reading.get("roi_crs"),
+    )
     labels = None
     if rois is None:
-        require(class_field is None and roi_nodata is None, "`class_field=` and `roi_nodata=` go with `rois=`.")
+        options.refuse_without_files("there is no `rois=`")
     else:
-        options = RoiOptions(
-            class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=reading.get("roi_crs")
-        )
         labels = read_labels(rois, opened.grid, opened.runner, options)
         announce(labels.notes)
     return Preview(composite(opened, rgb), opened.grid.step_for(size), labels)

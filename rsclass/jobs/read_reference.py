@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from rsclass.assessment.reference import labels_on, match_classes, refuse_idle_options, require_untrained_pixel
 from rsclass.assessment.training import read_training
-from rsclass.base.sources import CrsSource, RoiSources
+from rsclass.base.sources import ClassChoice, ColumnNames, CrsSource, RoiSources
 from rsclass.maps import ClassMap
 from rsclass.rois.options import RoiOptions
 from rsclass.samples.labels import Labels
@@ -17,6 +19,8 @@ def read_reference(
     match: str | None = None,
     training: RoiSources | None = None,
     class_field: str | None = None,
+    coordinates: ColumnNames | None = None,
+    exclude_class: ClassChoice | None = None,
     field_optional: bool = False,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
@@ -31,13 +35,17 @@ def read_reference(
     class_map
         The map that the reference is for.
     reference
-        ROIs, points or a raster, or a list of them.
+        ROIs, points or a raster, or a list of them. "project.gpkg:validation" is one layer of a file.
     match, training
         As in `assess`. Give them there as well.
     class_field
         The field that holds the class.
     field_optional
         Let a file that lacks `class_field` use its own evident field.
+    coordinates
+        A table's columns of x and y, as in "east,north"; or its one column of WKT or GeoJSON.
+    exclude_class
+        A class of the reference to leave out, by its name or id, or a list of them.
     roi_nodata
         The value that means "no label", or "none" if every value is a class.
     encoding
@@ -54,6 +62,8 @@ def read_reference(
     """
     options = RoiOptions(
         class_field=class_field,
+        coordinates=coordinates,
+        exclude_class=exclude_class,
         field_optional=field_optional,
         roi_nodata=roi_nodata,
         encoding=encoding,
@@ -61,9 +71,9 @@ def read_reference(
         target="map",
         map_legend=class_map.legend,
     )
-    labels = labels_on(class_map, reference, options)
-    match_classes(class_map, labels, match)
     trained = read_training(training, class_map, options)
+    labels = labels_on(class_map, reference, replace(options, coordinates_used=trained.coordinates_used))
+    match_classes(class_map, labels, match)
     if isinstance(reference, Labels):
         refuse_idle_options(reference, options, trained, read_a_map=False)
     require_untrained_pixel(class_map, labels, trained)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Unpack
 
-from rsclass.base.errors import require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import RoiSources, SceneSource
+from rsclass.base.sources import ClassChoice, ColumnNames, RoiSources, SceneSource
 from rsclass.rois.options import RoiOptions
 from rsclass.samples.gathering import gather_again, gather_every_class
 from rsclass.samples.reading import read_labels
@@ -20,6 +19,8 @@ def read_samples(
     rois: RoiSources | Samples,
     *,
     class_field: str | None = None,
+    coordinates: ColumnNames | None = None,
+    exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **reading: Unpack[SceneOptions],
@@ -34,10 +35,14 @@ def read_samples(
     scene
         A `Scene`, or anything that `open_scene` takes.
     rois
-        A vector file, CSV file, ENVI ROI file, mask or GeoDataFrame, or a list of them. `Samples` stand for their own
-        ROIs, which are read again if the scene or its bands are others.
+        A vector file, table, ENVI ROI file, mask or GeoDataFrame, or a list of them. "project.gpkg:training" is one
+        layer of a file. `Samples` stand for their own ROIs, which are read again if the scene or its bands are others.
     class_field
         The field that holds the class, or "layer" for the name of the vector layer or file.
+    coordinates
+        A table's columns of x and y, as in "east,north"; or its one column of WKT or GeoJSON.
+    exclude_class
+        A class to leave out, by its name or id, or a list of them.
     roi_nodata
         The value that means "no label", or "none" if every value is a class.
     encoding
@@ -58,14 +63,16 @@ def read_samples(
     >>> samples.legend.names
     ['water', 'forest', 'grass', 'urban', 'sand']
     """
-    if isinstance(rois, Samples):
-        require(
-            class_field is None and roi_nodata is None,
-            "These samples already have their classes. Give `class_field=` and `roi_nodata=` when reading them.",
-        )
-        return gather_again(open_scene(scene, **reading), rois)
     options = RoiOptions(
-        class_field=class_field, roi_nodata=roi_nodata, encoding=encoding, roi_crs=reading.get("roi_crs")
+        class_field=class_field,
+        coordinates=coordinates,
+        exclude_class=exclude_class,
+        roi_nodata=roi_nodata,
+        encoding=encoding,
+        roi_crs=reading.get("roi_crs"),
     )
+    if isinstance(rois, Samples):
+        options.refuse_without_files("these samples already have their classes. Give it when reading them")
+        return gather_again(open_scene(scene, **reading), rois)
     opened = open_scene(scene, **reading)
     return gather_every_class(opened, read_labels(rois, opened.grid, opened.runner, options))

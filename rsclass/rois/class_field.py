@@ -47,8 +47,10 @@ class Attributes:
         matches = [column for column in self.columns if key(column.name) == key(wanted)]
         if matches:
             return self._named(min(matches, key=lambda column: column.name != wanted))
-        if key(wanted) == "layer":
-            return ClassFields()
+        if self.options.class_is_layer:
+            may_be_for_others = self.options.field_optional and not self.options.several
+            has_class_field = bool(self.called(known.SURE_NAMES + known.SURE_IDS))
+            return self._evident() if may_be_for_others and has_class_field else ClassFields()
         if self.options.field_optional:
             return self._evident()
         raise unknown("field", wanted, [*(column.name for column in self.columns), "layer"], self.source)

@@ -17,6 +17,7 @@ class Source:
     name: str
     classes: Sequence[FeatureClass]
     fields: Sequence[str] = ()
+    layer_name: str | None = None
 
 
 def _share_one_id(sources: list[Source]) -> bool:
@@ -27,7 +28,7 @@ def _share_one_id(sources: list[Source]) -> bool:
 
 
 def _without_ids(source: Source) -> Source:
-    stem = Path(source.name).stem
+    stem = source.layer_name or Path(source.name).stem
     return replace(source, classes=[FeatureClass(None, entry.name or stem, entry.color) for entry in source.classes])
 
 

@@ -7,9 +7,15 @@ from functools import cached_property
 
 from rsclass.base.legend import name_key
 
-_EMPTY = re.compile(r"|nan|null|none|n/?a|#n/a|<na>|untitled (polygon|placemark|path)", re.I)
+_EMPTY = re.compile(r"|nan|null|#?n/a|<na>|untitled (polygon|placemark|path)", re.I)
+_EMPTY_OR_NAME = ("na", "none")
 _WHOLE = re.compile(r"[-+]?[0-9]{1,18}")
 _WRITTEN_WHOLE = re.compile(r"(?P<number>[-+\u2212]?\d+)([.,]0{1,2})?")
+
+
+def may_be_empty(text: str) -> bool:
+    """Whether this is a word that some programs write for an empty cell, and some people for a class."""
+    return text.casefold() in _EMPTY_OR_NAME
 
 
 def cell_text(value: object) -> str | None:

@@ -15,6 +15,7 @@ from rasterio.errors import CRSError
 
 from rsclass.base.errors import InputError
 from rsclass.base.sources import CrsSource
+from rsclass.rois.field_names import key
 
 BurnRule: TypeAlias = Literal["centre", "envi classic", "envi 5", "pixels"]
 """Which pixels a polygon takes: those whose centre it holds, or those that ENVI gives it. "pixels" is for lists of
@@ -56,10 +57,16 @@ class Features:
     """The field in which `sample` records its design, if the file has it."""
     id_field: str | None = None
     name_field: str | None = None
+    layer_name: str | None = None
+    place_columns: tuple[str, ...] = ()
+    """The headings of a table's columns that gave the coordinates."""
 
     @property
     def class_fields(self) -> list[str]:
         return [name for name in (self.name_field, self.id_field) if name]
+
+    def is_placed_by(self, columns: Sequence[str]) -> bool:
+        return list(map(key, self.place_columns)) == list(map(key, columns))
 
     @property
     def has_class(self) -> np.ndarray:

@@ -27,7 +27,7 @@ SUBCLASSES = _words("cid cname cinfo")
 ARCGIS_TRUTH = "grndtruth"
 """In this field, -1 marks a point that has no label yet."""
 
-_ROW_NUMBERS = ("", *_words("id fid objectid oid ogcfid point index"))
+_ROW_NUMBERS = ("", *_words("id fid objectid oid ogcfid point index systemindex plotid sampleid"))
 _OTHER_CONTENT = _words(
     "design area shapearea shapeleng shapelength count scpuid altitudemode tessellate extrude visibility draworder icon"
 )

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from rsclass.base.colors import parse_color
+from rsclass.base.legend import name_key
+from rsclass.io.tables import is_number
 from rsclass.rois import field_names
 from rsclass.rois.class_field import Attributes, ClassFields
-from rsclass.rois.columns import Column, as_whole_number, cell_text
+from rsclass.rois.columns import Column, as_whole_number, cell_text, may_be_empty
 from rsclass.rois.features import FeatureClass
 from rsclass.rois.field_names import key
 from rsclass.rois.options import RoiOptions
@@ -29,7 +31,7 @@ class AttributeTable:
         """The field in which `sample` records its design."""
         for name, values in self.columns.items():
             if key(name) == "design":
-                return [cell_text(value) for value in values]
+                return [None if text and may_be_empty(text) else text for text in map(cell_text, values)]
         return None
 
 
@@ -53,11 +55,25 @@ def _marks_no_label(text: str, field: str, options: RoiOptions) -> bool:
     return key(field) == field_names.ARCGIS_TRUTH
 
 
+def _empty_words(name: str, texts: set[str], options: RoiOptions) -> set[str]:
+    """Those of NA and None that are no class: among numbers, or in a reference for a map with no such class."""
+    words = set(filter(may_be_empty, texts))
+    others = texts - words
+    has_names = not all(map(is_number, others)) if others else field_names.hints_at_class(name)
+    if not words or not has_names:
+        return words
+    if options.map_legend is None or options.keeps_every_value:
+        return set()
+    mapped = set(map(name_key, options.map_legend.names))
+    return {word for word in words if name_key(word) not in mapped}
+
+
 def _column(name: str, values: Sequence[object], options: RoiOptions) -> Column:
     cells = [cell_text(value) for value in values]
-    if field_names.holds_no_class(name):
-        return Column(name, cells)
-    blanks = {text for text in set(cells) if text and _marks_no_label(text, name, options)}
+    texts = set(filter(None, cells))
+    blanks = _empty_words(name, texts, options)
+    if not field_names.holds_no_class(name):
+        blanks |= {text for text in texts if _marks_no_label(text, name, options)}
     return Column(name, [None if cell in blanks else cell for cell in cells])
 
 
@@ -75,7 +91,7 @@ def _names(table: AttributeTable, fields: ClassFields) -> Sequence[str | None]:
     # An id that means "no label" takes its row's name with it.
     written_ids = map(cell_text, table.columns[fields.ids.name])
     rows = zip(written_ids, fields.ids.cells, fields.names.cells)
-    return [None if written and not kept else name for written, kept, name in rows]
+    return [None if written and not kept and not may_be_empty(written) else name for written, kept, name in rows]
 
 
 def _colors(attributes: Attributes, count: int) -> list[str | None]:

@@ -10,9 +10,10 @@ import numpy as np
 import shapely
 from rasterio.crs import CRS
 
-from rsclass.base.crs import crs_name, describe_extent
+from rsclass.base.crs import LONLAT, crs_name, describe_extent, is_on_globe, reproject
 from rsclass.base.errors import InputError, require
 from rsclass.base.grid import Grid
+from rsclass.rois.antimeridian import near_grid
 from rsclass.rois.features import Features, parse_crs
 from rsclass.rois.options import RoiOptions
 
@@ -49,13 +50,34 @@ def _moved(
     return moved
 
 
+def _could_be_degrees(geometries: np.ndarray) -> bool:
+    left, bottom, right, top = shapely.total_bounds(geometries)
+    return bool(max(-left, right) <= 360 and max(-bottom, top) <= 90)
+
+
 def _believable_crs(features: Features) -> CRS | None:
     """The file's CRS, unless it claims longitude and latitude for other numbers, as GeoJSON always does."""
     if not (features.crs and features.crs.is_geographic):
         return features.crs
-    left, bottom, right, top = shapely.total_bounds(features.geometries)
-    in_degrees = max(-left, right) <= 360 and max(-bottom, top) <= 90
-    return features.crs if in_degrees else None
+    return features.crs if _could_be_degrees(features.geometries) else None
+
+
+def _in_pixels(geometries: np.ndarray, crs: CRS | str | None, grid: Grid) -> np.ndarray:
+    def move(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        own = reproject(x, y, crs, grid.crs)
+        are_longitudes = grid.crs and grid.crs.is_geographic and (crs or _could_be_degrees(geometries))
+        return grid.to_pixels(near_grid(own.x, geometries, grid) if are_longitudes else own.x, own.y)
+
+    return _moved(geometries, move)
+
+
+def _as_degrees(features: Features, grid: Grid) -> Placed | None:
+    """Take coordinates with no CRS as longitude and latitude, if that puts them on the grid."""
+    if not (is_on_globe(grid.crs) and _could_be_degrees(features.geometries)):
+        return None
+    shapes = _in_pixels(features.geometries, LONLAT, grid)
+    note = f"{features.source} has no CRS, and is taken to be in longitude and latitude ({LONLAT})."
+    return Placed(shapes, [note]) if on_grid(shapes, grid).any() else None
 
 
 def _by_other_coordinates(features: Features, grid: Grid, by_pixels: np.ndarray | None) -> Placed | None:
@@ -105,11 +127,13 @@ def _by_map_coordinates(features: Features, grid: Grid, options: RoiOptions) -> 
     crs = _believable_crs(features)
     if not crs and options.roi_crs:
         crs = parse_crs(options.roi_crs, "`roi_crs=`")
-    shapes = _moved(features.geometries, lambda x, y: grid.to_pixels(x, y, crs))
+    shapes = _in_pixels(features.geometries, crs, grid)
     if crs and grid.crs:
         return Placed(shapes, [])
-    if features.otherwise and not on_grid(shapes, grid).any():
-        return place(features.otherwise, grid, RoiOptions())
+    if not on_grid(shapes, grid).any():
+        placed = place(features.otherwise, grid, RoiOptions()) if features.otherwise else _as_degrees(features, grid)
+        if placed:
+            return placed
     if grid.crs:
         note = f"{features.source} has no usable CRS, so it is taken to be in the scene's ({crs_name(grid.crs)})."
     else:
@@ -132,11 +156,33 @@ def place(features: Features, grid: Grid, options: RoiOptions) -> Placed:
     return _by_map_coordinates(features, grid, options)
 
 
-def no_overlap(layers: list[Features], grid: Grid, target: str) -> InputError:
+def _fits_when_swapped(features: Features, grid: Grid, options: RoiOptions) -> bool:
+    if features.in_pixels or options.in_pixels or not grid.georeferenced:
+        return False
+    swapped = replace(features, geometries=shapely.transform(features.geometries, np.fliplr), otherwise=None)
+    return bool(on_grid(place(swapped, grid, options).shapes, grid).any())
+
+
+def _swapped(features: Features, target: str) -> InputError:
+    in_degrees = (abs(shapely.total_bounds(features.geometries)) <= 360).all()
+    axes = "latitude and longitude" if in_degrees else "x and y"
+    remedy = "Write it again with longitude, or x, first."
+    if len(features.place_columns) == 2:
+        x, y = features.place_columns
+        remedy = f"Exchange the two headings, or add `coordinates='{y},{x}'`."
+    return InputError(
+        f"{features.source} has {axes} swapped: it lies on the {target} only the other way round. {remedy}"
+    )
+
+
+def no_overlap(layers: list[Features], grid: Grid, options: RoiOptions) -> InputError:
     """The error for shapes of which none lies on the grid."""
     first = next((layer for layer in layers if layer.has_coordinates), None)
     if first is None:
         return InputError(f"{layers[0].source} holds no shapes. Draw some, and save the layer.")
+    target = options.target
+    if _fits_when_swapped(first, grid, options):
+        return _swapped(first, target)
     extent = describe_extent(shapely.total_bounds(first.geometries), first.crs)
     return InputError(
         f"Nothing in {first.source} lies on the {target}: it covers {extent}, and the {target} {grid.extent}. "

@@ -153,7 +153,11 @@ def gather_every_class(scene: Scene, labels: Labels) -> Samples:
     samples = gather(scene, labels)
     reasons = empty_classes(samples)
     if reasons:
-        raise InputError(f"{' '.join(reasons[:_MOST_REASONS])} Draw ROIs on valid pixels, or remove the class.")
+        first = samples.legend.names[samples.counts.argmin()]
+        raise InputError(
+            f"{' '.join(reasons[:_MOST_REASONS])} Draw ROIs on valid pixels, or leave the class out with "
+            f"`exclude_class={first!r}`."
+        )
     announce(samples.notes)
     return samples
 

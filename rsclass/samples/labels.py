@@ -38,18 +38,20 @@ class Hits:
     disputed_rois: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MaskRois:
-    """A raster whose classes are the ROIs from `first_roi` on, in the order of its legend."""
+    """A raster, and for each class of its legend the ROI that it is, or -1 if it is left out."""
 
     class_map: ClassMap
-    first_roi: int
+    rois: np.ndarray
 
     def pixels(self, grid: Grid, tile: Window) -> OwnedPixels:
         legend = self.class_map.legend
         codes = resample(self.class_map.read, self.class_map.grid, grid, tile, legend.nodata, legend.code_dtype).ravel()
         positions = np.flatnonzero((codes != legend.nodata) & (codes != legend.unclassified))
-        return OwnedPixels(positions, legend.positions(codes[positions]).astype(np.int32) + self.first_roi)
+        rois = self.rois[legend.positions(codes[positions])]
+        kept = rois >= 0
+        return OwnedPixels(positions[kept], rois[kept])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -77,7 +79,7 @@ class Labels:
     runs, masks
         The pixels of the ROIs that are shapes, and the rasters that hold the others.
     unlabelled
-        The field "design", or None, of each feature that has no class, and so is no ROI.
+        The field "design", or None, of each feature that has no class, or in a reference an excluded one.
     ids_given
         Whether the files give the class ids. Otherwise they follow the alphabet.
     class_fields

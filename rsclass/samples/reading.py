@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import shapely
 
-from rsclass.base.errors import InputError, counted, listing, require
+from rsclass.base.errors import InputError, UnusedOptionError, counted, listing, require, unknown
 from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
 from rsclass.base.sources import MapSource, RoiSource, RoiSources, ShapeSource
 from rsclass.rois.burning import burn, is_point
 from rsclass.rois.classes import Source, build_legend
+from rsclass.rois.exclusion import Exclusion
 from rsclass.rois.features import FeatureClass, Features
 from rsclass.rois.options import RoiOptions
 from rsclass.rois.placing import no_overlap, place
@@ -41,7 +43,10 @@ class _Reader:
     grid: Grid
     runner: Runner
     options: RoiOptions
+    exclusion: Exclusion
     roi_count: int = 0
+    classless_count: int = 0
+    names: list[str] = field(default_factory=list)
     groups: list[_Group] = field(default_factory=list)
     layers: list[Features] = field(default_factory=list)
     burned: list[Runs] = field(default_factory=list)
@@ -57,36 +62,43 @@ class _Reader:
             self._add_shapes(source)
 
     def _add_group(self, group: _Group) -> None:
-        self.groups.append(group)
+        self.names.append(group.source.name.split(" (layer")[0])
+        if len(group.kinds):
+            self.groups.append(group)
         self.roi_count += len(group.kinds)
 
     def _add_mask(self, source: MapSource) -> None:
         mask = open_mask(source, self.grid, self.runner, self.options)
         legend = mask.class_map.legend
-        self.masks.append(MaskRois(mask.class_map, first_roi=self.roi_count))
         self.files += mask.class_map.files
         self.notes += mask.notes
         classes = [FeatureClass(entry.id, entry.name if legend.named else None, entry.color) for entry in legend]
+        kept = ~self.exclusion.apply(classes)
+        count = int(kept.sum())
+        rois = np.full(len(legend), -1, np.int32)
+        rois[kept] = self.roi_count + np.arange(count)
+        self.masks.append(MaskRois(mask.class_map, rois))
         group = _Group(
-            source=Source(mask.class_map.name, classes),
-            kinds=np.full(len(legend), RoiKind.PATCH),
-            numbers=np.array(legend.ids, int),
-            designs=[None] * len(legend),
-            off_grid=np.zeros(len(legend), bool),
+            source=Source(mask.class_map.name, list(compress(classes, kept))),
+            kinds=np.full(count, RoiKind.PATCH),
+            numbers=np.array(legend.ids, int)[kept],
+            designs=[None] * count,
+            off_grid=np.zeros(count, bool),
         )
         self._add_group(group)
 
     def _add_shapes(self, source: ShapeSource) -> None:
         self.files += files_of(source)
-        first_roi = self.roi_count
+        shapes_before = 0
         for layer in read_features(source, self.options):
-            # ENVI's files come as a vector layer for each ROI, but their shapes are counted through.
-            shapes_before = 0 if layer.rule == "centre" else self.roi_count - first_roi
             self._add_layer(layer, first_number=shapes_before + 1)
+            if layer.rule != "centre":  # ENVI's files come as a vector layer for each ROI, but are counted through
+                shapes_before += len(layer.geometries)
 
     def _add_layer(self, layer: Features, first_number: int) -> None:
         has_class = layer.has_class
-        labelled = layer.subset(has_class)
+        kept = has_class & ~self.exclusion.apply(layer.classes)
+        labelled = layer.subset(kept)
         count = len(labelled.geometries)
         try:
             shapes, notes = place(labelled, self.grid, self.options)
@@ -97,12 +109,14 @@ class _Reader:
             ) from error
         self.layers.append(labelled)
         self.burned.append(runs)
-        self.unlabelled += layer.subset(~has_class).recorded_designs
-        self.notes += notes
+        self.classless_count += int((~has_class).sum())
+        # A sample's estimates must know of every point that they lack.
+        self.unlabelled += layer.subset(~kept if self.options.is_reference else ~has_class).recorded_designs
+        self.notes += notes + _line_notes(labelled)
         group = _Group(
-            source=Source(layer.source, list(filter(None, layer.classes)), layer.class_fields),
+            source=Source(layer.source, list(filter(None, labelled.classes)), layer.class_fields, layer.layer_name),
             kinds=_kinds_of(shapes, layer),
-            numbers=np.flatnonzero(has_class) + first_number,
+            numbers=np.flatnonzero(kept) + first_number,
             designs=labelled.recorded_designs,
             off_grid=np.bincount(runs.owners - self.roi_count, minlength=count) == 0,
         )
@@ -110,12 +124,14 @@ class _Reader:
 
     def labels(self) -> Labels:
         sources = [group.source for group in self.groups]
-        name = listing(_distinct(source.name.split(" (layer")[0] for source in sources), 3)
+        name = listing(_distinct(self.names), 3)
+        self._refuse_unused_options(name)
+        require(self.roi_count or not self.exclusion.left_out, f"`exclude_class=` leaves no class of {name}. Keep one.")
         require(self.roi_count, f"No feature of {name} has a class. Fill in its class field.")
         legend, positions = build_legend(sources)
         runs = Runs.join(self.burned)
         if not len(runs) and not self.masks:
-            raise no_overlap(self.layers, self.grid, self.options.target)
+            raise no_overlap(self.layers, self.grid, self.options)
         labels = Labels(
             name=name,
             grid=self.grid,
@@ -136,10 +152,26 @@ class _Reader:
         )
         return replace(labels, notes=labels.notes + self._left_out(labels))
 
+    def _refuse_unused_options(self, name: str) -> None:
+        classes = self.exclusion.class_names
+        reasons = {
+            ("exclude_class", word): f"`exclude_class=`: {unknown('class', word, classes, name)}"
+            for word in self.exclusion.unmatched
+        }
+        columns = self.options.coordinate_names
+        are_used = self.options.coordinates_used or any(layer.is_placed_by(columns) for layer in self.layers)
+        if columns and not are_used:
+            reasons["coordinates", ",".join(columns)] = (
+                f"{name} is not a table with the columns that `coordinates=` names ({listing(columns)}). "
+                "Correct them, or leave the option out."
+            )
+        if reasons:
+            raise UnusedOptionError(reasons)
+
     def _left_out(self, labels: Labels) -> list[str]:
-        notes = []
-        if labels.unlabelled:
-            notes.append(f"Left out of {labels.name}: {counted(len(labels.unlabelled), 'feature')} with no class.")
+        notes = self.exclusion.notes(labels.name)
+        if self.classless_count:
+            notes.append(f"Left out of {labels.name}: {counted(self.classless_count, 'feature')} with no class.")
         off_grid = np.flatnonzero(labels.off_grid).tolist()
         if off_grid:
             where = f"off the {self.options.target}"
@@ -148,6 +180,15 @@ class _Reader:
             titles = listing(map(labels.title_and_class, off_grid), 5)
             notes.append(f"Left out of {labels.name}: {counted(len(off_grid), 'ROI')} {where}: {titles}.")
         return notes
+
+
+def _line_notes(layer: Features) -> list[str]:
+    count = int((shapely.get_dimensions(layer.geometries) == 1).sum())
+    if not count:
+        return []
+    return [
+        f"{layer.source} holds {counted(count, 'line')}. A line takes the pixels along it, and none that it encloses."
+    ]
 
 
 def _kinds_of(shapes: np.ndarray, layer: Features) -> np.ndarray:
@@ -164,7 +205,7 @@ def read_labels(rois: RoiSources, grid: Grid, runner: Runner, options: RoiOption
     """Read one source of ROIs, or a list of them, onto a grid."""
     sources = list(rois) if isinstance(rois, list | tuple) else [rois]
     require(sources, "No ROIs were given.")
-    reader = _Reader(grid, runner, replace(options, several=len(sources) > 1))
+    reader = _Reader(grid, runner, replace(options, several=len(sources) > 1), Exclusion(options.excluded))
     for source in sources:
         reader.add(source)
     return reader.labels()

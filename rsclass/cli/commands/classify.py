@@ -13,6 +13,7 @@ from rsclass.cli.groups import DecisionGroup, RoiGroup, SceneGroup, SupervisedGr
 from rsclass.cli.map_run import MapRun
 from rsclass.cli.options import METHOD, OUTPUT, OUTPUT_FLAGS
 from rsclass.cli.parameters import Option
+from rsclass.cli.shared_options import SharedOptions
 
 _MOST_FAILURES_NAMED = 20
 
@@ -58,7 +59,7 @@ def classify(
         confidence=confidence,
         cog=cog,
         reference=reference,
-        labels=labels,
+        labels=SharedOptions(labels, readings=bool(rois) + bool(reference)),
         roi_crs=reading.roi_crs,
         rule=rule,
         seed=seed,
@@ -80,7 +81,7 @@ def classify(
         assert rois, "one of the two is given"
         untrained = steps.new_classifier(method, seed)
         opened = steps.open_scene(console, scene, reading)
-        samples = steps.read_samples(console, opened, rois, labels, reading)
+        samples = run.labels.read(lambda usable: steps.read_samples(console, opened, rois, usable, reading))
         classifier = untrained.fit(samples)
         same_units = True  # it is the scene that trained the model
     class_map = rsclass.classify(opened, classifier, same_units=same_units, encoding=labels.encoding, **rule.options)
@@ -104,7 +105,7 @@ def _classify_many(
         overwrite=console.overwrite,
         cog=run.cog,
         same_units=same_units,
-        encoding=run.labels.encoding,
+        encoding=run.labels.given.encoding,
         **run.rule.options,
         **console.scene_options(reading),
     )

@@ -12,6 +12,7 @@ from rsclass.cli.groups import ClusteringGroup, DecisionGroup, RoiGroup, SceneGr
 from rsclass.cli.map_run import MapRun
 from rsclass.cli.options import METHOD
 from rsclass.cli.parameters import Option
+from rsclass.cli.shared_options import SharedOptions
 
 if TYPE_CHECKING:
     from rsclass.models import Model
@@ -46,7 +47,7 @@ def cluster(
         confidence=confidence,
         cog=cog,
         reference=reference,
-        labels=labels,
+        labels=SharedOptions(labels, readings=bool(rois) + bool(reference)),
         roi_crs=reading.roi_crs,
         rule=DecisionGroup(context=context),
         seed=seed,
@@ -55,7 +56,9 @@ def cluster(
     model = steps.new_clusterer(method, seed)
     opened = steps.open_scene(console, scene, reading)
     steps.say_bands(opened)
-    samples = steps.read_samples(console, opened, rois, labels, reading) if rois else None
+    samples = (
+        run.labels.read(lambda usable: steps.read_samples(console, opened, rois, usable, reading)) if rois else None
+    )
     class_map = rsclass.cluster(opened, model, sample=sample, rois=samples, context=context, encoding=labels.encoding)
     _require_asked_clusters(class_map.model, method.n_clusters)
     run.finish(console, class_map, samples)

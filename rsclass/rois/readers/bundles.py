@@ -12,7 +12,8 @@ from rsclass.io.files import read_bytes
 from rsclass.io.markup import parse_xml
 from rsclass.rois.features import FeatureClass, Features
 from rsclass.rois.options import RoiOptions
-from rsclass.rois.readers.vector import read_vector
+from rsclass.rois.readers.layers import Offered, read_layers
+from rsclass.rois.readers.vector import offered_layers
 
 _VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".kml")
 _MACROCLASS = re.compile(
@@ -39,15 +40,21 @@ def _with_macroclasses(features: Features, macroclasses: dict[int, FeatureClass]
     return replace(features, classes=classes)
 
 
+def _layers_of(member: Path, options: RoiOptions) -> list[Offered]:
+    """A member's vector layers. A sole one goes by the member's name."""
+    layers = offered_layers(member, options)
+    return [replace(layers[0], name=member.stem)] if len(layers) == 1 else layers
+
+
 def read_bundle(path: Path, options: RoiOptions) -> Iterator[Features]:
     files, keeper = unpack(path)
     with contextlib.closing(keeper):
         members = [Path(file) for name, file in files.items() if name.lower().endswith(_VECTOR_SUFFIXES)]
         require(members, f"{path} holds no shapefile, GeoPackage, GeoJSON or KML file.")
         macroclasses = _macroclasses(files)
-        if len(members) > 1:
-            options = replace(options, several=True)
-        for member in members:
-            for features in read_vector(member, options):
-                source = path.name if len(members) == 1 else features.source
-                yield replace(_with_macroclasses(features, macroclasses), source=source)
+        layers = [layer for member in members for layer in _layers_of(member, options)]
+        member_names = [name for name, file in files.items() if Path(file) in members]
+        if len({layer.name for layer in layers}) < len(layers) == len(member_names):  # namesakes in several folders
+            layers = [replace(layer, name=str(Path(name).with_suffix(""))) for layer, name in zip(layers, member_names)]
+        for features in read_layers(path, layers, options, own_name=members[0].stem):
+            yield _with_macroclasses(features, macroclasses)

@@ -15,7 +15,8 @@ from rsclass.io.files import read_text
 from rsclass.rois.features import FeatureClass, Features, ImageSize, geometry_array, parse_crs
 from rsclass.rois.options import RoiOptions
 
-_HEADINGS = re.compile(r"^[ \t]*;[ \t]*((?:ID|X|Map X|Lat|B1)\b(?![^\n]*:)[^\n]*)", re.M | re.I)
+_COMMENT = re.compile(r"^[ \t]*;([^\n:]*)$", re.M)
+_HEADING = re.compile(r"id|[xy]|map_[xy]|lat|lon|b\d+")
 _HEAD_BYTES = 2**16
 _LARGEST_NUMBER = 1e12
 
@@ -33,9 +34,11 @@ def _settings(text: str, name: str) -> list[str]:
 
 def _headings(text: str, path: Path) -> list[str]:
     """The names of the columns before the bands."""
-    found = _HEADINGS.search(text)
-    names = re.sub(r"map ([xy])", r"map_\1", found[1].lower()).split() if found else []
-    require({"x", "y"} <= set(names), f"{path} has no X and Y columns. Export it again with 'ROI Location' ticked.")
+    comments = (re.sub(r"map ([xy])", r"map_\1", comment.lower()).split() for comment in _COMMENT.findall(text))
+    candidates = [words for words in comments if {"x", "y"} <= set(words)]
+    require(candidates, f"{path} has no X and Y columns. Export it again with 'ROI Location' ticked.")
+    # A remark may mention X and Y too, but among other words.
+    names = min(candidates, key=lambda words: sum(not _HEADING.fullmatch(word) for word in words))
     return [name for name in names if not re.fullmatch(r"b\d+", name)]
 
 
