@@ -85,6 +85,15 @@ def test_layers_that_are_classes_beside_a_reference(scene, cli):
     assert cli.json("classify", scene, *layers, "-o", "map.tif")["accuracy"]["overall"] == 1
 
 
+def test_a_study_area_among_layers_that_are_classes(scene):
+    for k, name in enumerate(NAMES):
+        write_shapes("p.gpkg", stripe_boxes()[2 * k : 2 * k + 2], layer=name)
+    write_shapes("p.gpkg", [box(0, 0, 60, 40)], layer="outline")
+    with pytest.raises(rsclass.InputError, match="several layers: bare, forest, water, outline"):
+        counts(scene, "p.gpkg")
+    assert counts(scene, "p.gpkg", class_field="layer", exclude_class="outline") == EVERY_BOX
+
+
 def test_a_zip_of_training_and_validation(scene):
     Path("in").mkdir()
     write_shapes("in/training.shp", stripe_boxes(), label=CLASSES)

@@ -7,8 +7,13 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 
+import numpy as np
+import shapely
+
+from rsclass.base import limits
 from rsclass.base.errors import InputError, listing, unknown
 from rsclass.base.legend import name_key
 from rsclass.base.sources import PathLike
@@ -84,10 +89,20 @@ def _sole_class(features: Features) -> str | None:
     return classes.pop() if len(classes) == 1 else None
 
 
+def _encloses(outer: Features, inner: Features) -> bool:
+    """Whether one layer's largest polygon holds all of another layer."""
+    largest = outer.geometries[np.nan_to_num(shapely.area(outer.geometries)).argmax()]
+    if outer.crs != inner.crs or not inner.has_coordinates or shapely.get_dimensions(largest) != 2:
+        return False
+    return bool(shapely.contains_xy(largest, shapely.get_coordinates(inner.geometries)).all())
+
+
 def _are_classes(layers: list[Features]) -> bool:
     """Whether each layer is one class of its own, rather than a part of a project, such as its study area."""
     classes = [_sole_class(layer) for layer in layers]
-    if None in classes or len(set(classes)) < len(classes):
+    if None in classes or len(layers) > limits.CLASSES or len(set(classes)) < len(classes):
+        return False
+    if any(_encloses(outer, inner) for outer, inner in permutations(layers, 2)):
         return False
     is_named_after_class = all((name or "") in name_key(layer.layer_name or "") for name, layer in zip(classes, layers))
     return is_named_after_class or all(layer.class_fields for layer in layers)

@@ -125,7 +125,7 @@ class _Sheet:
         cells = self._cells(column)
         geometries = parse_shapes(cells)
         unreadable = shapely.is_missing(geometries)
-        as_json = is_geojson(cells[0])
+        as_json = any(map(is_geojson, cells))
         if unreadable.any():
             line = self.rows[unreadable.argmax()].line
             raise InputError(
