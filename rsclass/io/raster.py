@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import rasterio
 from rasterio._err import CPLE_BaseError
+from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
@@ -25,11 +26,13 @@ GDAL_ERRORS = (RasterioError, CPLE_BaseError)
 
 _LOCAL = {"GDAL_ERROR_ON_LIBJPEG_WARNING": True}
 _REMOTE = {
-    "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
+    "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # ask for each sidecar by name, as few servers list a folder
     "GDAL_HTTP_MAX_RETRY": 2,
     "GDAL_HTTP_RETRY_DELAY": 0.5,
     "GDAL_HTTP_TIMEOUT": 120,
 }
+_SIGNED = _REMOTE | {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
+"""An address with a query has no sidecars: its signature holds for one file."""
 _ENVI_DATA_SUFFIXES = ("", ".dat", ".img", ".bsq", ".bil", ".bip", ".raw", ".bin", ".envi")
 
 
@@ -77,10 +80,16 @@ def shown_name(path: str) -> str:
     return without_secrets(path) if is_address(path) else Path(path).name
 
 
+def _settings_for(path: str) -> Mapping[str, object]:
+    if not is_address(path):
+        return _LOCAL
+    return _SIGNED if "?" in path else _REMOTE
+
+
 @contextlib.contextmanager
 def open_dataset(path: str, **options: str) -> Iterator[DatasetReader]:
     """Open a raster with GDAL's open `options`. Within the block, GDAL's errors become rsclass's."""
-    with rasterio.Env(**(_REMOTE if is_address(path) else _LOCAL)):
+    with rasterio.Env(**_settings_for(path)):
         try:
             with no_georeferencing_needed():
                 dataset = rasterio.open(path, **options)
@@ -125,9 +134,26 @@ def _control_of(dataset: DatasetReader) -> Control:
     return Control(points, crs or None, dataset.tags(ns="RPC"))
 
 
+def has_own_mask(dataset: DatasetReader) -> bool:
+    """Whether a mask is stored in the file or beside it, and not merely derived from nodata or an alpha band."""
+    return set(dataset.mask_flag_enums[0]) <= {MaskFlags.per_dataset}
+
+
+def _has_false_degrees(grid: Grid, driver: str) -> bool:
+    """GDAL gives an ERDAS .LAN or .GIS file with no map information a CRS in degrees, which its copies keep."""
+    if grid.crs is None or not grid.crs.is_geographic:
+        return False
+    passes_a_pole = max(abs(grid.bounds.top), abs(grid.bounds.bottom)) > 90
+    has_unit_pixels = abs(grid.transform.a) == abs(grid.transform.e) == 1
+    return bool(grid.transform.is_identity or (driver == "LAN" and (passes_a_pole or has_unit_pixels)))
+
+
 def grid_of(dataset: DatasetReader) -> Grid:
     require(dataset.transform.determinant, f"{shown_name(dataset.name)} has pixels of size 0. Repair its header.")
-    return Grid(dataset.width, dataset.height, dataset.transform, dataset.crs or None, control=_control_of(dataset))
+    grid = Grid(dataset.width, dataset.height, dataset.transform, dataset.crs or None, control=_control_of(dataset))
+    if _has_false_degrees(grid, dataset.driver):
+        return Grid(grid.width, grid.height, control=grid.control)
+    return grid
 
 
 def _least_size(dataset: DatasetReader) -> int:

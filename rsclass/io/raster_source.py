@@ -14,7 +14,7 @@ from rasterio.windows import Window as GdalWindow
 
 from rsclass.base.errors import UnreadableError
 from rsclass.base.window import View, Window
-from rsclass.io.raster import GDAL_ERRORS, is_address, open_dataset, shown_name
+from rsclass.io.raster import GDAL_ERRORS, has_own_mask, is_address, open_dataset, shown_name
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed
@@ -25,15 +25,18 @@ _GdalRead = Callable[..., np.ndarray]
 
 @dataclass(frozen=True)
 class RasterFile:
+    """`alpha` is the index of the band that masks the others, if one does."""
+
     path: str
     driver: str
+    alpha: int | None = None
 
     @contextlib.contextmanager
     def open(self) -> Iterator[FileHandle]:
         # Parsing the CRS is most of the cost of opening a GeoTIFF, and reading has no use for it.
         options = {"driver": "GTiff", "georef_sources": "NONE"} if self.driver == "GTiff" else {}
         with open_dataset(self.path, **options) as dataset:
-            yield FileHandle(dataset, self.path)
+            yield FileHandle(dataset, self.path, self.alpha)
 
     def lazy_inputs(self, indexes: Sequence[int], window: Window) -> list[Delayed]:
         return []
@@ -61,19 +64,23 @@ def _read_every_nth_row(read: _GdalRead, view: View, out: np.ndarray) -> None:
 class FileHandle:
     dataset: DatasetReader
     path: str
+    alpha: int | None = None
 
     def read(self, indexes: Sequence[int], view: View, out: np.ndarray) -> None:
         self._fill(partial(self.dataset.read, list(indexes)), view, out)
 
     def unmasked(self, index: int, view: View) -> np.ndarray:
         dataset = self.dataset
-        if dataset.count > 1 and dataset.colorinterp[-1].name == "alpha":
-            opacity = np.empty((1, *view.shape), dataset.dtypes[-1])
-            self.read([dataset.count], view, opacity)
-        else:
-            opacity = np.empty((1, *view.shape), np.uint8)
-            self._fill(partial(dataset.read_masks, [index]), view, opacity)
-        return opacity[0] != 0
+        shown = np.ones(view.shape, bool)
+        if self.alpha:
+            opacity = np.empty((1, *view.shape), dataset.dtypes[self.alpha - 1])
+            self.read([self.alpha], view, opacity)
+            shown &= opacity[0] != 0
+        if has_own_mask(dataset):
+            mask = np.empty((1, *view.shape), np.uint8)
+            self._fill(partial(dataset.read_masks, [index]), view, mask)
+            shown &= mask[0] != 0
+        return shown
 
     def _has_overview_for(self, view: View) -> bool:
         return view.rough and any(factor <= view.step for factor in self.dataset.overviews(1))

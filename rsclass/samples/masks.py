@@ -1,4 +1,4 @@
-"""Rasters as ROIs or as a reference, and what their 0 and negative values mean."""
+"""Rasters as ROIs or as a reference, and what their 0, 255 and negative values mean."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -18,6 +18,7 @@ from rsclass.tiling.runner import Runner
 
 _SCANNED_WHOLE = 2**27
 """A mask with more pixels, such as a country's, is not searched for classes beyond the scene."""
+_HIGH_BACKGROUNDS = (255, 65535)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,19 @@ def _is_mostly_zero(found: Counter[int]) -> bool:
 def _looks_like_background(found: Counter[int]) -> bool:
     """Whether 0 fills the space between patches of several classes, as it does where ROIs were burned in."""
     return _is_mostly_zero(found) and sum(value > 0 for value in found) > 1
+
+
+def _high_background(raster: Scene, found: Counter[int], declared: Declared, options: RoiOptions) -> int | None:
+    """An unnamed 255 or 65535, where it and not 0 lies around the classes. In a mask of 0 and 255, it is the class."""
+    if nodata_of(raster) or declared.own or options.keeps_every_value:
+        return None
+    *others, highest = sorted({0, *found})
+    in_the_map = options.map_legend is not None and highest in options.map_legend.ids
+    if highest not in _HIGH_BACKGROUNDS or highest in declared.names or in_the_map or max(others) == 0:
+        return None
+    is_most = 2 * found[highest] > found.total()
+    stands_apart = max(others) < highest // 2 and found[highest] > found[0]
+    return highest if is_most or stands_apart else None
 
 
 def _zero_is_class(raster: Scene, found: Counter[int], options: RoiOptions) -> bool:
@@ -106,6 +120,14 @@ def open_mask(source: MapSource, grid: Grid, runner: Runner, options: RoiOptions
     raster = with_label_nodata(single_band(source, runner, grid), options.roi_nodata)
     declared = declared_by(source, raster, options.encoding)
     found = count_values(raster)
+    fill = _high_background(raster, found, declared, options)
+    fill_notes = []
+    if fill is not None:
+        pixels = counted(found.pop(fill), "pixel")
+        fill_notes.append(
+            f"In {raster.name}, {fill} ({pixels}) is taken as unlabelled. If it is a class, add `roi_nodata=0`."
+        )
+        raster = with_label_nodata(raster, fill)
     low_classes = _classes_below_one(raster, found, declared, options)
 
     def is_background(value: int) -> bool:
@@ -114,6 +136,7 @@ def open_mask(source: MapSource, grid: Grid, runner: Runner, options: RoiOptions
     mask = StoredMap.of(raster, found, declared, is_background)
     notes = [
         *mask.notes,
+        *fill_notes,
         *_zero_notes(mask, found, declared, options),
         *resampling_notes(mask.name, mask.grid, grid),
         *_classes_elsewhere(mask, raster, declared, is_background),

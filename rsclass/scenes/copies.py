@@ -37,7 +37,7 @@ class SceneCopy:
             usable = [value for value in shared if can_hold(dtype, value)]
             if usable:
                 return cls(scene, dtype, usable[-1])
-            if all(band.fill_guess for band in bands):
+            if all(band.fill_guess and 0 in band.fill_guess.certain for band in bands):
                 return cls(scene, dtype, None)
         return cls(scene, np.result_type(dtype, np.float32), math.nan)
 

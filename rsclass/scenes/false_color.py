@@ -29,7 +29,7 @@ def _named_bands(scene: Scene, rgb: str | Sequence[str | int]) -> Scene:
 
 
 def composite(scene: Scene, rgb: str | Sequence[str | int] | None = None) -> Scene:
-    """The scene's red, green and blue: by default TM 7-4-3, or the nearest that it has."""
+    """The scene's red, green and blue: by default TM 7-4-3, or the nearest that it has, or a photo's own."""
     if rgb is not None:
         return _named_bands(scene, rgb)
     bands = scene.stored_bands
@@ -37,6 +37,10 @@ def composite(scene: Scene, rgb: str | Sequence[str | int] | None = None) -> Sce
     for roles in _USUAL_ROLES:
         if set(roles) <= by_role.keys():
             return scene.with_bands([by_role[role] for role in roles])
+    by_id = {band.id: band for band in bands}
+    tagged = scene.product.rgb_bands
+    if tagged and set(tagged) <= by_id.keys():
+        return scene.with_bands([by_id[id] for id in tagged])
     last = len(bands) - 1
     return scene.with_bands([bands[round(last * place)] for place in _FALLBACK_PLACES])
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rsclass.base.window import Window
+from rsclass.base.window import Shape, View, Window
 from rsclass.io.sources import Channel, Source
 from rsclass.scenes.layer import Reading
 from rsclass.scenes.validity import can_hold
@@ -15,7 +16,12 @@ from rsclass.scenes.validity import can_hold
 if TYPE_CHECKING:
     from dask.delayed import Delayed
 
-_USUAL_FILLS = (0, -9999, -32768)
+_NEVER_DATA = (-9999, -32767, -32768)
+_DATA_IN_ONE_BAND = (0, -999, 65535)
+"""An index or a height can have these values, but no spectrum has one of them in every band."""
+_SATURATED = 255
+"""Cloud and snow can have this in every band."""
+_COLLAR_CORNERS = 2
 
 
 @dataclass(frozen=True)
@@ -33,23 +39,58 @@ class SourceMask:
 
 @dataclass(frozen=True, eq=False)
 class UndeclaredFill:
-    """In a file that declares no nodata, a pixel that has one of the usual fill values in all these channels."""
+    """A pixel that has one of the usual fill values in all these channels, of a file that has this `shape`.
+
+    Values that are `certain` are always fill. The `doubtful` ones can be data too, and are fill only where they form a
+    collar, which shows in the file's corners.
+    """
 
     channels: tuple[Channel, ...]
+    shape: Shape
+    certain: tuple[int, ...]
+    doubtful: tuple[int, ...]
+
+    @classmethod
+    def among(cls, channels: Iterable[Channel], shape: Shape, *, has_nodata: bool) -> UndeclaredFill | None:
+        """A single band that declares its nodata is believed."""
+        distinct = tuple(dict.fromkeys(channels))
+        dtypes = {channel.dtype for channel in distinct}
+
+        def storable(*values: int) -> tuple[int, ...]:
+            return tuple(value for value in values if all(can_hold(dtype, value) for dtype in dtypes))
+
+        if len(distinct) > 1:
+            return cls(distinct, shape, storable(*_NEVER_DATA, *_DATA_IN_ONE_BAND), storable(_SATURATED))
+        if has_nodata:
+            return None
+        return cls(distinct, shape, storable(*_NEVER_DATA), storable(*_DATA_IN_ONE_BAND, _SATURATED))
+
+    @property
+    def corners(self) -> list[Window]:
+        """The pixels that it may read, whatever the view."""
+        return [Window(col, row, 1, 1) for row in (0, self.shape.height - 1) for col in (0, self.shape.width - 1)]
+
+    def _filled_with(self, fill: int, reading: Reading) -> np.ndarray:
+        first, *others = self.channels
+        filled: np.ndarray = reading.channel(first) == fill
+        for channel in others:
+            if not filled.any():
+                break
+            filled &= reading.channel(channel) == fill
+        return filled
+
+    def _is_collar(self, fill: int, reading: Reading) -> bool:
+        corners = [self._filled_with(fill, reading.of(View(corner))).item() for corner in self.corners]
+        return sum(corners) >= _COLLAR_CORNERS
 
     def lets_through(self, reading: Reading) -> np.ndarray:
-        first, *others = (reading.channel(channel) for channel in self.channels)
-        valid = np.ones(first.shape, bool)
-        for fill in _USUAL_FILLS:
-            if not all(can_hold(channel.dtype, fill) for channel in self.channels):
-                continue
-            filled = first == fill
-            if filled.any():
-                for values in others:
-                    filled &= values == fill
+        valid = np.ones(reading.view.shape, bool)
+        for fill in (*self.certain, *self.doubtful):
+            filled = self._filled_with(fill, reading)
+            if filled.any() and (fill in self.certain or self._is_collar(fill, reading)):
                 valid &= ~filled
         return valid
 
     def lazy_inputs(self, window: Window) -> list[Delayed]:
-        """The bands that it looks at are layers too, and ask for their own."""
+        """The bands that it looks at are layers too, and ask for their own, with the `corners`."""
         return []

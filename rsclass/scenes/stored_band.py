@@ -101,13 +101,14 @@ class StoredBand(Layer):
 
     def lazy_inputs(self, window: Window) -> list[Delayed]:
         of_masks = [chunk for mask in self.masks for chunk in mask.lazy_inputs(window)]
-        return self.channel.lazy_inputs(window) + of_masks
+        corners = self.fill_guess.corners if self.fill_guess else []
+        return [chunk for part in (window, *corners) for chunk in self.channel.lazy_inputs(part)] + of_masks
 
     def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> StoredBand:
         return change(self)
 
     def with_nodata(self, value: float) -> StoredBand:
-        return replace(self, nodata=(*self.nodata, value), fill_guess=None)
+        return replace(self, nodata=(*self.nodata, value), may_guess_fill=False, fill_guess=None)
 
     def without_fill_guess(self) -> StoredBand:
         return replace(self, may_guess_fill=False, fill_guess=None)
@@ -117,7 +118,9 @@ class StoredBand(Layer):
 
 
 def chosen_together(bands: Sequence[StoredBand]) -> tuple[StoredBand, ...]:
-    """Bands of one product, to be read as a scene. If none has nodata, a usual fill value in all of them is fill."""
-    guesses_fill = all(band.may_guess_fill and not band.nodata for band in bands)
-    guess = UndeclaredFill(tuple(band.channel for band in bands)) if guesses_fill else None
+    """Bands of one product, to be read as a scene. A usual fill value in all of them is fill."""
+    guess = None
+    if all(band.may_guess_fill for band in bands):
+        has_nodata = any(band.nodata for band in bands)
+        guess = UndeclaredFill.among((band.channel for band in bands), bands[0].grid.shape, has_nodata=has_nodata)
     return tuple(replace(band, fill_guess=guess) for band in bands)

@@ -168,6 +168,7 @@ def describe_array(data: xarray.DataArray | xarray.Dataset) -> Product:
             units=units,
             scaling=plane.scaling,
             nodata=plane.nodata,
+            may_guess_fill=not (plane.nodata and SCENE_TAG in data.attrs),
         )
         for id, plane in zip(ids, planes)
     )

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import ColorInterp
 from rasterio.io import DatasetReader
 
 from rsclass.base.window import Shape
-from rsclass.io.raster import check_readable, files_behind, grid_of, is_address, open_dataset, shown_name
+from rsclass.io.alpha import alpha_band
+from rsclass.io.raster import check_readable, files_behind, grid_of, has_own_mask, is_address, open_dataset, shown_name
 from rsclass.io.raster_source import RasterFile
 from rsclass.io.sources import Channel
 from rsclass.scenes.band_names import identify
@@ -15,10 +16,7 @@ from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, requir
 from rsclass.scenes.products.scale_tags import declared_scaling, units_after
 from rsclass.scenes.stored_band import StoredBand
 
-
-def _has_alpha(dataset: DatasetReader) -> bool:
-    """GDAL tags the last of any four 8-bit bands as alpha, so only other counts have a true one."""
-    return dataset.count not in (1, 4) and dataset.colorinterp[-1] == ColorInterp.alpha
+_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
 def _descriptions(dataset: DatasetReader) -> Sequence[str | None]:
@@ -39,16 +37,18 @@ def describe_image(path: str) -> Product:
     with open_dataset(path) as dataset:
         check_readable(dataset)
         require_few_bands(dataset.count, name)
-        has_alpha = _has_alpha(dataset)
-        count = dataset.count - 1 if has_alpha else dataset.count
+        alpha = alpha_band(dataset, _descriptions(dataset)[-1])
+        count = dataset.count - 1 if alpha else dataset.count
+        is_masked = bool(alpha) or has_own_mask(dataset)
+        is_own_copy = SCENE_TAG in dataset.tags()
         tag = SceneTag.parse(dataset.tags().get(SCENE_TAG))
         ids = identify(_descriptions(dataset)[:count], dataset.dtypes[0], tag.sensor)
         grid = grid_of(dataset)
-        source = RasterFile(path, dataset.driver)
+        source = RasterFile(path, dataset.driver, alpha)
         blocks = Shape(*dataset.block_shapes[0])
         scalings = list(map(declared_scaling, dataset.scales, dataset.offsets))[:count]
         units = units_after(scalings, tag.units)
-        facts = zip(dataset.indexes, ids, dataset.dtypes, dataset.nodatavals, dataset.mask_flag_enums)
+        facts = zip(dataset.indexes, ids, dataset.dtypes, dataset.nodatavals)
         bands = tuple(
             StoredBand(
                 id=id,
@@ -58,9 +58,12 @@ def describe_image(path: str) -> Product:
                 units=units,
                 scaling=scalings[index - 1],
                 nodata=() if nodata is None else (nodata,),
-                has_source_mask=has_alpha or set(mask_flags) <= {MaskFlags.per_dataset},
+                has_source_mask=is_masked,
+                may_guess_fill=nodata is None or not is_own_copy,
             )
-            for index, id, dtype, nodata, mask_flags in facts
+            for index, id, dtype, nodata in facts
         )
+        is_photo = dataset.colorinterp[:3] == _RGB
+        rgb_bands = tuple(ids[:3]) if is_photo else ()
         files = _files(dataset, path)
-    return Product(name=name, grid=grid, bands=bands, files=files, sensor=tag.sensor, units=units)
+    return Product(name=name, grid=grid, bands=bands, files=files, sensor=tag.sensor, units=units, rgb_bands=rgb_bands)

@@ -75,6 +75,8 @@ class Product:
     quality_name: str | None = None
     missing_quality: MissingQuality | None = None
     absent: tuple[BandId, ...] = ()
+    rgb_bands: tuple[BandId, ...] = ()
+    """Those that the file tags as red, green and blue. GDAL so tags any three bytes, so they are no roles."""
     keeper: Keeper = field(default_factory=Keeper, compare=False)
 
     @property
