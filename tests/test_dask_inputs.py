@@ -74,7 +74,7 @@ def test_a_lazy_map_computes_only_the_chunks_that_are_asked_for(model, olinda_ma
     scene = Watched(OLINDA)
     corner = rsclass.classify(scene.array, model, tile_size=32, same_units=True).to_xarray()[:20, :20]
     assert_array_equal(corner, olinda_map.to_numpy()[:20, :20])
-    assert list(scene.computed) == [(0, 0, 0)]
+    assert len(scene.computed) == 4  # its own, and the other corners, which tell a collar of 255 from cloud
 
 
 def test_a_lazy_mask_is_computed_once_a_pass():
