@@ -112,7 +112,8 @@ def grid_of_array(array: xarray.DataArray, y: str, x: str) -> Grid:
     given = Axes(np.asarray(array[y]), np.asarray(array[x]))
     tolerance = abs(transform.a) / 100
     are_centres = all(np.allclose(own, centres, rtol=0, atol=tolerance) for own, centres in zip(given, grid.centres))
-    return replace(grid, axes=given) if are_centres else grid
+    has_coordinates = x in array.coords and y in array.coords  # which may be stackstac's corners
+    return replace(grid, axes=given) if are_centres or has_coordinates else grid
 
 
 def _coordinates(grid: Grid) -> dict[str, object]:

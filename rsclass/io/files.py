@@ -13,7 +13,7 @@ _MOST_NEIGHBOURS = 2000
 
 def is_remote(path: PathLike) -> bool:
     """Whether GDAL, and not the file system, resolves this name."""
-    return bool(re.match(r"[a-z0-9+]+://|/vsi|[A-Z0-9_]{3,}:", os.fspath(path)))
+    return bool(re.match(r"[a-z0-9+]+://|/vsi|netcdf:|[A-Z0-9_]{3,}:", os.fspath(path)))
 
 
 def without_secrets(text: object) -> str:

@@ -13,10 +13,11 @@ from rasterio.io import DatasetReader
 
 from rsclass.base.colors import parse_color, rgb
 from rsclass.base.legend import Legend
-from rsclass.io.files import decode
+from rsclass.io.files import decode, is_remote
 from rsclass.io.map_tags import DOMAIN, LEGEND_TAG, legend_from_tag
 from rsclass.io.markup import add, parse_xml
 from rsclass.io.raster import open_dataset, shown_name
+from rsclass.io.value_table import read_value_names, value_table_of
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,9 @@ def read_declared(path: str, encoding: str | None = None) -> Declared:
             return Declared(own=own, tags=dataset.tags() | dataset.tags(ns=DOMAIN))
         palette = dataset.colormap(1) if dataset.colorinterp[0] == ColorInterp.palette else {}
         colors = {value: parse_color(color) or "" for value, color in palette.items()}
-        return Declared(class_names(dataset, encoding), colors)
+        names = class_names(dataset, encoding)
+    table = None if names or is_remote(path) else value_table_of(path)
+    return Declared(_filled(read_value_names(table, encoding)) if table else names, colors)
 
 
 def write_class_names(path: Path, legend: Legend) -> None:

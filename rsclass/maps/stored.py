@@ -18,6 +18,7 @@ from rsclass.base.window import View, Window
 from rsclass.io.arrays import is_xarray
 from rsclass.io.legends import Declared, read_declared
 from rsclass.io.map_tags import LEGEND_TAG, legend_from_tag
+from rsclass.io.painted import Painted
 from rsclass.io.raster_source import RasterFile
 from rsclass.kernels.spatial import value_counts
 from rsclass.maps.base import ClassMap
@@ -69,6 +70,8 @@ def declared_by(source: object, raster: Scene, encoding: str | None) -> Declared
     if is_xarray(source):
         return Declared(own=legend_from_tag(source.attrs.get(LEGEND_TAG), raster.name), tags=source.attrs)
     file = raster.stored_bands[0].channel.source
+    if isinstance(file, Painted):
+        return Declared(names={0: "background"} | file.names, colors=file.names)
     return read_declared(file.path, encoding) if isinstance(file, RasterFile) else Declared()
 
 

@@ -79,9 +79,16 @@ class UndeclaredFill:
             filled &= reading.channel(channel) == fill
         return filled
 
+    def _has_at(self, corner: Window, fill: int, reading: Reading) -> bool:
+        view = reading.view
+        if view.step == 1 and view.window.contains(corner):
+            return all(
+                reading.channel(channel)[corner.slices_in(view.window)].item() == fill for channel in self.channels
+            )
+        return bool(self._filled_with(fill, reading.of(View(corner))).item())
+
     def _is_collar(self, fill: int, reading: Reading) -> bool:
-        corners = [self._filled_with(fill, reading.of(View(corner))).item() for corner in self.corners]
-        return sum(corners) >= _COLLAR_CORNERS
+        return sum(self._has_at(corner, fill, reading) for corner in self.corners) >= _COLLAR_CORNERS
 
     def lets_through(self, reading: Reading) -> np.ndarray:
         valid = np.ones(reading.view.shape, bool)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from rsclass.base.errors import InputError, require
 from rsclass.base.grid import Grid
 from rsclass.scenes.nodata import means_none, with_nodata
+from rsclass.scenes.painted import as_class_ids, is_picture
 from rsclass.scenes.products.describe import describe
 from rsclass.scenes.products.product import Product
 from rsclass.scenes.scene import Scene
@@ -32,14 +33,15 @@ def _as_codes(band: StoredBand) -> StoredBand:
 
 def single_band(source: object, runner: Runner, onto: Grid | None = None) -> Scene:
     """Open a raster of one band; with `onto`, only the part that this grid needs."""
-    product = describe(source)
+    product = describe(source, is_labels=True).with_bands_changed(_as_codes)
+    if is_picture(product):
+        product = as_class_ids(product, runner)
     require(
         len(product.bands) == 1,
         f"{product.name} has {len(product.bands)} bands, but a map or mask has one. Check the order of the files.",
     )
     if onto and not (product.grid.georeferenced and onto.georeferenced):
         product = _laid_over(product, onto)
-    product = product.with_bands_changed(_as_codes)
     scene = replace(Scene.of(product, product.bands), runner=runner)
     if onto is None:
         return scene

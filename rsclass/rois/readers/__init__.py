@@ -35,7 +35,7 @@ _READERS = {
 }
 """Each reader's module and function. It is imported only when a file needs it."""
 _WITHOUT_LAYERS = (".xml", ".roi", ".txt", ".csv", ".tsv")
-_RASTER_SUFFIXES = (".tif", ".tiff", ".hdr", ".img")
+_RASTER_SUFFIXES = (".tif", ".tiff", ".hdr", ".img", ".npy", ".mat")
 _SHAPEFILE_PARTS = (".shp", ".dbf", ".shx", ".prj", ".cpg")
 
 

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, announce, listing, require
 from rsclass.base.window import Shape
 from rsclass.io.array_source import array_source
 from rsclass.io.arrays import grid_of_array
-from rsclass.io.raster import files_behind
+from rsclass.io.raster import files_behind, open_dataset
 from rsclass.io.sources import Channel
 from rsclass.scenes.band_names import identify
+from rsclass.scenes.products.band_tags import TaggedBand, descriptions_of, micrometres, tagged_bands
 from rsclass.scenes.products.product import SCENE_TAG, Product, SceneTag, require_few_bands
 from rsclass.scenes.products.scale_tags import declared_scaling, units_after
 from rsclass.scenes.stored_band import UNSCALED, Scaling, StoredBand
@@ -40,6 +45,8 @@ class _Plane:
     blocks: Shape
     nodata: tuple[float, ...]
     scaling: Scaling
+    wavelength: float | None
+    in_file: TaggedBand | None
 
 
 def _images_in(data: xarray.DataArray | xarray.Dataset) -> list[xarray.DataArray]:
@@ -83,6 +90,58 @@ def _band_numbers(array: xarray.DataArray, count: int) -> list[int] | None:
         return None
     numbers: list[int] = np.atleast_1d(array["band"].values).tolist()
     return numbers if min(numbers) >= 1 and max(numbers) <= count else None
+
+
+def _numbered_variable(array: xarray.DataArray) -> int | None:
+    """The place in its file of a variable that rioxarray's band_as_variable made."""
+    found = re.fullmatch(r"band_([1-9]\d*)", str(array.name))
+    return int(found[1]) if found else None
+
+
+def _single_description(array: xarray.DataArray, name: str | None) -> str | None:
+    long_name = array.attrs.get("long_name")
+    if isinstance(long_name, str) and _numbered_variable(array):
+        return long_name
+    if name is None and "band" in array.coords:  # one band was selected
+        return _descriptions(array.expand_dims("band"), "band")[0] if array["band"].ndim == 0 else None
+    return name
+
+
+def _bands_in_file(array: xarray.DataArray, count: int) -> Sequence[TaggedBand | None]:
+    """The bands as their file declares them, if rioxarray opened it and the user has at most selected some."""
+    unknown = [None] * count
+    path = str(array.encoding.get("source"))
+    if "rasterio_dtype" not in array.encoding or not os.path.isfile(path):
+        return unknown
+    try:
+        with open_dataset(path) as dataset:
+            variable = _numbered_variable(array)
+            numbers = [variable] if variable else _band_numbers(array, dataset.count)
+            if not numbers or len(set(numbers)) != count or max(numbers) > dataset.count:
+                return unknown
+            long_names = np.atleast_1d(array.attrs.get("long_name", ())).tolist()
+            if not set(long_names) <= set(descriptions_of(dataset)):
+                return unknown
+            tagged = tagged_bands(dataset, dataset.count, SceneTag.parse(dataset.tags().get(SCENE_TAG)).sensor)
+    except InputError:
+        return unknown
+    return [tagged[number - 1] for number in numbers]
+
+
+def _wavelengths(array: xarray.DataArray, count: int) -> list[float | None]:
+    """From the coordinate that rioxarray or stackstac gives them."""
+    for key in ("wavelength", "center_wavelength"):
+        if key in array.coords and array[key].size == count:
+            return [micrometres(value) for value in array[key].values.ravel()]
+    return [None] * count
+
+
+def _identities(planes: Sequence[_Plane], sensor: str | None) -> list[BandId]:
+    in_file = [plane.in_file.id for plane in planes if plane.in_file]
+    if len(set(in_file)) == len(planes):
+        return in_file
+    descriptions = [plane.description for plane in planes]
+    return identify(descriptions, planes[0].channel.dtype.name, sensor, [plane.wavelength for plane in planes])
 
 
 def _for_each_band(array: xarray.DataArray, value: ArrayLike, count: int) -> list[float]:
@@ -132,12 +191,13 @@ def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> li
     require(array.dtype.kind in "biuf", f"The array holds {array.dtype}, not real numbers.")
     variable = array.variable.transpose(*others, *plane)
     source = array_source(variable if others else variable.set_dims(("band", *plane)))
-    descriptions = _descriptions(array, others[0]) if others else [name]
+    descriptions = _descriptions(array, others[0]) if others else [_single_description(array, name)]
     dtype = np.dtype("uint8" if array.dtype == bool else array.dtype.name)
-    scalings = _scalings(array, len(descriptions))
+    count = len(descriptions)
+    facts = zip(descriptions, _scalings(array, count), _wavelengths(array, count), _bands_in_file(array, count))
     return [
-        _Plane(description, Channel(source, index, dtype), source.blocks, _nodata(array), scalings[index - 1])
-        for index, description in enumerate(descriptions, 1)
+        _Plane(description, Channel(source, index, dtype), source.blocks, _nodata(array), scaling, wavelength, in_file)
+        for index, (description, scaling, wavelength, in_file) in enumerate(facts, 1)
     ]
 
 
@@ -157,7 +217,7 @@ def describe_array(data: xarray.DataArray | xarray.Dataset) -> Product:
     require_few_bands(len(planes), "The array")
     tag = SceneTag.parse(data.attrs.get(SCENE_TAG))
     grid = grid_of_array(images[0].assign_attrs(data.attrs), dimensions.y, dimensions.x)
-    ids = identify([plane.description for plane in planes], planes[0].channel.dtype.name, tag.sensor)
+    ids = _identities(planes, tag.sensor)
     units = units_after((plane.scaling for plane in planes), tag.units)
     bands = tuple(
         StoredBand(
@@ -168,6 +228,7 @@ def describe_array(data: xarray.DataArray | xarray.Dataset) -> Product:
             units=units,
             scaling=plane.scaling,
             nodata=plane.nodata,
+            is_bad=plane.in_file is not None and plane.in_file.is_bad,
             may_guess_fill=not (plane.nodata and SCENE_TAG in data.attrs),
         )
         for id, plane in zip(ids, planes)

@@ -9,6 +9,7 @@ from pathlib import Path
 from rsclass.base.errors import InputError, require
 from rsclass.base.sources import PathLike
 from rsclass.io.archive import is_archive
+from rsclass.io.array_files import ARRAY_SUFFIXES
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import existing, is_remote
 from rsclass.io.raster import gdal_path
@@ -27,7 +28,11 @@ def _describe_list(paths: Sequence[PathLike]) -> Product:
     return describe_list(paths)
 
 
-def _describe_path(path: Path) -> Product:
+def _describe_path(path: Path, is_labels: bool) -> Product:
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        from rsclass.scenes.products.array_files import describe_array_file
+
+        return describe_array_file(path, is_labels=is_labels)
     if path.is_dir() or is_archive(path) or path.suffix.lower() in _METADATA_SUFFIXES:
         from rsclass.scenes.products.folders import describe_folder
 
@@ -35,8 +40,11 @@ def _describe_path(path: Path) -> Product:
     return describe_image(gdal_path(path))
 
 
-def describe(source: object) -> Product:
-    """Describe an image, a product's folder, MTL file or archive, a list of band files, or an xarray object."""
+def describe(source: object, *, is_labels: bool = False) -> Product:
+    """Describe an image, a product's folder, MTL file or archive, a list of band files, or an xarray object.
+
+    `is_labels` chooses the mask of a file that holds both a scene and its mask.
+    """
     if is_xarray(source):
         from rsclass.scenes.products.arrays import describe_array
 
@@ -50,4 +58,4 @@ def describe(source: object) -> Product:
         )
     if is_remote(source):
         return describe_image(os.fspath(source))
-    return _describe_path(existing(source))
+    return _describe_path(existing(source), is_labels)
