@@ -35,7 +35,7 @@ def test_help_loads_no_numerical_library():
 def test_a_plain_run_loads_only_what_it_needs():
     run(*CLASSIFY)
     modules = imported(*CLASSIFY)
-    assert "dask" in modules
+    assert "dask.threaded" in modules
     assert not modules & {"numba", "scipy", "matplotlib", "xarray", "pandas.core", "sklearn"}
 
 
