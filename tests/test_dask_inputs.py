@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -130,12 +131,34 @@ def test_an_array_that_is_persisted_on_a_cluster(cluster, olinda_map):
         rsclass.summarize(rsclass.cluster(array, rsclass.KMeans(3))).write("report.html")
 
 
+def test_the_check_of_a_mostly_empty_scene_waits_for_no_other_task(model, olinda_map):
+    array = rioxarray.open_rasterio(OLINDA).load()
+    west = array.where(array.x < array.x[120]).chunk(y=128, x=128)
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with ThreadPoolExecutor(1) as pool, LocalCluster(n_workers=1, **options) as lone:
+        class_map = rsclass.classify(west, model, scheduler=lone.scheduler_address)
+        found = pool.submit(class_map.to_numpy).result(timeout=90)
+    assert_array_equal(found[:, :120], olinda_map.to_numpy()[:, :120])
+
+
+def test_a_check_that_has_passed_is_kept_with_its_notice(model, caplog):
+    rsclass.save_model(model, "model.json")
+    bright = (rioxarray.open_rasterio(OLINDA).load()[:, :2, :2] * 0 + 250).astype("u1")
+    class_map = rsclass.classify(bright.chunk(), "model.json")
+    written = class_map.write("map.tif")
+    class_map.to_numpy()
+    assert caplog.text.count("unlike every class") == 1
+    assert "unlike every class" in written.notes[0]
+
+
 MAPPING_OVER_SCENES = """
-import sys, distributed, rsclass
+import sys, distributed, rioxarray, rsclass
 scene, rois = sys.argv[1:]
 model = rsclass.MaximumLikelihood().fit(rsclass.read_samples(scene, rois))
 with distributed.Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
     futures = client.map(lambda size: int(rsclass.classify(scene, model, tile_size=size).counts[0]), [64, 128])
+    array = rioxarray.open_rasterio(scene, chunks=128)
+    client.submit(lambda: rsclass.classify(array.where(array.x < array.x[120]), model).counts).result()
     print(*client.gather(futures))
 """
 

@@ -1,10 +1,13 @@
 """Scenes as layers, and windows that overhang or skip pixels. NumPy on the whole array is the oracle."""
 
+import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import rasterio.warp
 import xarray
 from affine import Affine
@@ -190,3 +193,23 @@ def test_a_resampled_layer_equals_gdals_nearest_neighbour(stored, change):
     for window, step in [(target.window, 1), (Window(-3, 10, 40, 70), 3)]:
         found, valid = layer.read(window, step)
         assert_array_equal(np.where(valid, found, 0), cut(expected, window, step, 0))
+
+
+def test_a_step_is_exact_in_a_vrt_that_would_average(stored):
+    values, scenes = stored
+    rasterio.shutil.copy(scenes["tiles"].files[0], "s.vrt", driver="VRT")
+    text = re.sub(r"<(Simple|Complex)Source", r'\g<0> resampling="bilinear"', Path("s.vrt").read_text())
+    Path("s.vrt").write_text(text)
+    assert_array_equal(rsclass.open_scene("s.vrt").read(step=4).values, values[:, ::4, ::4])
+
+
+@pytest.mark.parametrize("window", [np.array([0, 0, 256, 256], "u2"), (0.0, 0.0, 256.0, 256.0), "0,0,256,256"])
+def test_a_window_is_four_whole_numbers_of_any_type(olinda_map, window):
+    assert_array_equal(rsclass.open_scene(OLINDA).read(window).values, read(OLINDA)[:, :256, :256])
+    assert_array_equal(olinda_map.read(window), olinda_map.read()[:256, :256])
+
+
+@pytest.mark.parametrize("options", [{"window": (0.5, 0, 9, 9)}, {"window": (0, 0, 9)}, {"window": 4}, {"step": 1.5}])
+def test_other_windows_are_refused(options):
+    with pytest.raises(rsclass.InputError, match="whole number"):
+        rsclass.open_scene(OLINDA).read(**options)

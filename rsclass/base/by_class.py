@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rsclass.base.errors import unknown
+from rsclass.base.errors import require, unknown
 
 
 class ByClass(np.ndarray):
@@ -24,7 +24,7 @@ class ByClass(np.ndarray):
     ...
     Unclassified      0
     nodata      119,591
-    >>> int(counts["water"]), int(counts[0]), dict(counts)["water"]
+    >>> int(counts["water"]), int(counts[0]), counts.to_dict()["water"]
     (658, 658, 658)
     """
 
@@ -36,18 +36,30 @@ class ByClass(np.ndarray):
         labelled.names = names
         return labelled
 
-    def keys(self) -> list[str]:
-        return list(dict.fromkeys(self.names))
+    def to_dict(self) -> dict[str, float]:
+        """There is no `keys`, as pandas would then take the array for a dict, and move its values."""
+        return {name: self[name] for name in self.names}
 
-    def items(self) -> list[tuple[str, float]]:
-        return [(name, self[name]) for name in dict.fromkeys(self.names)]
+    def __contains__(self, key: object) -> bool:
+        return key in self.names if isinstance(key, str) else key in np.asarray(self)
+
+    def __copy__(self) -> ByClass:
+        return ByClass.of(np.asarray(self), self.names)
+
+    def __deepcopy__(self, memo: object) -> ByClass:
+        return self.__copy__()
+
+    def sort(self, *arguments: Any, **options: Any) -> None:
+        self.names = ()
+        super().sort(*arguments, **options)
 
     def __getitem__(self, key: Any) -> Any:
         values = np.asarray(self)
         if not isinstance(key, str):
             return values[key]
         if key not in self.names:
-            raise unknown("class", key, self.keys(), "The map")
+            require(self.names, "This array is derived from a map's figures, and has no names. Index those instead.")
+            raise unknown("class", key, dict.fromkeys(self.names), "The map")
         return values[np.equal(self.names, key)].sum().item()
 
     def __array_wrap__(self, array: np.ndarray, context: object = None, return_scalar: bool = False) -> Any:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from types import EllipsisType
 from typing import NamedTuple
 
 import numpy as np
 
-from rsclass.base.errors import require
+from rsclass.base.errors import InputError, require
 
 Slices = tuple[EllipsisType, slice, slice]
 """Picks rows and columns from the last two axes of an array."""
@@ -21,6 +22,12 @@ def ceil_divide(number: int, divisor: int) -> int:
 
 def round_up(number: int, multiple: int) -> int:
     return ceil_divide(number, multiple) * multiple
+
+
+def _whole(number: str | float) -> int:
+    if not float(number).is_integer():
+        raise ValueError(number)
+    return int(float(number))
 
 
 class Shape(NamedTuple):
@@ -35,6 +42,15 @@ class Window(NamedTuple):
     row: int
     width: int
     height: int
+
+    @classmethod
+    def parse(cls, value: str | Iterable[float]) -> Window:
+        """From a user's four whole numbers, of any type or as text."""
+        try:
+            words = re.split(r"[,;\s]+", value.strip()) if isinstance(value, str) else value
+            return cls(*map(_whole, words))
+        except (TypeError, ValueError):
+            raise InputError(f"`window=` takes four whole numbers, COL,ROW,WIDTH,HEIGHT, not '{value}'.") from None
 
     @classmethod
     def around(cls, rows: np.ndarray, cols: np.ndarray) -> Window:
@@ -119,7 +135,7 @@ class View:
     rough: bool = False
 
     def __post_init__(self) -> None:
-        require(self.step >= 1, "The step must be 1 or more.")
+        require(isinstance(self.step, int | np.integer) and self.step >= 1, "The step is a whole number from 1 up.")
         require(min(self.window.shape) >= 0, "A window's width and height cannot be negative.")
 
     @property

@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _at_hand: contextvars.ContextVar[Mapping[Key, Any]] = contextvars.ContextVar("chunks", default=MappingProxyType({}))
+_in_task = contextvars.ContextVar("in_task", default=False)
+
+
+def is_in_task() -> bool:
+    """Whether the caller runs in a task from `task_after`, which must not wait for other tasks of its scheduler."""
+    return _in_task.get()
 
 
 @contextlib.contextmanager
@@ -37,7 +43,7 @@ def _distinct(inputs: Iterable[Delayed]) -> dict[Key, Delayed]:
 
 
 @contextlib.contextmanager
-def computed(inputs: Iterable[Delayed]) -> Iterator[Mapping[Key, Any]]:
+def computed(inputs: Iterable[Delayed], threads: int | None = None) -> Iterator[Mapping[Key, Any]]:
     """Have these inputs at hand, and give them by key. Those that no task has brought are computed, together."""
     missing = {key: item for key, item in _distinct(inputs).items() if key not in _at_hand.get()}
     if not missing:
@@ -45,15 +51,20 @@ def computed(inputs: Iterable[Delayed]) -> Iterator[Mapping[Key, Any]]:
         return
     import dask
 
-    with _set_out(dict(zip(missing, dask.compute(*missing.values())))):
+    results = dask.compute(*missing.values(), num_workers=threads)
+    with _set_out(dict(zip(missing, results))):
         yield _at_hand.get()
 
 
 def _call_with(
     keys: list[Key], function: Callable[..., Result], arguments: tuple[Any, ...], *results: object
 ) -> Result:
-    with _set_out(dict(zip(keys, results))):
-        return function(*arguments)
+    token = _in_task.set(True)
+    try:
+        with _set_out(dict(zip(keys, results))):
+            return function(*arguments)
+    finally:
+        _in_task.reset(token)
 
 
 def task_after(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -42,6 +42,13 @@ class RasterFile:
         return []
 
 
+def _read_rows_singly(read: _GdalRead, view: View, out: np.ndarray, numbers: Iterable[int]) -> None:
+    window = view.window
+    for number in numbers:
+        row = Window(window.col, window.row + number * view.step, window.width, 1)
+        out[:, number] = read(window=GdalWindow(*row))[:, 0, :: view.step]
+
+
 def _read_every_nth_row(read: _GdalRead, view: View, out: np.ndarray) -> None:
     """Read the view's rows alone, so that GDAL neither touches the others nor turns to an overview.
 
@@ -50,9 +57,7 @@ def _read_every_nth_row(read: _GdalRead, view: View, out: np.ndarray) -> None:
     """
     window = view.window
     last = view.shape.height - 1
-    for number in {0, last}:
-        row = Window(window.col, window.row + number * view.step, window.width, 1)
-        out[:, number] = read(window=GdalWindow(*row))[:, 0, :: view.step]
+    _read_rows_singly(read, view, out, {0, last})
     between = last - 1
     if between > 0:
         groups = Window(window.col, window.row + view.step - view.step // 2, window.width, between * view.step)
@@ -90,6 +95,8 @@ class FileHandle:
         try:
             if view.step == 1 or self._has_overview_for(view):
                 read(window=GdalWindow(*window), out=out)
+            elif self.dataset.driver == "VRT":  # it may average the rows that it is asked to shrink
+                _read_rows_singly(read, view, out, range(view.shape.height))
             else:
                 _read_every_nth_row(read, view, out)
         except GDAL_ERRORS as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Unpack
@@ -52,6 +52,14 @@ def _scene_files(scene: PathLike) -> list[str]:
         return list(open_scene(scene).files)
     except RsclassError:
         return [os.fspath(scene)]
+
+
+def _listed(scenes: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    listed = list(scenes) if isinstance(scenes, Iterable) and not isinstance(scenes, str) else [scenes]
+    paths = [scene for scene in listed if isinstance(scene, str | os.PathLike)]
+    require(len(paths) == len(listed), "A batch takes the paths of scenes. Give any other scene to `classify()`.")
+    require(paths, "The list of scenes is empty.")
+    return paths
 
 
 def _entries(scenes: Sequence[PathLike], folder: Path) -> list[_Entry]:
@@ -133,7 +141,7 @@ class _Batch:
 
 @takes_options_of(classify)
 def classify_many(
-    scenes: Sequence[PathLike],
+    scenes: PathLike | Iterable[PathLike],
     model: FittedSource,
     folder: PathLike,
     *,
@@ -174,7 +182,7 @@ def classify_many(
     ['written', 'failed']
     """
     fitted = as_fitted(model)
-    entries = _entries(scenes, Path(folder))
+    entries = _entries(_listed(scenes), Path(folder))
     batch = _Batch(entries, fitted, options, resume=resume, overwrite=overwrite, cog=cog)
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)

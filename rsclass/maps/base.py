@@ -141,15 +141,16 @@ class ClassMap(ABC):
         """`lazy_inputs` for a window of another grid."""
         return lazy_inputs_onto(grid, window, self.grid, self.lazy_inputs)
 
-    def read(self, window: Window | Sequence[int], *, step: int = 1) -> np.ndarray:
+    def read(self, window: Window | Sequence[int] | None = None, *, step: int = 1) -> np.ndarray:
         """The `(rows, columns)` codes of every `step`-th pixel of a window. Where it overhangs, they are nodata."""
-        return self.read_view(View(Window(*window), step))
+        wanted = self.grid.window if window is None else Window.parse(window)
+        return self.read_view(View(wanted, step))
 
     def read_view(self, view: View) -> np.ndarray:
         inside = view.within(self.grid.window)
         if inside.window.is_empty:
             return self._nodata(view.shape)
-        with computed(self.lazy_inputs(inside.window)):
+        with computed(self.lazy_inputs(inside.window), self.runner.workers):
             found = self._read(inside)
         if inside == view:
             return found

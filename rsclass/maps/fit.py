@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
@@ -133,13 +134,39 @@ def check_fit(scene: Scene, model: Model) -> list[str]:
     )
 
 
-def _check_and_announce(scene: Scene, model: Model) -> None:
-    announce(check_fit(scene, model))
+class _Verdict:
+    """The notices of a check that has passed in this process."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] | None = None
+
+    def reach(self, scene: Scene, model: Model) -> None:
+        if self.notes is None:
+            self.notes = check_fit(scene, model)
+            announce(self.notes)
 
 
-def deferred_checks(scene: Scene, model: Model) -> list[Delayed]:
-    """For a scene in a dask graph, `check_fit` as a task of that graph, where it shares its chunks with the map's."""
+@dataclass(frozen=True)
+class DeferredCheck:
+    """`check_fit` as a task of a scene's dask graph, where it shares its chunks with the map's."""
+
+    task: Delayed
+    verdict: _Verdict
+
+    @property
+    def pending(self) -> list[Delayed]:
+        return [self.task] if self.verdict.notes is None else []
+
+    @property
+    def notes(self) -> list[str]:
+        return self.verdict.notes or []
+
+
+def deferred_check(scene: Scene, model: Model) -> DeferredCheck | None:
+    """None if the scene can be checked at once."""
     inputs = [chunk for patch in _glance_patches(scene.grid) for chunk in scene.lazy_inputs(patch)]
     if not inputs or _envelope_to_check(scene, model) is None:
-        return []
-    return [task_after(inputs, partial(_check_and_announce, scene, model), key=f"check-fit-{uuid.uuid4().hex}")]
+        return None
+    verdict = _Verdict()
+    task = task_after(inputs, partial(verdict.reach, scene, model), key=f"check-fit-{uuid.uuid4().hex}")
+    return DeferredCheck(task, verdict)

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     import xarray
     from dask.delayed import Delayed
 
+    from rsclass.maps.fit import DeferredCheck
+
 Evidence = Literal["probabilities", "confidence"]
 """The rasters of floats that can be made beside the map."""
 
@@ -47,10 +49,10 @@ class _Prediction:
 class PredictedMap(ClassMap):
     """What `classify` and `cluster` return: a `ClassMap` that can also give probabilities and confidence.
 
-    `checks` are dask tasks that must pass before any pixel is predicted.
+    Its `check` must pass before any pixel is predicted.
     """
 
-    def __init__(self, scene: Scene, model: Model, decision: Decision, checks: Sequence[Delayed] = ()) -> None:
+    def __init__(self, scene: Scene, model: Model, decision: Decision, check: DeferredCheck | None = None) -> None:
         provenance = Provenance(
             legend=model.legend_,
             notes=tuple(model.notes_),
@@ -64,7 +66,7 @@ class PredictedMap(ClassMap):
             name=scene.name, grid=scene.grid, blocks=scene.blocks, runner=scene.runner, provenance=provenance
         )
         self.decision = decision
-        self._checks = list(checks)
+        self._check = check
 
     @property
     def scene(self) -> Scene:
@@ -77,11 +79,17 @@ class PredictedMap(ClassMap):
         assert self.provenance.model is not None
         return self.provenance.model
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        found_later = self._check.notes if self._check else []
+        return tuple(dict.fromkeys([*self.provenance.notes, *found_later]))
+
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
         return self.scene.tiles(extra_bytes)
 
     def lazy_inputs(self, window: Window) -> list[Delayed]:
-        return [*self._checks, *self.scene.lazy_inputs(window.grown(self.decision.margin))]
+        checks = self._check.pending if self._check else []
+        return [*checks, *self.scene.lazy_inputs(window.grown(self.decision.margin))]
 
     def _band_names(self, kind: Evidence) -> list[str]:
         return self.legend.names if kind == "probabilities" else Confidence.names(self.model)

@@ -8,7 +8,7 @@ from rsclass.base.errors import announce
 from rsclass.base.plain import plain
 from rsclass.base.sources import FittedSource
 from rsclass.io.model_files import load_model
-from rsclass.maps.fit import check_fit, deferred_checks
+from rsclass.maps.fit import check_fit, deferred_check
 from rsclass.maps.model_bands import check_declared_units, with_model_bands
 from rsclass.maps.model_scaling import with_model_scaling
 from rsclass.maps.predicted import PredictedMap
@@ -31,8 +31,8 @@ def predict_map(scene: Scene, model: Model, decision: Decision, *, same_units: b
     scene = with_model_bands(scene, model)
     scene = with_model_scaling(scene, model, same_units=same_units)
     notes = check_declared_units(scene, model)
-    checks = [] if same_units else deferred_checks(scene, model)
-    if not same_units and not checks:
+    check = None if same_units else deferred_check(scene, model)
+    if not same_units and check is None:
         notes += check_fit(scene, model)
     announce(notes)
     recipe = {
@@ -43,5 +43,5 @@ def predict_map(scene: Scene, model: Model, decision: Decision, *, same_units: b
         "settings": model.settings,
         **decision.options,
     }
-    class_map = PredictedMap(scene, model, decision, checks)
+    class_map = PredictedMap(scene, model, decision, check)
     return class_map.with_provenance(class_map.provenance.extended(recipe=plain(recipe), notes=notes))

@@ -46,8 +46,8 @@ class Provenance:
     model: Model | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        """Workers only predict, so they are spared the reading that a model's history takes to pickle."""
-        return vars(self) | {"model": self.model and self.model.without_history()}
+        """Workers only predict, so they are spared the reading that a model's origin takes to pickle."""
+        return vars(self) | {"model": self.model and self.model.without_origin()}
 
     def extended(
         self, *, recipe: Mapping[str, object] | None = None, notes: Iterable[str] = (), files: Iterable[str] = ()

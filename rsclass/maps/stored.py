@@ -106,7 +106,7 @@ class StoredMap(ClassMap):
     @classmethod
     def just_written(cls, path: PathLike, original: ClassMap) -> StoredMap:
         raster = single_band(path, original.runner)
-        stored = cls(raster, replace(original.provenance, files=(*raster.files, *original.files)))
+        stored = cls(raster, replace(original.provenance, notes=original.notes, files=(*raster.files, *original.files)))
         stored.grid = original.grid  # which knows more than a file keeps, such as what it was cut from
         stored._counts = np.asarray(original.counts)
         return stored

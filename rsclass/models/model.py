@@ -174,11 +174,10 @@ class Model(Configurable):
         """A copy that a later `fit` of this model leaves alone."""
         return copy.copy(self)
 
-    def without_history(self) -> Self:
-        """A copy that predicts alike, but knows nothing of where it was trained."""
+    def without_origin(self) -> Self:
+        """A copy that does not know its training scene, which takes reading to pickle."""
         bare = self.snapshot()
         bare.origin_ = None
-        bare.footprint_ = None
         return bare
 
     def prepare(self) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsclass.base.errors import InputError, listing, require
+from rsclass.base.errors import listing, require
 from rsclass.base.sources import CrsSource, RoiSource, SceneSource
 from rsclass.base.units import SURFACE, TOA
 from rsclass.base.window import Window
@@ -64,14 +63,6 @@ def _as_reflectance(scene: Scene) -> Scene:
     )
     scene = scene.with_bands_changed(_band_as_reflectance)
     return replace(scene, product=replace(scene.product, units=TOA))
-
-
-def _parse_window(value: str | Sequence[int]) -> Window:
-    words = re.split(r"[,;\s]+", value.strip()) if isinstance(value, str) else map(str, value)
-    try:
-        return Window(*map(int, words))
-    except (TypeError, ValueError):
-        raise InputError(f"`window=` takes four whole numbers, COL,ROW,WIDTH,HEIGHT, not '{value}'.") from None
 
 
 def _within_window(scene: Scene, window: Window) -> Scene:
@@ -163,7 +154,7 @@ def open_scene(
     if bands is not None:
         scene = _with_named_bands(scene, bands)
     if window is not None:
-        scene = _within_window(scene, _parse_window(window))
+        scene = _within_window(scene, Window.parse(window))
     if clip is not None:
         scene = _within_area(scene, clip, roi_crs, crop=True)
     if mask is not None:

@@ -176,14 +176,14 @@ class Scene:
         >>> scene.read((-2, 0, 4, 1)).valid
         array([[False, False,  True,  True]])
         """
-        whole = self.grid.window if window is None else Window(*window)
+        whole = self.grid.window if window is None else Window.parse(window)
         (pixels,) = self.read_views([View(whole, step, rough)])
         return pixels
 
     def read_views(self, views: Sequence[View]) -> list[Pixels]:
         """`read` for several views, opening the files once."""
         inputs = [chunk for view in views for chunk in self.lazy_inputs(view.window)]
-        with computed(inputs), Handles() as handles:
+        with computed(inputs, self.runner.workers), Handles() as handles:
             return [self.reading(view, handles).stack(self.layers, self.extent, self.areas) for view in views]
 
     def reading(self, view: View, handles: Handles) -> Reading:

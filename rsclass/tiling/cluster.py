@@ -37,7 +37,9 @@ def client_at(address: str) -> Iterator[Client]:
         yield client
 
 
-def _is_inside_a_task() -> bool:
+def is_on_a_worker() -> bool:
+    if not sys.modules.get("distributed"):
+        return False
     from distributed import get_worker
 
     try:
@@ -61,7 +63,7 @@ def callers_client(
 
     first_inputs = next((own for own in inputs if own), [])
     is_held = bool(first_inputs) and _holds_futures(first_inputs)
-    if _is_inside_a_task():
+    if is_on_a_worker():
         return worker_client() if is_held else contextlib.nullcontext()
     if wants_threads and not is_held:
         return contextlib.nullcontext()

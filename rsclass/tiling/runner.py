@@ -11,6 +11,7 @@ from rsclass.base.errors import require
 from rsclass.base.grid import Grid
 from rsclass.base.threads import CORES
 from rsclass.base.window import Shape, Window, round_up
+from rsclass.io.chunks import is_in_task
 from rsclass.tiling import cluster
 from rsclass.tiling.threads import run_on_threads
 from rsclass.tiling.tiles import SIDE_MULTIPLE, tile_shape
@@ -50,7 +51,8 @@ class Runner:
 
     @property
     def threads(self) -> int:
-        return self.workers or CORES
+        """A dask worker already runs a task on each of its cores."""
+        return self.workers or (1 if cluster.is_on_a_worker() else CORES)
 
     def changed_by(self, other: Runner) -> Runner:
         """This runner, with the choices that `other` has made."""
@@ -102,7 +104,9 @@ class Runner:
         self, work: Work[Tile, Result], inputs_of: Callable[[Tile], list[Delayed]] | None, receiver: Receiver[Result]
     ) -> None:
         inputs = [inputs_of(tile) if inputs_of else [] for tile in work.tiles]
-        if self.scheduler is None:
+        if is_in_task():
+            connection = cluster.callers_client(inputs, wants_threads=True)
+        elif self.scheduler is None:
             connection = cluster.callers_client(inputs, wants_threads=self.workers is not None)
         else:
             connection = cluster.client_at(self.scheduler)
