@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from rsclass.scenes.opening import SceneOptions
 
 _ISODATA = "ISODATA"
+_UNDECLARED = "What the scene does not declare"
 
 
 class LabelOptions(TypedDict):
@@ -64,6 +65,22 @@ class SceneGroup(Group):
     nodata: Nodata = None
     keep_clouds: Annotated[bool, Option(SCENE, "Do not mask the QA band's cloud, cirrus and shadow.")] = False
     reflectance: Annotated[bool, Option(SCENE, "Convert Level 1 to top-of-atmosphere reflectance.")] = False
+    resolution: Annotated[
+        float | None, Option(SCENE, "The side of a pixel. Default: that of the finest band.", metavar="SIZE")
+    ] = None
+    cloud_buffer: Annotated[float | None, Option(SCENE, "Mask this far around clouds too.", metavar="METRES")] = None
+    sensor: Annotated[
+        str | None, Option(_UNDECLARED, "TM, ETM+, OLI, MSS, Sentinel-2, L30 or S30.", metavar="NAME")
+    ] = None
+    band_names: Annotated[
+        str | None, Option(_UNDECLARED, "A number, role or name for each band, in order.", metavar="LIST")
+    ] = None
+    scale: Annotated[float | None, Option(_UNDECLARED, "Multiply the stored values by this.", metavar="X")] = None
+    offset: Annotated[float | None, Option(_UNDECLARED, "Add this after scaling.", metavar="X")] = None
+    cloud_band: Annotated[str | None, Option(_UNDECLARED, "The band that marks cloud.", metavar="BAND")] = None
+    cloud_values: Annotated[
+        str | None, Option(_UNDECLARED, "Its values that mark cloud or shadow, such as 2,4.", metavar="LIST")
+    ] = None
     roi_crs: RoiCrs = None
 
     @property
@@ -76,6 +93,14 @@ class SceneGroup(Group):
             "nodata": self.nodata,
             "keep_clouds": self.keep_clouds,
             "reflectance": self.reflectance,
+            "resolution": self.resolution,
+            "sensor": self.sensor,
+            "band_names": self.band_names,
+            "scale": self.scale,
+            "offset": self.offset,
+            "cloud_band": self.cloud_band,
+            "cloud_values": self.cloud_values,
+            "cloud_buffer": self.cloud_buffer,
             "roi_crs": self.roi_crs,
         }
 

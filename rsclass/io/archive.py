@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gzip
 import io
 import os
@@ -69,7 +70,7 @@ def is_archive(path: Path) -> bool:
     return path.is_file() and path.name.lower().endswith((".tar", ".tar.gz", ".tgz", ".zip"))
 
 
-def _check_size(path: Path, size: int, count: int) -> None:
+def check_size(path: Path, size: int, count: int) -> None:
     require(
         size <= limits.ARCHIVE_BYTES,
         f"{path} unpacks to more than the limit of {limits.ARCHIVE_BYTES >> 30} GiB. Unpack it yourself.",
@@ -83,7 +84,7 @@ def _check_size(path: Path, size: int, count: int) -> None:
 def _zip_members(path: Path) -> Iterator[_Member]:
     with zipfile.ZipFile(path) as bundle:
         entries = bundle.infolist()
-        _check_size(path, sum(entry.file_size for entry in entries), len(entries))
+        check_size(path, sum(entry.file_size for entry in entries), len(entries))
         for entry in entries:
             if not entry.is_dir():
                 yield _Member(entry.filename, partial(bundle.open, entry))
@@ -101,7 +102,7 @@ def _tar_members(path: Path) -> Iterator[_Member]:
         total_size = 0
         for count, entry in enumerate(tar, 1):
             total_size += entry.size
-            _check_size(path, total_size, count)
+            check_size(path, total_size, count)
             if entry.isfile():
                 end = entry.offset_data + entry.size if is_uncompressed and not entry.issparse() else None
                 yield _Member(entry.name, partial(_open_in_tar, tar, entry), end)
@@ -126,19 +127,26 @@ def _make_readable(member: _Member, archive: Path, folder: str) -> str:
     return copy
 
 
+@contextlib.contextmanager
+def unpacking(path: Path) -> Iterator[None]:
+    """Within this block, a fault of the archive or of the temporary folder is an `InputError`."""
+    try:
+        yield
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot unpack {path} into {tempfile.gettempdir()}: {error.strerror}.") from error
+        raise InputError(f"Cannot unpack {path}: it is truncated, damaged or encrypted. Download it again.") from error
+
+
 def _extract(path: Path, folder: str) -> dict[str, str]:
     files: dict[str, str] = {}
-    try:
+    with unpacking(path):
         for member in _members(path):
             if member.is_hidden:
                 continue
             name = member.name
             require(name not in files, f"{path} holds two files named {name}. Unpack it, and name the one to use.")
             files[name] = _make_readable(member, path, folder)
-    except _DAMAGE as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"Cannot unpack {path} into {tempfile.gettempdir()}: {error.strerror}.") from error
-        raise InputError(f"Cannot unpack {path}: it is truncated, damaged or encrypted. Download it again.") from error
     return files
 
 

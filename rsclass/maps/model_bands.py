@@ -2,16 +2,28 @@
 
 from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, listing, require
-from rsclass.base.units import DIGITAL_NUMBERS, SURFACE, TOA
+from rsclass.base.sensors import SENSORS, SENTINEL_2, role_of
+from rsclass.base.units import DIGITAL_NUMBERS, STORED, SURFACE, TOA
 from rsclass.models import Model
+from rsclass.scenes.reflectance import UNKNOWN_OFFSET
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.stored_band import StoredBand
 
 _REFLECTANCE = (TOA, SURFACE)
 
 
-def _matching(wanted: BandId, offered: list[StoredBand]) -> StoredBand | None:
-    return next((band for band in offered if wanted.same_as(band.id)), None)
+def _matching(wanted: BandId, offered: list[StoredBand], *, other_sensor: bool) -> StoredBand | None:
+    """The band with the same role. Failing that, the one with the same name, unless another sensor gave the name."""
+    by_role = [band for band in offered if wanted.role and band.id.role == wanted.role]
+    by_name = [] if other_sensor else [band for band in offered if wanted.same_as(band.id)]
+    return next(iter(by_role or by_name), None)
+
+
+def _numbers_differ(trained: str | None, offered: str | None) -> bool:
+    """Whether both sensors are known, and give the same role different numbers."""
+    if trained not in SENSORS or offered not in SENSORS:
+        return False
+    return any(role_of(number, trained) != role_of(number, offered) for number in ("4", "5"))
 
 
 def _require_same_count(scene: Scene, count: int) -> None:
@@ -32,7 +44,8 @@ def with_model_bands(scene: Scene, model: Model) -> Scene:
     if scene.bands == wanted and not any(band.by_position for band in wanted):
         return scene
     offered = scene.stored_bands if scene.bands_were_named else list(scene.product.bands)
-    found = [band for id in wanted if (band := _matching(id, offered))]
+    other_sensor = _numbers_differ(model.sensor_, scene.product.sensor)
+    found = [band for id in wanted if (band := _matching(id, offered, other_sensor=other_sensor))]
     by_position = any(band.by_position for band in (*wanted, *scene.bands))
     if len(found) < len(wanted):
         if by_position and scene.bands_were_named and len(offered) == len(wanted):
@@ -54,11 +67,15 @@ def with_model_bands(scene: Scene, model: Model) -> Scene:
             f"The model knows its bands only by position in a file of {model.scene_bands_} bands, and {scene.name} has "
             f"{len(offered)}. Name the matching bands with `bands=`.",
         )
-    return scene.with_bands(found)
+    return scene.regridded(found)
 
 
 def _calibration_family(sensor: str | None) -> str | None:
     return "TM" if sensor == "ETM+" else sensor
+
+
+def _stores_counts(scene: Scene) -> bool:
+    return all(band.channel.dtype.kind != "f" for band in scene.stored_bands)
 
 
 def check_declared_units(scene: Scene, model: Model) -> list[str]:
@@ -68,6 +85,10 @@ def check_declared_units(scene: Scene, model: Model) -> list[str]:
     mismatch = f"The model was trained on {trained}, but {scene.name} is in {offered}."
     if trained in _REFLECTANCE and offered == DIGITAL_NUMBERS:
         raise InputError(f"{mismatch} Add `reflectance=True`.")
+    if trained in _REFLECTANCE and offered == STORED and scene.product.sensor == SENTINEL_2 and _stores_counts(scene):
+        raise InputError(
+            f"The model was trained on {trained}, but {scene.name} does not declare its scale. {UNKNOWN_OFFSET}"
+        )
     if trained == DIGITAL_NUMBERS and offered in _REFLECTANCE:
         raise InputError(f"{mismatch} Train it with `reflectance=True`, or on a Level-2 product.")
     if trained in _REFLECTANCE and offered in _REFLECTANCE and trained != offered:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from rsclass.base.crs import crs_name
 from rsclass.base.grid import Grid
 from rsclass.report.result import Json, Result
-from rsclass.report.tables import Section, facts, percent
+from rsclass.report.tables import Section, facts, percent, words
+from rsclass.scenes.facts import Fact, facts_of
 from rsclass.scenes.products.product import Acquisition
 from rsclass.scenes.scene import Scene
 
@@ -27,6 +28,7 @@ class SceneDescription(Result):
     sensor: str | None
     acquisition: Acquisition | None
     quality_band: str | None
+    facts: Sequence[Fact]
     bands: Sequence[str]
     other_bands: Sequence[str]
     dtype: str
@@ -44,7 +46,8 @@ class SceneDescription(Result):
             grid=scene.grid,
             sensor=product.sensor,
             acquisition=product.acquisition,
-            quality_band=product.quality_name,
+            quality_band=product.quality.title if product.quality else None,
+            facts=facts_of(scene),
             bands=[str(band) for band in scene.bands],
             other_bands=[str(band.id) for band in product.bands if band.id not in scene.bands],
             dtype=scene.dtype.name,
@@ -95,6 +98,7 @@ class SceneDescription(Result):
             "units": self.units,
             "nodata": self._nodata_text,
             "cloud_share": self.cloud_share,
+            "facts": {fact.key: {"value": fact.value, "basis": fact.basis.value} for fact in self.facts},
         }
         return {"scene": scene}
 
@@ -116,8 +120,9 @@ class SceneDescription(Result):
                 "Other bands": ", ".join(self.other_bands) or None,
                 "Values": f"{self.dtype}, {self.units}",
                 "Nodata": self._nodata_text,
-                "QA band": self.quality_band,
                 "Cloud, cirrus and shadow": None if self.cloud_share is None else percent(self.cloud_share),
             }
         )
         yield Section(key="scene", title="Scene", rows=rows)
+        known = [[words(fact.label), words(fact.value), words(fact.basis.value)] for fact in self.facts]
+        yield Section(key="facts", title="How it is read", columns=["Fact", "Value", "Basis"], rows=known)

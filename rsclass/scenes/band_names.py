@@ -15,7 +15,7 @@ _WAVELENGTH_TEXT = re.compile(r"\(?[\d.]+ ?(nanometers|micrometers|nm|um)\)?$", 
 _MOST_MULTISPECTRAL = 20
 
 
-def guess_sensor(numbers: Sequence[str | None], texts: Sequence[str], dtype: str) -> str | None:
+def _guess_sensor(numbers: Sequence[str | None], texts: Sequence[str], dtype: str) -> str | None:
     """Tell the sensor from the band numbers present, where only one fits."""
     present = {number for number in numbers if number}
     text = " ".join(texts).upper()
@@ -35,6 +35,15 @@ def guess_sensor(numbers: Sequence[str | None], texts: Sequence[str], dtype: str
         return None
     six_is_not_swir = "6" not in present or dtype == "uint8" or _SIX_IS_THERMAL.search(text)
     return "TM" if six_is_not_swir else None
+
+
+def tell_sensor(numbers: Sequence[str | None], texts: Sequence[str], dtype: str, file_name: str) -> str | None:
+    """The sensor that the file's name gives, unless the band numbers rule it out; or else the one that they fit."""
+    named = sensor_in(file_name)
+    guessed = _guess_sensor(numbers, texts, dtype)
+    is_sentinel = named in (SENTINEL_2, "HLS S30")
+    is_ruled_out = guessed == "TM" if is_sentinel else guessed == SENTINEL_2
+    return guessed if named is None or is_ruled_out else named
 
 
 def _only_count(texts: Sequence[str]) -> bool:
@@ -74,7 +83,7 @@ def _numbers_and_roles(texts: Sequence[str], dtype: str, sensor: str | None, fil
     numbers = [band_number(text) for text in spectral]
     roles = _without_second_nir(texts, [role_in(text) for text in spectral])
     if sensor is None and not all(roles):
-        sensor = guess_sensor(numbers, texts, dtype) or sensor_in(file_name)
+        sensor = tell_sensor(numbers, texts, dtype, file_name)
         if any(role and number and role_of(number, sensor) != role for number, role in zip(numbers, roles)):
             sensor = None
     bands = []
@@ -132,6 +141,12 @@ def _by_wavelengths(texts: Sequence[str], wavelengths: Sequence[float], dtype: s
     if _only_count(bare) and tuple(roles) != DEFAULT_ROLES:
         names = [str(place) for place in range(1, len(texts) + 1)]
     return [BandId(name, role) for name, role in zip(names, roles)]
+
+
+def identify_named(names: Sequence[str], dtype: str, sensor: str | None) -> list[BandId]:
+    """Identities for names that a user gave, which are believed even if they only count."""
+    bands = _numbers_and_roles(names, dtype, sensor, "") or [BandId(name) for name in names]
+    return [replace(band, text=name) for band, name in zip(bands, names)]
 
 
 def identify(

@@ -9,7 +9,7 @@ import numpy as np
 
 from rsclass.base.window import View, Window
 from rsclass.io.sources import Handles
-from rsclass.scenes.validity import Clouds, QualityBand
+from rsclass.scenes.quality import Clouds, QualityBand
 
 if TYPE_CHECKING:
     from rsclass.scenes.scene import Scene
@@ -21,9 +21,9 @@ class _CloudCount(NamedTuple):
 
 
 def _quality_bands(scene: Scene) -> list[QualityBand]:
-    """Those on the scene's own grid."""
-    bands = [band for band in scene.stored_bands if band.grid == scene.product.grid]
-    return list(dict.fromkeys(band.quality for band in bands if band.quality))
+    """Each once, on the scene's grid."""
+    grid = scene.product.grid
+    return list(dict.fromkeys(band.quality.on(grid) for band in scene.stored_bands if band.quality))
 
 
 def masks_clouds(scene: Scene) -> bool:

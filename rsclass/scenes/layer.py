@@ -108,12 +108,15 @@ class Reading:
         self.view = view
         self.handles = handles
         self._channels: dict[Channel, np.ndarray] = {}
+        self._others: dict[View, Reading] = {}
         self._masks: dict[Mask, np.ndarray] = {}
         self._applied: dict[Mask, np.ndarray] = {}
 
     def of(self, view: View) -> Reading:
         """The reading of another view, or of another grid's, through the same open files."""
-        return self if view == self.view else Reading(view, self.handles)
+        if view == self.view:
+            return self
+        return self._others.setdefault(view, Reading(view, self.handles))
 
     def exact(self) -> Reading:
         """The same view without overviews, for values that must not be averaged."""

@@ -1,17 +1,21 @@
-"""Opening a scene with the user's choices: bands, window, clip, mask, nodata, clouds, reflectance."""
+"""Opening a scene with the user's choices."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsclass.base.errors import listing, require
+from rsclass.base.errors import require
+from rsclass.base.sensors import OTHER_RESOLUTION
 from rsclass.base.sources import CrsSource, RoiSource, SceneSource
-from rsclass.base.units import SURFACE, TOA
 from rsclass.base.window import Window
 from rsclass.scenes.band_choice import choose, default_choice
 from rsclass.scenes.nodata import means_none, with_nodata
 from rsclass.scenes.products.describe import describe
+from rsclass.scenes.products.given import Given
+from rsclass.scenes.products.product import Product
+from rsclass.scenes.products.recognition import recognised
+from rsclass.scenes.reflectance import as_reflectance
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.stored_band import StoredBand
 from rsclass.tiling.runner import Runner, RunOptions
@@ -28,41 +32,43 @@ class SceneOptions(RunOptions, total=False):
     nodata: float | str | None
     keep_clouds: bool
     reflectance: bool
+    resolution: float | None
+    sensor: str | None
+    band_names: str | Sequence[str | int] | None
+    scale: float | None
+    offset: float | None
+    cloud_band: str | int | None
+    cloud_values: str | Sequence[int] | None
+    cloud_buffer: float | None
     roi_crs: CrsSource | None
 
 
-def _with_usual_bands(source: SceneSource) -> Scene:
-    product = describe(source)
-    return Scene.of(product, default_choice(product.bands))
-
-
-def _with_named_bands(scene: Scene, wanted: str | Sequence[str | int]) -> Scene:
-    bands = list(scene.product.bands)
+def _wanted_bands(product: Product, wanted: str | Sequence[str | int]) -> list[StoredBand]:
     if not (isinstance(wanted, str) and wanted.lower() == "all"):
-        bands = [bands[position] for position in choose(scene.product.band_ids, wanted, scene.name)]
-    return replace(scene.with_bands(bands), bands_were_named=True)
+        return [product.bands[position] for position in choose(product.band_ids, wanted, product.name)]
+    usual = default_choice(product.bands)[0].grid
+    alike = [band for band in product.bands if band.grid == usual or band.id.role not in OTHER_RESOLUTION]
+    return [band for band in alike if not band.is_auxiliary] or alike
+
+
+def _opened(product: Product, bands: str | Sequence[str | int] | None, resolution: float | None) -> Scene:
+    chosen = default_choice(product.bands) if bands is None else _wanted_bands(product, bands)
+    return replace(Scene.of(product, chosen, resolution), bands_were_named=bands is not None)
+
+
+def _narrowed(scene: Scene, bands: str | Sequence[str | int] | None, resolution: float | None) -> Scene:
+    if resolution is not None:
+        require(scene.is_whole, "Give `resolution=` before, or together with, a window, clip or mask.")
+        offered = {band.id: band for band in scene.product.bands}
+        scene = replace(scene, resolution=resolution).regridded([offered[id] for id in scene.bands])
+    if bands is not None:
+        scene = replace(scene.regridded(_wanted_bands(scene.product, bands)), bands_were_named=True)
+    return scene
 
 
 def _with_clouds_kept(scene: Scene) -> Scene:
     scene = scene.with_bands_changed(StoredBand.with_clouds_kept)
     return replace(scene, product=replace(scene.product, missing_quality=None))
-
-
-def _band_as_reflectance(band: StoredBand) -> StoredBand:
-    return replace(band, scaling=band.to_reflectance, units=TOA) if band.to_reflectance else band
-
-
-def _as_reflectance(scene: Scene) -> Scene:
-    if scene.product.units in (TOA, SURFACE):
-        return scene
-    lacking = [band.id for band in scene.product.bands if band.to_reflectance is None and not band.is_thermal]
-    require(
-        not lacking,
-        f"{scene.name} cannot be converted to reflectance: no MTL file gives a calibration and a sun above the "
-        f"horizon for band {listing(lacking)}. Give the whole Landsat product, or leave out `reflectance=True`.",
-    )
-    scene = scene.with_bands_changed(_band_as_reflectance)
-    return replace(scene, product=replace(scene.product, units=TOA))
 
 
 def _within_window(scene: Scene, window: Window) -> Scene:
@@ -100,6 +106,14 @@ def open_scene(
     nodata: float | str | None = None,
     keep_clouds: bool = False,
     reflectance: bool = False,
+    resolution: float | None = None,
+    sensor: str | None = None,
+    band_names: str | Sequence[str | int] | None = None,
+    scale: float | None = None,
+    offset: float | None = None,
+    cloud_band: str | int | None = None,
+    cloud_values: str | Sequence[int] | None = None,
+    cloud_buffer: float | None = None,
     roi_crs: CrsSource | None = None,
     tile_size: int | None = None,
     workers: int | None = None,
@@ -111,8 +125,8 @@ def open_scene(
     Parameters
     ----------
     source
-        An image, a Landsat product (folder, MTL file or archive), a list of band files, an xarray object, or a
-        `Scene` to narrow further.
+        An image, a Landsat, Sentinel-2 or HLS product (folder, metadata file or archive), a list of band files, an
+        xarray object, or a `Scene` to narrow further.
     bands
         Sensor numbers or roles, as in "1,2,3,4,5,7" or ["red", "nir"]; or "all".
     window
@@ -127,6 +141,16 @@ def open_scene(
         Do not mask what the QA band flags.
     reflectance
         Convert a Level-1 product to top-of-atmosphere reflectance.
+    resolution
+        The side of a pixel, in the units of the CRS. By default it is that of the finest chosen band.
+    sensor, band_names
+        For a file that does not say: a sensor such as "Sentinel-2" or "OLI", and a number, role or name for each band.
+    scale, offset
+        Values are stored × scale + offset, in place of what the file declares.
+    cloud_band, cloud_values
+        The band that marks cloud, and its values that do, as in 8 and [2, 4].
+    cloud_buffer
+        Mask this many metres around cloud and shadow too.
     roi_crs
         The CRS of shapes that have none, or "pixel" for columns and rows.
     tile_size, workers, scheduler, progress
@@ -141,7 +165,20 @@ def open_scene(
     ((2, 100, 200), (100, 200))
     """
     runner = Runner(tile_size=tile_size, workers=workers, scheduler=scheduler, progress=progress)
-    scene = source if isinstance(source, Scene) else _with_usual_bands(source)
+    given = Given(
+        sensor=sensor,
+        band_names=band_names,
+        scale=scale,
+        offset=offset,
+        cloud_band=cloud_band,
+        cloud_values=cloud_values,
+        cloud_buffer=cloud_buffer,
+    )
+    if isinstance(source, Scene):
+        require(given == Given(), "A scene's sensor, band names, scale and clouds are given when it is first opened.")
+        scene = _narrowed(source, bands, resolution)
+    else:
+        scene = _opened(recognised(describe(source), given, keep_clouds=keep_clouds), bands, resolution)
     scene = replace(scene, runner=scene.runner.changed_by(runner))
     if means_none(nodata):
         scene = scene.with_bands_changed(StoredBand.without_fill_guess)
@@ -150,9 +187,7 @@ def open_scene(
     if keep_clouds:
         scene = _with_clouds_kept(scene)
     if reflectance:
-        scene = _as_reflectance(scene)
-    if bands is not None:
-        scene = _with_named_bands(scene, bands)
+        scene = as_reflectance(scene)
     if window is not None:
         scene = _within_window(scene, Window.parse(window))
     if clip is not None:

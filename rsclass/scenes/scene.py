@@ -19,7 +19,8 @@ from rsclass.io.sources import Handles
 from rsclass.scenes import clouds, copies
 from rsclass.scenes.layer import Layer, Mask, Pixels, Reading, common_dtype
 from rsclass.scenes.products.product import Product
-from rsclass.scenes.stored_band import StoredBand, chosen_together
+from rsclass.scenes.rescaled import grid_for, layers_on
+from rsclass.scenes.stored_band import StoredBand
 from rsclass.tiling.runner import Runner
 from rsclass.tiling.tiles import covers
 from rsclass.tiling.work import Result
@@ -48,6 +49,8 @@ class Scene:
         The clips and masks.
     bands_were_named
         Whether the user chose the bands.
+    resolution
+        The side of a pixel, if the user chose it.
 
     Examples
     --------
@@ -63,11 +66,14 @@ class Scene:
     extent: Window
     areas: tuple[Mask, ...] = ()
     bands_were_named: bool = False
+    resolution: float | None = None
     runner: Runner = field(default_factory=Runner)
 
     @classmethod
-    def of(cls, product: Product, bands: Sequence[StoredBand]) -> Scene:
-        return cls(layers=chosen_together(bands), product=product, extent=product.grid.window)
+    def of(cls, product: Product, bands: Sequence[StoredBand], resolution: float | None = None) -> Scene:
+        grid = grid_for(bands, resolution, product.name)
+        product = replace(product, grid=grid)
+        return cls(layers=layers_on(grid, bands), product=product, extent=grid.window, resolution=resolution)
 
     def __repr__(self) -> str:
         grid = self.grid
@@ -104,8 +110,19 @@ class Scene:
         return self.layers[0].blocks
 
     def with_bands(self, bands: Sequence[StoredBand]) -> Scene:
-        """The scene with these of its product's bands as its layers."""
-        return replace(self, layers=chosen_together(bands))
+        """The scene with these of its product's bands as its layers, on the same grid."""
+        return replace(self, layers=layers_on(self.product.grid, bands))
+
+    def regridded(self, bands: Sequence[StoredBand]) -> Scene:
+        """`with_bands`, on the grid that suits them. A part of a scene keeps its grid."""
+        if not self.is_whole:
+            return self.with_bands(bands)
+        fresh = Scene.of(self.product, bands, self.resolution)
+        return replace(fresh, bands_were_named=self.bands_were_named, runner=self.runner)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.extent == self.product.grid.window and not self.areas
 
     def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> Scene:
         """The scene with a change made to each band of its product, whether it is chosen or not."""

@@ -10,12 +10,15 @@ import numpy as np
 
 from rsclass.base.bands import BandId, is_auxiliary
 from rsclass.base.grid import Grid
+from rsclass.base.rescale import pixel_side
 from rsclass.base.units import STORED
 from rsclass.base.window import Shape, Window
 from rsclass.io.sources import Channel
 from rsclass.scenes.fill import SourceMask, UndeclaredFill
+from rsclass.scenes.flags import Flags
 from rsclass.scenes.layer import Layer, Mask, Pixels, Reading
-from rsclass.scenes.validity import QualityBand, drop_nodata
+from rsclass.scenes.quality import QualityBand
+from rsclass.scenes.validity import drop_nodata
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed
@@ -27,6 +30,32 @@ class Scaling(NamedTuple):
     gain: float = 1.0
     offset: float = 0.0
 
+    @classmethod
+    def of_counts(cls, quantification: float, shift: float) -> Scaling:
+        """value = (stored + shift) / quantification."""
+        return cls(1 / quantification, shift / quantification)
+
+    def apply(self, stored: np.ndarray, out: np.ndarray) -> None:
+        """An offset of a whole number of steps is added first, which is exact. Equal values then stay equal, whatever
+        offset they were stored with.
+        """
+        steps = self.offset / self.gain
+        if self.offset and abs(steps - round(steps)) < 1e-6:
+            np.add(stored, np.float32(round(steps)), out=out, dtype=np.float32)
+            np.multiply(out, np.float32(self.gain), out=out, dtype=np.float32)
+            return
+        np.multiply(stored, np.float32(self.gain), out=out, dtype=np.float32)
+        if self.offset:
+            out += np.float32(self.offset)
+
+
+class Storage(NamedTuple):
+    """Where a band's values are."""
+
+    grid: Grid
+    channel: Channel
+    blocks: Shape
+
 
 UNSCALED = Scaling()
 
@@ -36,13 +65,14 @@ class StoredBand(Layer):
     """A channel, and what its product says about it.
 
     `scaling` leads to `units`. `to_reflectance` would lead to top-of-atmosphere reflectance instead. A band
-    `is_bad` if its file says so.
+    `is_bad` if its file says so. `coarser` is a copy with larger pixels that its product also has.
     """
 
     id: BandId
     grid: Grid
     channel: Channel
     stored_blocks: Shape
+    coarser: Storage | None = None
     units: str = STORED
     scaling: Scaling = UNSCALED
     to_reflectance: Scaling | None = None
@@ -80,7 +110,12 @@ class StoredBand(Layer):
 
     @property
     def is_auxiliary(self) -> bool:
-        return is_auxiliary(self.id.name)
+        flags_clouds = self.quality is not None and self.channel in self.quality.channels
+        return flags_clouds or is_auxiliary(self.id.name)
+
+    @property
+    def storage(self) -> Storage:
+        return Storage(self.grid, self.channel, self.stored_blocks)
 
     @property
     def masks(self) -> list[Mask]:
@@ -96,8 +131,7 @@ class StoredBand(Layer):
         if self.scaling == UNSCALED:
             values[...] = stored  # costs nothing where it was read into place
         else:
-            np.multiply(stored, np.float32(self.scaling.gain), out=values, dtype=np.float32)
-            values += np.float32(self.scaling.offset)
+            self.scaling.apply(stored, values)
 
     def lazy_inputs(self, window: Window) -> list[Delayed]:
         of_masks = [chunk for mask in self.masks for chunk in mask.lazy_inputs(window)]
@@ -106,6 +140,21 @@ class StoredBand(Layer):
 
     def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> StoredBand:
         return change(self)
+
+    def stored_for(self, grid: Grid) -> StoredBand:
+        """The band from its coarser copy, if that is fine enough for this grid."""
+        copy = self.coarser
+        if copy is None or pixel_side(copy.grid) > pixel_side(grid):
+            return self
+        moved = replace(self, grid=copy.grid, channel=copy.channel, stored_blocks=copy.blocks, coarser=None)
+        return moved.with_quality(self.quality)
+
+    def as_quality(self, flags: Flags) -> QualityBand:
+        name = self.id.text or f"band {self.channel.index}"
+        return QualityBand(name=name, channels=(self.channel,), flags=flags, own_grid=self.grid, grid=self.grid)
+
+    def with_quality(self, quality: QualityBand | None) -> StoredBand:
+        return replace(self, quality=quality and quality.on(self.grid))
 
     def with_nodata(self, value: float) -> StoredBand:
         return replace(self, nodata=(*self.nodata, value), may_guess_fill=False, fill_guess=None)

@@ -7,17 +7,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rsclass.base.bands import BandId, is_auxiliary
 from rsclass.base.errors import InputError, listing, require
 from rsclass.base.sources import PathLike
 from rsclass.io.archive import is_archive, unpack
 from rsclass.io.raster import gdal_path, shown_name
-from rsclass.scenes.products.band_files import Files, assemble_unnumbered, by_band_number, rasters_among
+from rsclass.scenes.flags import flags_of
+from rsclass.scenes.products.band_files import (
+    Files,
+    assemble,
+    assemble_unnumbered,
+    best_quality_file,
+    by_band_number,
+    rasters_among,
+    stem,
+    with_quality_file,
+)
 from rsclass.scenes.products.image import describe_image
 from rsclass.scenes.products.landsat.mtl import Metadata
-from rsclass.scenes.products.landsat.names import describe_numbered
-from rsclass.scenes.products.landsat.quality import best_quality_file, is_quality_file
 from rsclass.scenes.products.landsat.with_metadata import MTL_NAME, corrected_files, describe_with_metadata
+from rsclass.scenes.products.numbered import describe_numbered
 from rsclass.scenes.products.product import Product
+from rsclass.scenes.products.sentinel2.safe import describe_safe, find_safe
 
 
 def _files_in(folder: Path) -> Files:
@@ -31,18 +42,32 @@ def _files_in(folder: Path) -> Files:
     return files
 
 
-def _without_metadata(source: str, files: Files, were_listed: bool) -> Product:
-    """Files that the user listed are all taken, whatever their names."""
-    candidates = list(files) if were_listed else rasters_among(files)
-    rasters = [name for name in candidates if not is_quality_file(name)]
-    require(rasters, f"{source} holds no raster files. Name a scene file, or the folder that has the band files.")
+def _join(source: str, files: Files, rasters: list[str], were_listed: bool) -> Product:
     if len(rasters) == 1:
         return describe_image(files[rasters[0]])
     numbered = by_band_number(rasters, source)
     enough_numbered = len(rasters) if were_listed else 2
     if len(numbered) < enough_numbered:
         return assemble_unnumbered(source, files, rasters, in_users_order=were_listed)
-    return describe_numbered(source, files, numbered, best_quality_file(candidates))
+    return describe_numbered(source, files, numbered)
+
+
+def _without_metadata(source: str, files: Files, were_listed: bool) -> Product:
+    """Files that the user listed are all taken, whatever their names."""
+    candidates = list(files) if were_listed else rasters_among(files)
+    require(candidates, f"{source} holds no raster files. Name a scene file, or the folder that has the band files.")
+    rasters = [name for name in candidates if not flags_of(stem(name))]
+    if not were_listed:
+        rasters = [name for name in rasters if not is_auxiliary(stem(name))] or rasters
+    require(rasters, f"{source} holds only {listing(candidates, 4)}, which marks clouds. Put the bands beside it.")
+    product = _join(source, files, rasters, were_listed)
+    if quality := best_quality_file(candidates):
+        return with_quality_file(product, quality, files[quality])
+    unknown_masks = [name for name in candidates if stem(name).lower().endswith("fmask") and name not in rasters]
+    if not unknown_masks:
+        return product
+    mask = assemble(source, {BandId("fmask", text="fmask"): files[unknown_masks[0]]})
+    return replace(product, bands=product.bands + mask.bands, files=product.files + mask.files)
 
 
 def _metadata_files(files: Files) -> list[str]:
@@ -80,6 +105,8 @@ def describe_list(paths: Sequence[PathLike]) -> Product:
 def describe_folder(path: Path) -> Product:
     """`path` is the folder, an archive of it, or the metadata file in it."""
     name = Path(os.path.abspath(path)).name
+    if tree := find_safe(path):
+        return describe_safe(name, tree)
     if path.is_dir():
         return _describe_files(name, _files_in(path))
     if is_archive(path):

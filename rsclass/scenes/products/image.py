@@ -6,6 +6,7 @@ from rasterio.io import DatasetReader
 
 from rsclass.base.window import Shape
 from rsclass.io.alpha import alpha_band
+from rsclass.io.decoded_blocks import decoded_once
 from rsclass.io.raster import check_readable, files_behind, grid_of, has_own_mask, is_address, open_dataset, shown_name
 from rsclass.io.raster_source import RasterFile
 from rsclass.io.sources import Channel
@@ -35,8 +36,8 @@ def _describe_bands(dataset: DatasetReader, path: str) -> Product:
     tag = SceneTag.parse(tag_text)
     tagged = tagged_bands(dataset, count, tag.sensor)
     grid = grid_of(dataset)
-    source = RasterFile(path, dataset.driver, alpha)
     blocks = Shape(*dataset.block_shapes[0])
+    source = decoded_once(RasterFile(path, dataset.driver, alpha), grid.window, blocks)
     scalings = list(map(declared_scaling, dataset.scales, dataset.offsets))[:count]
     units = units_after(scalings, tag.units)
     facts = zip(dataset.indexes, tagged, dataset.dtypes, dataset.nodatavals, scalings)

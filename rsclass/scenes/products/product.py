@@ -5,13 +5,16 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
 
 from rsclass.base import limits
 from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, require
 from rsclass.base.grid import Grid
+from rsclass.base.rescale import covers_same_ground
 from rsclass.base.units import STORED
 from rsclass.io.archive import Keeper
+from rsclass.scenes.quality import QualityBand
 from rsclass.scenes.stored_band import StoredBand
 
 SCENE_TAG = "RSCLASS_SCENE"
@@ -39,6 +42,14 @@ class SceneTag:
             return cls()
 
 
+class Basis(StrEnum):
+    """Who says that a fact about a scene is so: its files, the user, or rsclass by a convention."""
+
+    DECLARED = "declared"
+    GIVEN = "given"
+    ASSUMED = "assumed"
+
+
 @dataclass(frozen=True)
 class Acquisition:
     """What a product's metadata says of its origin."""
@@ -62,7 +73,8 @@ class Product:
     """All that an input offers.
 
     `units` are those of its reflective bands. `absent` has the usual bands whose files are missing. `keeper` holds
-    the folder into which an archive was unpacked.
+    the folder into which an archive was unpacked. Its bands may lie on other grids than `grid`. A basis is None
+    where the bands themselves show it.
     """
 
     name: str
@@ -72,11 +84,13 @@ class Product:
     sensor: str | None = None
     units: str = STORED
     acquisition: Acquisition | None = None
-    quality_name: str | None = None
     missing_quality: MissingQuality | None = None
     absent: tuple[BandId, ...] = ()
     rgb_bands: tuple[BandId, ...] = ()
     """Those that the file tags as red, green and blue. GDAL so tags any three bytes, so they are no roles."""
+    bands_basis: Basis | None = None
+    scaling_basis: Basis | None = None
+    quality_basis: Basis = Basis.DECLARED
     keeper: Keeper = field(default_factory=Keeper, compare=False)
 
     @property
@@ -85,6 +99,19 @@ class Product:
 
     def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> Product:
         return replace(self, bands=tuple(map(change, self.bands)))
+
+    @property
+    def quality(self) -> QualityBand | None:
+        return self.bands[0].quality
+
+    def with_quality(self, quality: QualityBand) -> Product:
+        require(
+            covers_same_ground(self.grid, quality.own_grid),
+            f"{quality.name} lies on another grid than the bands. Cut it alike, or remove it.",
+        )
+        if self.grid.coincides_with(quality.own_grid):
+            quality = replace(quality, own_grid=self.grid)
+        return self.with_bands_changed(lambda band: band.with_quality(quality))
 
     def require_cloud_mask(self) -> None:
         """Refuse to map cloud as land cover because the QA band of a cloudy product is missing."""

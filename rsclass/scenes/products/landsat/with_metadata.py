@@ -7,23 +7,26 @@ from pathlib import Path
 
 from rsclass.base.errors import announce, require
 from rsclass.base.units import DIGITAL_NUMBERS, KELVIN, STORED, SURFACE
+from rsclass.scenes.flags import BQA, QA_PIXEL, flags_of
 from rsclass.scenes.products.band_files import (
     Files,
     absent_bands,
     assemble,
+    best_quality_file,
     by_band_number,
     in_band_order,
     rasters_among,
+    stem,
+    with_quality_file,
 )
 from rsclass.scenes.products.landsat.mtl import Metadata
-from rsclass.scenes.products.landsat.quality import best_quality_file, is_quality_file, with_quality
 from rsclass.scenes.products.product import Acquisition, MissingQuality, Product
 from rsclass.scenes.stored_band import StoredBand
 
 MTL_NAME = re.compile(r"(?P<product>.*?)_?MTL\.(txt|xml|json)", re.I)
 
 _FULL_ID = re.compile(r"L[A-Z]0\d_\w{4}_\d{6}_\d{8}|L[A-Z]\d{14}", re.I)
-_LEVEL_2_NAME = re.compile(r"_sr_b(and)?\d", re.I)
+_LEVEL_2_NAME = re.compile(r"_(sr|toa|bt)_b(and)?\d", re.I)
 _FILL = 0
 
 
@@ -53,13 +56,15 @@ def _renamed_rasters(metadata: Metadata, files: Files) -> list[str]:
 
 
 def corrected_files(metadata: Metadata, files: Files) -> Files:
-    """An ESPA order's Level-2 files, if they are all that lies beside this MTL file, which is that of their input."""
+    """An ESPA order's converted files, if they are all that lies beside this MTL file, which is that of their input."""
     if metadata.level != 1 or _listed_files(metadata, files).bands:
         return {}
     rasters = _renamed_rasters(metadata, files)
     if not any(map(_LEVEL_2_NAME.search, rasters)):
         return {}
-    return {name: files[name] for name in rasters if _LEVEL_2_NAME.search(name) or is_quality_file(name)}
+    if any("_sr_" in name.lower() for name in rasters):
+        rasters = [name for name in rasters if "_toa_" not in name.lower()]
+    return {name: files[name] for name in rasters if _LEVEL_2_NAME.search(name) or flags_of(stem(name))}
 
 
 def _calibrated(metadata: Metadata, band: StoredBand) -> StoredBand:
@@ -82,7 +87,7 @@ def describe_with_metadata(source: str, files: Files, metadata: Metadata, is_onl
     require(
         found.bands, f"No band files lie beside {metadata.name}. Keep it in one folder with {example} and the rest."
     )
-    product = assemble(source, files, in_band_order(found.bands, metadata.sensor))
+    product = assemble(source, in_band_order(files, found.bands, metadata.sensor))
     product = product.with_bands_changed(partial(_calibrated, metadata))
     companions = [path for name, path in files.items() if MTL_NAME.fullmatch(name) or name in metadata.values.values()]
     reflective = [band for band in product.bands if not band.is_thermal] or product.bands
@@ -100,7 +105,8 @@ def describe_with_metadata(source: str, files: Files, metadata: Metadata, is_onl
         ),
     )
     if found.quality:
-        return with_quality(product, found.quality, files[found.quality], metadata.collection)
+        flags = flags_of(stem(found.quality)) or (QA_PIXEL if metadata.collection > 1 else BQA)
+        return with_quality_file(product, found.quality, files[found.quality], flags)
     if metadata.quality_file:
         announce([f"The QA band {metadata.quality_file} is missing from {source}, so clouds are not masked."])
         return replace(product, missing_quality=MissingQuality(metadata.quality_file, metadata.cloud_percent))

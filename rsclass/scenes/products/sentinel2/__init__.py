@@ -1,0 +1,1 @@
+"""Sentinel-2 products: SAFE folders and their zips, and loose band files."""
