@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyogrio.raw
 import pytest
+import scipy.io
 from envi_files import ascii_rois, binary_rois, xml_rois
 from helpers import LT05, NAMES, OLINDA, box, planted, read, write_raster
 from hypothesis import given, settings
@@ -191,3 +193,23 @@ def test_model_files(samples, method):
     assert_array_equal(whole_map, rsclass.classify(OLINDA, model).to_numpy())
     assert_array_equal(load(), whole_map[:20, :20])
     check_damage(Path("model.json"), load, examples=400)
+
+
+def test_a_damaged_npy_file():
+    np.save("s.npy", planted(shape=(12, 15))[0])
+    assert rsclass.open_scene("s.npy").read().values.shape == (6, 12, 15)
+    check_damage(Path("s.npy"), lambda: rsclass.open_scene("s.npy").read().values)
+
+
+def test_a_damaged_mat_file():
+    scipy.io.savemat("s.mat", {"cube": planted(shape=(4, 5))[0].T})
+    assert rsclass.open_scene("s.mat").read().values.shape == (6, 5, 4)
+    check_damage(Path("s.mat"), lambda: rsclass.open_scene("s.mat").read().values)
+
+
+def test_a_damaged_value_table():
+    write_raster("map.tif", planted(shape=(4, 6))[1])
+    columns = [np.array([1, 2, 3]), np.array(NAMES, object)]
+    pyogrio.raw.write("map.tif.vat.dbf", None, columns, ["Value", "Class_name"], driver="ESRI Shapefile")
+    assert rsclass.open_map("map.tif").legend.names == NAMES
+    check_damage(Path("map.tif.vat.dbf"), lambda: rsclass.open_map("map.tif").legend)

@@ -68,10 +68,13 @@ def test_a_map_aligns_with_corner_coordinates(stripes):
     assert rsclass.open_map(made).grid.transform == TRANSFORM
 
 
-def test_netcdf_with_a_variable_for_each_band(stripes):
+@pytest.mark.parametrize("has_attributes", [True, False])
+def test_netcdf_with_a_variable_for_each_band(stripes, has_attributes):
     values = stripes[0].astype("int16")
     array = rioxarray.open_rasterio(write_raster("s.tif", values)).assign_coords(band=ROLES)
     bands = array.to_dataset("band").rio.write_crs(array.rio.crs).rio.write_coordinate_system()
+    if not has_attributes:
+        bands = bands.drop_vars("spatial_ref").drop_attrs().drop_encoding()
     bands.to_netcdf("s.nc", engine="scipy")
     scene = rsclass.open_scene("s.nc")
     assert [band.role for band in scene.bands] == ROLES

@@ -24,8 +24,10 @@ from rsclass.io.tiff import end_of_tags
 
 GDAL_ERRORS = (RasterioError, CPLE_BaseError)
 
-_LOCAL = {"GDAL_ERROR_ON_LIBJPEG_WARNING": True}
-_REMOTE = {
+_NETCDF = {"GDAL_NETCDF_IGNORE_XY_AXIS_NAME_CHECKS": "YES"}
+"""GDAL otherwise passes over coordinates with no attributes, as xarray writes them, and turns the image over."""
+_LOCAL = _NETCDF | {"GDAL_ERROR_ON_LIBJPEG_WARNING": True}
+_REMOTE = _NETCDF | {
     "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # ask for each sidecar by name, as few servers list a folder
     "GDAL_HTTP_MAX_RETRY": 2,
     "GDAL_HTTP_RETRY_DELAY": 0.5,

@@ -7,6 +7,8 @@ from rsclass.base.errors import UnreadableError
 
 _NAMING_WORDS = ("class.*name", "class", "name|label|cover")
 """What the field of class names may be called, the likeliest first."""
+_MOST_ROWS = 2**16
+"""One for each 16-bit value. A damaged header can claim billions."""
 
 
 def value_table_of(raster: str) -> Path | None:
@@ -26,7 +28,7 @@ def read_value_names(table: Path, encoding: str | None) -> dict[int, str]:
     import pyogrio.raw
 
     try:
-        about, _, _, values = pyogrio.raw.read(table, read_geometry=False, encoding=encoding)
+        about, _, _, values = pyogrio.raw.read(table, read_geometry=False, encoding=encoding, max_features=_MOST_ROWS)
         columns = {field.lower(): column for field, column in zip(about["fields"], values)}
         name_field = _name_field([field for field, column in columns.items() if column.dtype == object])
         if name_field is None or "value" not in columns:
