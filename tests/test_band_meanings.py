@@ -1,5 +1,6 @@
 """QA bands, sensors and scales that are known by their names, and those that the user gives."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from helpers import OLINDA, planted, write_raster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rsclass
+from rsclass.base.bands import BandId
 from rsclass.scenes.band_names import identify
 
 ROLES = ["blue", "green", "red", "nir", "swir1", "swir2"]
@@ -202,3 +204,15 @@ def test_the_parts_of_a_large_export_are_not_taken_for_bands():
     parts = [write_raster(f"image-0000000000-{col:010}.tif", COLLECTION_2) for col in (0, 60)]
     with pytest.raises(rsclass.InputError, match="parts of one Earth Engine export"):
         rsclass.open_scene(parts)
+
+
+def test_a_model_that_knows_its_bands_by_wavelength_alone_finds_them():
+    """Files of format 1 name such bands as GDAL describes them."""
+    path = write_raster("s.dat", planted()[0][:3], driver="ENVI")
+    header = re.sub(r"band names = {[^}]*}", "", Path("s.hdr").read_text())
+    Path("s.hdr").write_text(header + "wavelength units = Nanometers\nwavelength = {490, 560, 665}\n")
+    Path("s.dat.aux.xml").unlink(missing_ok=True)
+    clusters = rsclass.cluster(path, rsclass.KMeans(3))
+    model = clusters.model.snapshot()
+    model.bands_ = tuple(BandId(f"{wavelength} Nanometers") for wavelength in (490, 560, 665))
+    assert_array_equal(rsclass.classify(path, model).to_numpy(), clusters.to_numpy())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rasterio.io import DatasetReader
@@ -96,4 +96,5 @@ def tagged_bands(dataset: DatasetReader, count: int, sensor: str | None) -> list
     wavelengths = [_wavelength(dataset, index, band) for index, band in enumerate(tags, 1)]
     file_name = Path(shown_name(dataset.name)).name
     ids = identify(descriptions, dataset.dtypes[0], sensor, wavelengths, file_name)
+    ids = [replace(id, text=text) if text and id.text else id for id, text in zip(ids, descriptions_of(dataset))]
     return list(map(TaggedBand, ids, _bad_bands(dataset, tags)))
