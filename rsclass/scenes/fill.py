@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -51,17 +51,19 @@ class UndeclaredFill:
     doubtful: tuple[int, ...]
 
     @classmethod
-    def among(cls, channels: Iterable[Channel], shape: Shape, *, has_nodata: bool) -> UndeclaredFill | None:
-        """A single band that declares its nodata is believed."""
+    def among(cls, channels: Iterable[Channel], shape: Shape, nodata: Collection[float]) -> UndeclaredFill | None:
+        """`nodata` is what they declare, and is invalid already. A single band that declares any is believed."""
         distinct = tuple(dict.fromkeys(channels))
         dtypes = {channel.dtype for channel in distinct}
 
         def storable(*values: int) -> tuple[int, ...]:
-            return tuple(value for value in values if all(can_hold(dtype, value) for dtype in dtypes))
+            return tuple(
+                value for value in values if value not in nodata and all(can_hold(dtype, value) for dtype in dtypes)
+            )
 
         if len(distinct) > 1:
             return cls(distinct, shape, storable(*_NEVER_DATA, *_DATA_IN_ONE_BAND), storable(_SATURATED))
-        if has_nodata:
+        if nodata:
             return None
         return cls(distinct, shape, storable(*_NEVER_DATA), storable(*_DATA_IN_ONE_BAND, _SATURATED))
 

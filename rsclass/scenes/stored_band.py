@@ -170,6 +170,6 @@ def chosen_together(bands: Sequence[StoredBand]) -> tuple[StoredBand, ...]:
     """Bands of one product, to be read as a scene. A usual fill value in all of them is fill."""
     guess = None
     if all(band.may_guess_fill for band in bands):
-        has_nodata = any(band.nodata for band in bands)
-        guess = UndeclaredFill.among((band.channel for band in bands), bands[0].grid.shape, has_nodata=has_nodata)
+        nodata = {value for band in bands for value in band.nodata}
+        guess = UndeclaredFill.among((band.channel for band in bands), bands[0].grid.shape, nodata)
     return tuple(replace(band, fill_guess=guess) for band in bands)
