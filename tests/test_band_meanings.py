@@ -216,3 +216,51 @@ def test_a_model_that_knows_its_bands_by_wavelength_alone_finds_them():
     model = clusters.model.snapshot()
     model.bands_ = tuple(BandId(f"{wavelength} Nanometers") for wavelength in (490, 560, 665))
     assert_array_equal(rsclass.classify(path, model).to_numpy(), clusters.to_numpy())
+
+
+@pytest.mark.parametrize("name", ["LC08_20200101_TOA_B{}", C2 + "SR_B{}", "SCL_LC08_B{}", "tab{}"])
+def test_files_that_a_user_converted_and_named_keep_their_values(name):
+    files = [write_raster(f"{name.format(n)}.tif", plane.astype("u2")) for n, plane in zip("234567", TEN_THOUSANDTHS)]
+    assert_array_equal(rsclass.open_scene(files).read().values, TEN_THOUSANDTHS)
+
+
+def test_a_qa_band_that_was_scaled_or_is_empty(cli):
+    names = [*ROLES, "SCL"]
+    scaled = write_raster("scaled.tif", np.array([*REFLECTANCE, marks(4, 9) / 1e4], "f4"), names)
+    assert "holds fractions" in cli.fails("stack", scaled, "-o", "stack.tif")
+    assert rsclass.open_scene(scaled, keep_clouds=True).read().valid.all()
+    empty = write_raster("empty.tif", np.array([*REFLECTANCE, marks(0, 0) * np.nan], "f4"), [*ROLES, "QA60"])
+    assert rsclass.open_scene(empty).read().valid.all()
+
+
+def test_fmask_classes_are_not_read_as_the_bits_of_hls():
+    path = write_raster("s.tif", np.array([*COLLECTION_2, marks(3, 4)]), [*ROLES, "Fmask"])
+    with pytest.raises(rsclass.InputError, match="depend on who made it"):
+        rsclass.open_scene(path)
+    assert_array_equal(rsclass.open_scene(path, cloud_band="Fmask", cloud_values="2,4").read().valid, ~CLOUDY)
+
+
+def test_each_date_of_a_stack_masks_its_own_cloud():
+    stack = np.array([COLLECTION_2[0], marks(4, 9), COLLECTION_2[1], marks(4, 9)[::-1]])
+    scene = rsclass.open_scene(write_raster("s.tif", stack, ["0_B4", "0_SCL", "1_B4", "1_SCL"]))
+    assert_array_equal(scene.read().valid, ~CLOUDY & ~CLOUDY[::-1])
+
+
+@pytest.mark.parametrize(
+    ("file", "names", "used"),
+    [
+        ("L8_vs_S2_2020", [f"SR_B{number}" for number in "234567"], ROLES),
+        ("landsat_sen2020", [f"B{number}" for number in "234567"], ROLES),
+        ("LC08_export", [f"B{number}" for number in range(1, 12)], ROLES),
+        ("indices", ["ndvi", "pvi", "tci", "vci"], [None] * 4),
+    ],
+)
+def test_ordinary_names_mislead_nobody(file, names, used):
+    assert roles(rsclass.open_scene(write_raster(f"{file}.tif", np.ones((len(names), 4, 4), "f4"), names))) == used
+
+
+def test_sentinels_qa_band_does_not_mask_landsat():
+    Path("p").mkdir()
+    for name in ("LC08_B3", "LC08_B4", "scl_map"):
+        write_raster(f"p/{name}.tif", np.ones((4, 4), "u2"))
+    assert rsclass.open_scene("p").read().valid.all()

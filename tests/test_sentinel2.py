@@ -179,7 +179,9 @@ def test_no_window_changes_a_pixel(whole, col, row, side, step):
     assert_array_equal(values[:, valid], all_values[part][:, valid])
 
 
-@pytest.mark.parametrize("options", [{"tile_size": 32}, {"tile_size": 48}, {"tile_size": 16, "resolution": 20}])
+@pytest.mark.parametrize(
+    "options", [{"tile_size": 32}, {"tile_size": 48}, {"tile_size": 16, "resolution": 20, "workers": 1}]
+)
 def test_each_block_is_decoded_once_a_pass(patchy, monkeypatch, options):
     from rsclass.io.raster_source import FileHandle
 
@@ -206,6 +208,20 @@ def test_a_stack_a_preview_and_a_report(cli, patchy):
     exact = rsclass.open_scene(root).read(step=4)
     both = rough.valid & exact.valid
     assert np.corrcoef(rough.values[4][both], exact.values[4][both])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize(("level", "inner"), [("1C", "IMG_DATA"), ("2A", "R10m")])
+def test_an_inner_folder_keeps_its_products_cloud_mask(level, inner):
+    classes = np.full((48, 72), VEGETATION, "u1")
+    classes[:6] = 9
+    root = write_safe(bands(), level=level, classes=classes, cloud_boxes=[(0, 0, 24, 2)])
+    assert_array_equal(rsclass.open_scene(next(root.rglob(inner))).read().valid, doubled(classes != 9))
+
+
+def test_repeating_a_products_scale_keeps_its_offset():
+    root = write_safe(bands())
+    assert_array_equal(rsclass.open_scene(root, scale=1e-4).read().values, rsclass.open_scene(root).read().values)
+    assert_array_equal(rsclass.open_scene(root, scale=1).read().values[0], bands()["B02"] + 1000)
 
 
 def test_a_missing_file_is_an_error(cli):

@@ -23,7 +23,8 @@ _NUMBER_IN_TEXT = re.compile(
     r"(?<![a-z0-9])(?:band|b|e?tm)[ _]?0?(?P<number>\d{1,3}a?)(?:_vcid_(?P<gain>[12]))?(?![a-z0-9])"
 )
 _AUXILIARY = re.compile(
-    r"(?<![a-z0-9])(qa(10|20|60)?|bqa|(pixel|radsat|lineage|sraerosol|srcloud)qa|c?fmask|scl|msk|tci|pvi|aot|wvp"
+    r"(?<![a-z0-9])(qa(10|20|60)?|bqa|(pixel|radsat|lineage|sraerosol|srcloud)qa|c?fmask|scl|msk|aot|wvp|tci_[rgb]"
+    r"|(?<=\d_)(tci|pvi)"
     r"|[sv][az]a|(solar|sensor)_(azimuth|zenith)|s[eo][az]4|atmos_opacity|sr_aerosol"
     r"|st_(atran|cdist|drad|emis|emsd|trad|urad))(?![a-z0-9])",
     re.IGNORECASE,

@@ -63,7 +63,7 @@ SENSORS = {
     SENTINEL_2: Sensor(
         roles={**_MSI, "8": "nir"},
         stacks=("2 3 4 8", "2 3 4 8 11 12", *_MSI_STACKS),
-        in_names=r"S2[A-D]?_|MSIL[12]|sen(tinel)?[-_ ]?2|T\d\d[A-Z]{3}_",
+        in_names=r"S2[A-D]?_|MSIL[12]|sen(tinel)?[-_ ]?2(?!\d)|T\d\d[A-Z]{3}_",
         aliases=("S2", "MSI"),
     ),
 }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rsclass.base.bands import BandId, band_number, is_auxiliary, role_in
-from rsclass.base.sensors import DEFAULT_ROLES, SENTINEL_2, WAVEBANDS, role_of, sensor_in
+from rsclass.base.sensors import DEFAULT_ROLES, SENSORS, SENTINEL_2, WAVEBANDS, role_of, sensor_in
 
 _SENSOR_NUMBERS = {*map(str, range(1, 13)), "8A", "62"}
 _REFLECTIVE_IN_TM_AND_OLI = {"2", "3", "4", "5", "7"}
@@ -42,7 +42,8 @@ def tell_sensor(numbers: Sequence[str | None], texts: Sequence[str], dtype: str,
     named = sensor_in(file_name)
     guessed = _guess_sensor(numbers, texts, dtype)
     is_sentinel = named in (SENTINEL_2, "HLS S30")
-    is_ruled_out = guessed == "TM" if is_sentinel else guessed == SENTINEL_2
+    is_landsat = guessed == "TM" or any(text.upper().startswith("SR_B") for text in texts)
+    is_ruled_out = is_landsat if is_sentinel else guessed == SENTINEL_2
     return guessed if named is None or is_ruled_out else named
 
 
@@ -143,6 +144,14 @@ def _by_wavelengths(texts: Sequence[str], wavelengths: Sequence[float], dtype: s
     return [BandId(name, role) for name, role in zip(names, roles)]
 
 
+def _whole_image(texts: Sequence[str], sensor: str | None) -> list[BandId] | None:
+    """B1 to Bn might only count, unless those are a usual stack of the sensor that the file is named after."""
+    numbers = [str(place) for place in range(1, len(texts) + 1)]
+    if sensor and list(texts) == [f"B{number}" for number in numbers] and " ".join(numbers) in SENSORS[sensor].stacks:
+        return [BandId.numbered(number, sensor) for number in numbers]
+    return None
+
+
 def identify_named(names: Sequence[str], dtype: str, sensor: str | None) -> list[BandId]:
     """Identities for names that a user gave, which are believed even if they only count."""
     bands = _numbers_and_roles(names, dtype, sensor, "") or [BandId(name) for name in names]
@@ -162,6 +171,8 @@ def identify(
     if len(set(known)) == len(texts):
         bands = _by_wavelengths(texts, known, dtype)
         texts = [text or f"{wavelength:g} um" for text, wavelength in zip(texts, known)]
+    elif whole := _whole_image(texts, sensor_in(file_name)):
+        bands = whole
     else:
         bands = _by_texts(texts, dtype, sensor, file_name)
         if _only_count(texts):

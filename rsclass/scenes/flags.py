@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rsclass.base.bands import band_number
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -82,6 +84,8 @@ _STATISTIC = r"_(median|mean|min|max|sum|count|p\d+)\b"
 
 def flags_of(name: str) -> Flags | None:
     """The kind of QA band that a band or a file of this name is. A composite's median of one is none."""
+    if band_number(name):
+        return None
     for pattern, flags in _KINDS.items():
         if re.search(rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9]|{_STATISTIC})", name, re.IGNORECASE):
             return flags

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rsclass.base.errors import require
 from rsclass.base.grid import Grid
 from rsclass.base.rescale import Placement, pixel_side
 from rsclass.base.window import View, Window
@@ -101,20 +103,25 @@ class QualityBand:
         marks = self._buffered(self._stored_marks(reading.of(read)))
         return _Marks(*(placement.nearest(mark, read) for mark in marks))
 
-    def _stored_marks(self, reading: Reading) -> _Marks:
-        first, *others = (reading.channel(channel) for channel in self.channels)
-        if first.dtype.kind == "f":  # as a stack of floats holds it, with NaN for nodata
-            is_number = np.isfinite(first)
-            values = np.where(is_number, first, 0).astype(np.int64)
-            filled = self.flags.fill.passed(values) | ~is_number
+    def _channel_marks(self, stored: np.ndarray) -> _Marks:
+        if stored.dtype.kind == "f":  # as a stack of floats holds it
+            is_number = np.isfinite(stored)
+            values = np.where(is_number, stored, 0).astype(np.int64)
+            require(
+                np.array_equal(values[is_number], stored[is_number]),
+                f"The QA band {self.name} holds fractions, so it was scaled or averaged, and no longer marks cloud. "
+                "Export it unchanged, or add `keep_clouds=True`.",
+            )
         else:
-            values = first.astype(np.promote_types(first.dtype, np.uint16), copy=False)
-            filled = self.flags.fill.passed(values)
-        cloudy = self.flags.cloudy(values)
-        for other in others:
-            cloudy |= self.flags.cloudy(other)
+            values = stored.astype(np.promote_types(stored.dtype, np.uint16), copy=False)
+        filled = self.flags.fill.passed(values)
         blank = filled if self.flags.has_zero else values == 0
-        return _Marks(cloudy, filled, blank)
+        return _Marks(self.flags.cloudy(values), filled, blank)
+
+    def _stored_marks(self, reading: Reading) -> _Marks:
+        """What any of the channels marks."""
+        by_channel = [self._channel_marks(reading.channel(channel)) for channel in self.channels]
+        return _Marks(*(reduce(np.logical_or, masks) for masks in zip(*by_channel)))
 
     def _buffered(self, marks: _Marks) -> _Marks:
         if not self.buffer:

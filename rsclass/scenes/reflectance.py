@@ -5,6 +5,7 @@ from dataclasses import replace
 from rsclass.base.errors import listing, require
 from rsclass.base.sensors import SENTINEL_2
 from rsclass.base.units import SCALED, STORED, SURFACE, TOA
+from rsclass.scenes.products.product import Basis
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.stored_band import StoredBand
 
@@ -35,13 +36,17 @@ def as_reflectance(scene: Scene) -> Scene:
     """Bands that were not chosen, and have no calibration, are no longer offered."""
     if scene.product.units in (TOA, SURFACE):
         return scene
-    if scene.product.sensor == SENTINEL_2:
-        return scene if scene.product.units == SCALED else _from_sentinel_2(scene)
+    is_sentinel = scene.product.sensor == SENTINEL_2
+    if scene.product.units == SCALED and (is_sentinel or scene.product.scaling_basis is Basis.GIVEN):
+        return scene
+    if is_sentinel:
+        return _from_sentinel_2(scene)
     lacking = [band.id for band in scene.stored_bands if not _is_convertible(band)]
     require(
         not lacking,
         f"{scene.name} cannot be converted to reflectance: no MTL file gives a calibration and a sun above the "
-        f"horizon for band {listing(lacking)}. Give the whole Landsat product, or leave out `reflectance=True`.",
+        f"horizon for band {listing(lacking)}. Give the whole Landsat product, or `sensor='S2'` for Sentinel-2, or "
+        "`scale=` and `offset=`; or leave out `reflectance=True`.",
     )
     product = replace(scene.product, bands=tuple(filter(_is_convertible, scene.product.bands)), units=TOA)
     return replace(scene, product=product).with_bands_changed(_converted)

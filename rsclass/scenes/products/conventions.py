@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rsclass.base.sensors import sensor_in
 from rsclass.base.units import KELVIN, SCALED, STORED, SURFACE, TOA
 from rsclass.scenes.products.glance import glance
 from rsclass.scenes.products.product import Basis, Product
@@ -43,8 +42,8 @@ _HLS = _Convention(units=SURFACE, nodata=(-9999,), reflective=Scaling(1e-4), the
 _BY_NAME = {
     r"S[RT]_B\d": _COLLECTION_2,
     r"(TOA|BT)_B\d": replace(_COLLECTION_2, units=TOA),
-    r"(sr_band|SRB)\d": _ESPA,
-    r"(toa_band|bt_band|TAB|BTB)\d": replace(_ESPA, units=TOA),
+    r"(sr_band|(?-i:SRB))\d": _ESPA,
+    r"(toa_band|bt_band|(?-i:TAB|BTB))\d": replace(_ESPA, units=TOA),
     r"HLS\.[LS]30\.": _HLS,
 }
 _LEAST_COLLECTION_2 = 6000
@@ -61,7 +60,7 @@ def _convention_of(band: StoredBand) -> _Convention | None:
 def _is_as_published(band: StoredBand, convention: _Convention) -> bool:
     """Other software keeps the names of bands that it has converted, and Earth Engine may store DN as floats."""
     dtype = band.channel.dtype
-    if band.scaling != UNSCALED or (dtype.kind in "ui" and sensor_in(band.id.text)):
+    if band.scaling != UNSCALED:
         return True
     if convention.reflective != _COLLECTION_2.reflective:
         return dtype.kind in "ui"

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from rsclass.base.bands import BandId, is_auxiliary
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.sensors import SENTINEL_2
 from rsclass.base.sources import PathLike
 from rsclass.io.archive import is_archive, unpack
 from rsclass.io.raster import gdal_path, shown_name
-from rsclass.scenes.flags import flags_of
+from rsclass.scenes.flags import QA60, SCL, flags_of
 from rsclass.scenes.products.band_files import (
     Files,
     assemble,
@@ -61,7 +62,9 @@ def _without_metadata(source: str, files: Files, were_listed: bool) -> Product:
         rasters = [name for name in rasters if not is_auxiliary(stem(name))] or rasters
     require(rasters, f"{source} holds only {listing(candidates, 4)}, which marks clouds. Put the bands beside it.")
     product = _join(source, files, rasters, were_listed)
-    if quality := best_quality_file(candidates):
+    is_landsat = product.sensor not in (None, SENTINEL_2)
+    fitting = [name for name in candidates if not (is_landsat and flags_of(stem(name)) in (SCL, QA60))]
+    if quality := best_quality_file(fitting):
         return with_quality_file(product, quality, files[quality])
     unknown_masks = [name for name in candidates if stem(name).lower().endswith("fmask") and name not in rasters]
     if not unknown_masks:

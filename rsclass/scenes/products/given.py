@@ -106,7 +106,9 @@ class Given:
 
     def _scaled(self, band: StoredBand) -> StoredBand:
         gain = band.scaling.gain if self.scale is None else self.scale
-        offset = self.offset or 0.0
+        offset = self.offset
+        if offset is None:  # a declared offset belongs with its own scale
+            offset = band.scaling.offset if math.isclose(gain, band.scaling.gain) else 0.0
         require(
             gain > _REFLECTANCE_GAIN or abs(offset) < _IMPOSSIBLE_REFLECTANCE,
             f"`offset=` is added after scaling. For an offset of {offset:g} stored units, give {offset * gain:g}.",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from rsclass.base.sensors import SENTINEL_2, sensor_in
 from rsclass.base.units import DIGITAL_NUMBERS, STORED
 from rsclass.scenes.band_names import tell_sensor
-from rsclass.scenes.products.band_files import Files, assemble, in_band_order, stem, stored_dtype
+from rsclass.scenes.products.band_files import Files, assemble, best_quality_file, in_band_order, stem, stored_dtype
 from rsclass.scenes.products.conventions import with_conventions
 from rsclass.scenes.products.product import Product
 
@@ -30,6 +30,6 @@ def describe_numbered(source: str, files: Files, numbered: Mapping[str, str]) ->
     if sensor == SENTINEL_2:
         from rsclass.scenes.products.sentinel2.loose import as_loose_bands
 
-        return as_loose_bands(product)
+        return as_loose_bands(product, has_own_mask=best_quality_file(files) is not None)
     is_level_1 = product.units == STORED and _LANDSAT_ID.match(first) and dtype in ("uint8", "uint16")
     return _as_level_1(product) if is_level_1 else product

@@ -1,24 +1,48 @@
 """From what a reader found in any kind of input to what it means: the sensor, the units and the clouds."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from rsclass.base.bands import band_number
-from rsclass.base.errors import InputError
+from rsclass.base.errors import InputError, listing
 from rsclass.base.sensors import SENTINEL_2
 from rsclass.scenes.band_names import tell_sensor
-from rsclass.scenes.flags import flags_of, rank
+from rsclass.scenes.flags import HLS_FMASK, Flags, flags_of, rank
 from rsclass.scenes.products.conventions import with_conventions
 from rsclass.scenes.products.given import Given
+from rsclass.scenes.products.glance import glance
 from rsclass.scenes.products.product import Product
+from rsclass.scenes.stored_band import StoredBand
+
+_LARGEST_FMASK_CLASS = 5
 
 
-def _with_named_quality(product: Product) -> Product:
-    """Mask the bands by the one among them whose name is that of a QA band."""
-    known = [(flags, band) for band in product.bands if band.is_auxiliary and (flags := flags_of(band.id.text))]
-    if product.quality or not known or len(product.bands) == 1:
+def _flags_of_band(band: StoredBand, keep_clouds: bool) -> Flags | None:
+    """HLS sets an aerosol level in nearly every pixel of its Fmask, while other Fmasks hold a few small codes."""
+    flags = flags_of(band.id.text) if band.is_auxiliary else None
+    if keep_clouds and band.channel.dtype.kind == "f":  # it may have been scaled with the other bands
+        return None
+    if flags is HLS_FMASK:
+        values = glance(band.with_nodata(255))
+        return None if values.size and values.max() <= _LARGEST_FMASK_CLASS else flags
+    return flags
+
+
+def _with_named_quality(product: Product, keep_clouds: bool) -> Product:
+    """Mask the bands by those among them that are named as QA bands. A stack of several dates has one for each."""
+    if product.quality or len(product.bands) == 1:
         return product
-    flags, band = min(known, key=lambda pair: rank(pair[0]))
-    return product.with_quality(band.as_quality(flags))
+    by_kind = defaultdict(list)
+    for band in product.bands:
+        if flags := _flags_of_band(band, keep_clouds):
+            by_kind[flags].append(band)
+    if not by_kind:
+        return product
+    best = min(by_kind, key=rank)
+    bands = by_kind[best]
+    names = listing(band.id.text for band in bands)
+    quality = replace(bands[0].as_quality(best), name=names, channels=tuple(band.channel for band in bands))
+    return product.with_quality(quality)
 
 
 def _require_known_fmask(product: Product) -> None:
@@ -47,7 +71,7 @@ def recognised(product: Product, given: Given, *, keep_clouds: bool) -> Product:
     product = given.name_bands(product)
     product = with_conventions(_with_sensor(product))
     product = given.scale_bands(product)
-    product = given.mask_clouds(_with_named_quality(product))
+    product = given.mask_clouds(_with_named_quality(product, keep_clouds))
     if not keep_clouds:
         _require_known_fmask(product)
     return product

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from rsclass.base.units import STORED, SURFACE, TOA
+from rsclass.io.tree import FolderTree
 from rsclass.scenes.products.glance import glance
 from rsclass.scenes.products.product import Basis, Product
 from rsclass.scenes.products.sentinel2.metadata import METADATA_NAMES, NODATA, SATURATED, Metadata
-from rsclass.scenes.products.sentinel2.safe import calibrated
+from rsclass.scenes.products.sentinel2.safe import calibrated, with_clouds
 from rsclass.scenes.stored_band import UNSCALED, Scaling, StoredBand
 
 _QUANTIFICATION = 10_000
@@ -81,17 +82,17 @@ def with_likely_reflectance(product: Product) -> Product:
     return replace(product.with_bands_changed(convert), units=units, scaling_basis=Basis.ASSUMED)
 
 
-def as_loose_bands(product: Product) -> Product:
-    """Calibrate a product of Sentinel-2 band files."""
+def as_loose_bands(product: Product, *, has_own_mask: bool) -> Product:
+    """Calibrate Sentinel-2 band files. Those that still lie in their product take its cloud mask too."""
     if product.units != STORED:
         return product
     found = _metadata_above(product) if product.bands[0].channel.dtype.kind in "ui" else None
     if found is None:
         return with_likely_reflectance(product)
     metadata, path = found
-    return replace(
-        product.with_bands_changed(lambda band: calibrated(band, metadata)),
-        files=(*product.files, path),
-        units=metadata.units,
-        acquisition=metadata.acquisition,
-    )
+    tree = FolderTree(Path(path).parent)
+    product = product.with_bands_changed(lambda band: calibrated(band, metadata))
+    if not has_own_mask:
+        product = with_clouds(product, tree, metadata)
+    files = (*product.files, path, *tree.files)
+    return replace(product, files=files, units=metadata.units, acquisition=metadata.acquisition)

@@ -91,14 +91,14 @@ def _level_1_quality(tree: Tree, granule: str, coarsest: Grid) -> QualityBand | 
     return QualityBand(name=name, channels=(channel,), flags=flags.CLOUD_MASK, own_grid=coarsest, grid=coarsest)
 
 
-def _with_clouds(product: Product, tree: Tree, metadata: Metadata, images: dict[str, list[str]]) -> Product:
+def with_clouds(product: Product, tree: Tree, metadata: Metadata) -> Product:
     if metadata.acquisition.level == 2:
-        wanted = images.get(_CLASSIFICATION, [_CLASSIFICATION])[0]
+        wanted = _listed_images(metadata).get(_CLASSIFICATION, [_CLASSIFICATION])[0]
         path = tree.find(wanted)
         quality = _quality_in(path, flags.SCL, 1) if path else None
     else:
         wanted = "the cloud mask in QI_DATA"
-        granule = metadata.images[0].partition("/IMG_DATA")[0]
+        granule = next(iter(metadata.images), "").partition("/IMG_DATA")[0]
         coarsest = max((band.grid for band in product.bands), key=pixel_side)
         quality = _level_1_quality(tree, granule, coarsest)
     if quality:
@@ -121,7 +121,7 @@ def describe_safe(name: str, tree: Tree) -> Product:
     require(found, f"{name} holds none of the band files that {metadata.name} lists. Download the whole product.")
     product = assemble(name, {BandId.numbered(band, SENTINEL_2): path for band, path in found.items()})
     product = product.with_bands_changed(lambda band: _with_coarser_copy(band, tree, images[band.id.name]))
-    product = _with_clouds(product.with_bands_changed(lambda band: calibrated(band, metadata)), tree, metadata, images)
+    product = with_clouds(product.with_bands_changed(lambda band: calibrated(band, metadata)), tree, metadata)
     return replace(
         product,
         files=tuple(dict.fromkeys([*product.files, *tree.files])),
