@@ -29,6 +29,8 @@ _MOSTLY = 0.5
 
 _GLANCE_SIDE = 4
 _GLANCE_MARGIN = 8
+_PATCHES_AT_ONCE = 2
+"""Each may lie in a block of a million pixels, which stays in memory while its file is open."""
 _PLAINLY_FITS = 0.2
 """A glance at a few patches settles the matter if no more than this share of them is unlike every class."""
 
@@ -52,7 +54,10 @@ def _glance_patches(grid: Grid) -> list[Window]:
 
 def _plainly_fits(scene: Scene, envelope: Envelope) -> bool:
     """Glance at a few patches, which spares a pass over the scene in the usual case."""
-    patches = scene.read_views([View(patch) for patch in _glance_patches(scene.grid)])
+    views = [View(patch) for patch in _glance_patches(scene.grid)]
+    patches = []
+    for start in range(0, len(views), _PATCHES_AT_ONCE):
+        patches += scene.read_views(views[start : start + _PATCHES_AT_ONCE])
     found = [values[:, valid] for values, valid in patches if valid.any()]
     if len(found) < len(patches) / 2:
         return False

@@ -198,7 +198,7 @@ class Scene:
         return pixels
 
     def read_views(self, views: Sequence[View]) -> list[Pixels]:
-        """`read` for several views, opening the files once."""
+        """`read` for several views, opening the files once. GDAL keeps every block that they touch until the end."""
         inputs = [chunk for view in views for chunk in self.lazy_inputs(view.window)]
         with computed(inputs, self.runner.workers), Handles() as handles:
             return [self.reading(view, handles).stack(self.layers, self.extent, self.areas) for view in views]
