@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from affine import Affine
 
 from rsclass.base.grid import Grid
 from rsclass.base.packing import pack, unpack
@@ -24,10 +23,6 @@ class Footprint:
     @classmethod
     def of(cls, grid: Grid, rows: np.ndarray, cols: np.ndarray) -> Footprint:
         return cls(grid, Runs.of_pixels(rows, cols))
-
-    def seen_from(self, origin: Affine) -> Footprint:
-        """The same pixels, for an image whose own transform `origin` is replaced by the identity."""
-        return replace(self, grid=replace(self.grid, transform=~origin @ self.grid.transform))
 
     def covers(self, grid: Grid, window: Window, positions: np.ndarray) -> np.ndarray:
         """Say which pixels, given by flat position in a window of `grid`, were training pixels.

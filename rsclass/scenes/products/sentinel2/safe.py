@@ -77,7 +77,7 @@ def _with_coarser_copy(band: StoredBand, tree: Tree, images: list[str]) -> Store
 def _quality_in(path: str, kind: flags.Flags, count: int) -> QualityBand:
     image = describe_image(path)
     channels = tuple(band.channel for band in image.bands[:count])
-    return QualityBand(name=image.name, channels=channels, flags=kind, own_grid=image.grid, grid=image.grid)
+    return replace(image.bands[0].as_quality(kind), name=image.name, channels=channels)
 
 
 def _level_1_quality(tree: Tree, granule: str, coarsest: Grid) -> QualityBand | None:
