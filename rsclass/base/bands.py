@@ -36,12 +36,19 @@ class BandId:
     """A band's identity. `name` is its sensor number, its description, or else its place in the file.
 
     `text` is the description or file name that it was read from. It is empty where the identity is assumed.
+    An added layer has the `formula` that computes it, or the name of the `raster` that it is from.
     """
 
     name: str
     role: str | None = None
     by_position: bool = False
     text: str = field(default="", compare=False, repr=False)
+    formula: str | None = field(default=None, repr=False)
+    raster: str | None = field(default=None, repr=False)
+
+    @property
+    def is_added(self) -> bool:
+        return self.formula is not None or self.raster is not None
 
     def __str__(self) -> str:
         if self.role and self.role != self.name:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -31,11 +31,17 @@ def _earth_centred(grid: Grid, cols: np.ndarray, rows: np.ndarray) -> np.ndarray
         return radius[..., None] * np.stack([x, y, z], axis=-1)
 
 
+def _steps(grid: Grid, cols: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vectors, in metres, across and down the pixels with these centres."""
+    across = _earth_centred(grid, cols + 0.5, rows) - _earth_centred(grid, cols - 0.5, rows)
+    down = _earth_centred(grid, cols, rows + 0.5) - _earth_centred(grid, cols, rows - 0.5)
+    return across, down
+
+
 def _areas_at_knots(grid: Grid, knots: int) -> np.ndarray:
     """The areas of `knots` × `knots` pixels, spread from corner to corner."""
     cols, rows = np.meshgrid(np.linspace(0.5, grid.width - 0.5, knots), np.linspace(0.5, grid.height - 0.5, knots))
-    across = _earth_centred(grid, cols + 0.5, rows) - _earth_centred(grid, cols - 0.5, rows)
-    down = _earth_centred(grid, cols, rows + 0.5) - _earth_centred(grid, cols, rows - 0.5)
+    across, down = _steps(grid, cols, rows)
     areas = np.linalg.norm(np.cross(across, down), axis=-1)
     known = np.isfinite(areas)  # the corners of a world map can lie off the globe
     typical = np.median(areas[known]) if known.any() else math.nan
@@ -85,3 +91,23 @@ def pixel_width(grid: Grid) -> float | None:
     left, right = _earth_centred(grid, grid.width / 2 + np.array([-0.5, 0.5]), np.full(2, grid.height / 2))
     width = float(np.linalg.norm(left - right))
     return width if width > 0 else None
+
+
+class PixelSides(NamedTuple):
+    """Metres from one column to the next, and from one row to the next."""
+
+    across: np.ndarray
+    down: np.ndarray
+
+
+def pixel_sides(grid: Grid, rows: np.ndarray) -> PixelSides:
+    """The sides of the pixels in the middle of these rows, on a grid that has a CRS."""
+    if not isinstance(grid.pixel_areas, VaryingAreas):
+        assert grid.crs
+        _, metres_a_unit = grid.crs.units_factor
+        matrix = grid.transform
+        metres = np.full(len(rows), metres_a_unit)
+        return PixelSides(metres * math.hypot(matrix.a, matrix.d), metres * math.hypot(matrix.b, matrix.e))
+    cols = np.full(len(rows), grid.width / 2)
+    across, down = _steps(grid, cols, rows + 0.5)
+    return PixelSides(np.linalg.norm(across, axis=-1), np.linalg.norm(down, axis=-1))

@@ -54,17 +54,22 @@ class _Axis:
 def _interpolated(lattice: np.ndarray, rows: _Axis, cols: _Axis) -> np.ndarray:
     lattice = np.nan_to_num(lattice, nan=_NOWHERE, posinf=_NOWHERE, neginf=_NOWHERE)
     across = lattice[:, cols.before] + np.diff(lattice, axis=1)[:, cols.before] * cols.share
-    exact = across[rows.before] + np.diff(across, axis=0)[rows.before] * rows.share[:, None]
-    return np.floor(exact + 1e-6).astype(np.int64)
+    return across[rows.before] + np.diff(across, axis=0)[rows.before] * rows.share[:, None]
 
 
-def _nearest_pixels(source: Grid, target: Grid, view: View) -> PixelCoordinates:
-    """The pixel of `source` under the centre of each pixel of a view on `target`."""
+def source_positions(source: Grid, target: Grid, view: View) -> PixelCoordinates:
+    """Where on `source` the centre of each pixel of a view on `target` lies."""
     rows = _Axis.of(view.rows)
     cols = _Axis.of(view.cols)
     ground = target.to_map(*np.meshgrid(cols.knots + 0.5, rows.knots + 0.5))
     knots = source.to_pixels(*ground, target.crs)
     return PixelCoordinates(_interpolated(knots.cols, rows, cols), _interpolated(knots.rows, rows, cols))
+
+
+def _nearest_pixels(source: Grid, target: Grid, view: View) -> PixelCoordinates:
+    """The pixel of `source` under the centre of each pixel of a view on `target`."""
+    exact = source_positions(source, target, view)
+    return PixelCoordinates(*(np.floor(axis + 1e-6).astype(np.int64) for axis in exact))
 
 
 @dataclass(frozen=True, eq=False)

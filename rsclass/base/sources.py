@@ -1,7 +1,7 @@
 """What users may give as a scene, a map, ROIs or a model. These names are for annotations only."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 PathLike: TypeAlias = str | os.PathLike[str]
 RasterSource: TypeAlias = "PathLike | DataArray | Dataset"
 SceneSource: TypeAlias = "RasterSource | Sequence[PathLike] | Scene"
+Added: TypeAlias = "str | RasterSource | Scene"
+AddSources: TypeAlias = "Added | Mapping[str, SceneSource] | Sequence[Added | Mapping[str, SceneSource]]"
+"""Formulas and rasters. A mapping gives them names."""
 MapSource: TypeAlias = "PathLike | DataArray | ClassMap"
 ShapeSource: TypeAlias = "PathLike | GeoDataFrame"
 RoiSource: TypeAlias = "ShapeSource | MapSource"

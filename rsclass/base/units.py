@@ -6,3 +6,10 @@ SURFACE = "surface reflectance"
 KELVIN = "kelvin"
 STORED = "as stored"
 SCALED = "scaled"
+INDEX = "index"
+DEGREES = "degrees"
+
+
+def own_units(name: str) -> str:
+    """For values that cannot be compared with those of any other name."""
+    return f"units of {name}"

@@ -54,6 +54,15 @@ class SceneGroup(Group):
     bands: Annotated[
         str | None, Option(SCENE, "Sensor numbers or roles. Default: TM 1,2,3,4,5,7 or the like.", metavar="LIST")
     ] = None
+    add: Annotated[
+        list[str] | None,
+        Option(
+            SCENE,
+            "Add a layer: ndvi, evi, savi, ndwi, mndwi, ndbi, ndmi, nbr, texture, NAME=EXPRESSION, a raster or another "
+            "date, or slope after a raster of heights. Repeatable.",
+            metavar="X",
+        ),
+    ] = None
     window: Annotated[
         str | None,
         Option(SCENE, "COL,ROW,WIDTH,HEIGHT in pixels, counted from 0.", metavar="BOX"),
@@ -87,6 +96,7 @@ class SceneGroup(Group):
     def options(self) -> "SceneOptions":
         return {
             "bands": self.bands,
+            "add": self.add,
             "window": self.window,
             "clip": self.clip,
             "mask": self.mask,

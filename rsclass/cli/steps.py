@@ -41,7 +41,9 @@ def _say_clouds(scene: Scene) -> None:
 def say_bands(scene: Scene) -> None:
     units = scene.product.units
     suffix = "" if units == "as stored" else f"; {units}"
-    log.info("Bands used: %s%s", listing(scene.bands), suffix)
+    log.info("Bands used: %s%s", listing(layer.id for layer in scene.band_layers) or "none", suffix)
+    for addition in scene.additions:
+        log.info("Added %s: %s", addition.name, addition.description)
 
 
 def read_samples(console: Console, scene: Scene, rois: list[str], labels: RoiGroup, reading: SceneGroup) -> Samples:

@@ -7,6 +7,7 @@ from typing import Unpack
 
 import numpy as np
 
+from rsclass.assessment.layer_gains import layer_gains
 from rsclass.assessment.roi_findings import check_rois
 from rsclass.base.errors import InputError
 from rsclass.base.signatures import takes_options_of
@@ -36,7 +37,8 @@ def check(
 ) -> Report:
     """Describe each class, pair of classes and ROI, and rank what to fix under the key "findings".
 
-    Each ROI is classified by maximum likelihood without it, which shows those that are mislabelled.
+    Each ROI is classified by maximum likelihood without it, which shows those that are mislabelled. The key
+    "layers" has what each layer adds to telling the classes apart.
 
     Parameters
     ----------
@@ -70,9 +72,11 @@ def check(
         raise InputError(" ".join(empty_classes(gathered)[:_REASONS_GIVEN]))
     usable = gathered.subset(np.ones(len(gathered), bool))  # the same pixels, without the classes that have none
     training = TrainingPixels.of(gathered)
+    findings = check_rois(gathered, usable, training.classes)
+    gains = layer_gains(usable)
     return Report(
         title=f"Check of {labels.name}",
-        results=[training, Signatures.of(usable), check_rois(gathered, usable, training.classes)],
+        results=[training, Signatures.of(usable), *([gains] if gains else []), findings],
         run=Run(settings={"scene": opened.name, "rois": labels.name}, notes=gathered.notes),
         painters=[partial(pictures.of_rois, usable), partial(pictures.of_samples, usable)],
         files=usable.files,

@@ -20,7 +20,7 @@ from rsclass.io.outputs import RECORD_SUFFIX, check_outputs
 from rsclass.io.raster import files_behind
 from rsclass.jobs.classify import ClassifyOptions, classify
 from rsclass.maps.prediction import as_fitted
-from rsclass.maps.stamps import RECIPE_KEY, Stamp, command_digest, file_state
+from rsclass.maps.stamps import RECIPE_KEY, Stamp, added_inputs, command_digest, file_state
 from rsclass.models import Model
 from rsclass.report.batch import BatchReport, SceneOutcome, Status
 from rsclass.rois.readers import files_of
@@ -88,13 +88,15 @@ class _Batch:
         paths = _path_options(options)
         local = [path for path in paths.values() if not is_remote(path)]
         option_files = [file for path in local for part in files_of(path) for file in files_behind(part)]
+        added = added_inputs(options.get("add"))
+        option_files += added.files
         self.inputs = [*model.files_, *option_files, *(file for entry in entries for file in entry.files)]
         self._real_inputs = {os.path.realpath(file) for file in self.inputs}
         self._option_states = [file_state(file) for file in option_files]
         without_effect = {*RunOptions.__annotations__, "same_units"}
         effective = {name: value for name, value in options.items() if name not in without_effect}
         file_names = {name: Path(path).name for name, path in paths.items()}  # their folder may move
-        self._command = command_digest(model, {**effective, **file_names, "cog": cog})
+        self._command = command_digest(model, {**effective, **file_names, "add": added.texts or None, "cog": cog})
 
     def _is_whole(self, path: Path) -> bool:
         if self.model.footprint_ and not os.path.exists(f"{path}{RECORD_SUFFIX}"):

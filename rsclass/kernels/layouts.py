@@ -121,3 +121,27 @@ class Forest(NamedTuple):
     thresholds: np.ndarray
     leaf_shares: np.ndarray
     classes: int
+
+
+class Surface(NamedTuple):
+    """Rasters whose rows are `row_step` apart, and a byte for each pixel, which is 1 where it is valid."""
+
+    values: np.ndarray
+    valid: np.ndarray
+    row_step: int
+
+
+class Box(NamedTuple):
+    """A window of a raster."""
+
+    col: int
+    row: int
+    width: int
+    height: int
+
+
+class Span(NamedTuple):
+    """The size of a box, in a raster's columns and rows."""
+
+    cols: float
+    rows: float

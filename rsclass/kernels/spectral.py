@@ -154,6 +154,15 @@ def project(pixels: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.nda
     return out
 
 
+def standardise(pixels: np.ndarray, mean: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """`(pixels - mean) / deviations`, with a number of each for every band."""
+    spectra = Spectra.of(pixels, len(mean))
+    out = np.empty((spectra.bands, spectra.pixels))
+    factors = reals(1 / deviations, spectra.bands)
+    native.call("spectral.standardise", spectra=spectra, mean=reals(mean, spectra.bands), factors=factors, out=out)
+    return out
+
+
 def softmax(costs: np.ndarray, valid: np.ndarray | None = None, dtype: DTypeLike = np.float64) -> np.ndarray:
     """Probabilities in proportion to exp(-cost / 2), `(classes, pixels)`; 0 at invalid pixels."""
     classes, pixels = costs.shape

@@ -1,5 +1,7 @@
 """Finding a model's bands in a scene, and refusing units that are declared to differ."""
 
+from collections.abc import Iterable, Sequence
+
 from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, listing, require
 from rsclass.base.sensors import SENSORS, SENTINEL_2, role_of
@@ -19,40 +21,46 @@ def _matching(wanted: BandId, offered: list[StoredBand], *, other_sensor: bool) 
     return next(iter(by_role or by_name), None)
 
 
-def _numbers_differ(trained: str | None, offered: str | None) -> bool:
+def numbers_differ(trained: str | None, offered: str | None) -> bool:
     """Whether both sensors are known, and give the same role different numbers."""
     if trained not in SENSORS or offered not in SENSORS:
         return False
     return any(role_of(number, trained) != role_of(number, offered) for number in ("4", "5"))
 
 
-def _require_same_count(scene: Scene, count: int) -> None:
+def require_same_count(scene: Scene, count: int) -> None:
     require(
         len(scene.layers) == count,
         f"The model takes {count} bands, but {scene.name} gives {len(scene.layers)}. Choose them with `bands=`.",
     )
 
 
-def with_model_bands(scene: Scene, model: Model) -> Scene:
-    """The scene with the model's bands, in the model's order."""
-    wanted = model.bands_
-    if wanted is None:
-        _require_same_count(scene, model.n_features_in_)
-        scene.require_complete()
-        return scene
+def _own_count(bands: Iterable[StoredBand]) -> int:
+    return sum(not band.id.is_added for band in bands)
+
+
+def _remedy(missing: BandId, *, by_position: bool) -> str:
+    if by_position:
+        return "Name the matching bands, in that order, with `bands=`."
+    if missing.role is None and missing.name.isidentifier():
+        return f"Add the raster with `add='{missing.name}=FILE'`, or train again."
+    return "Use a scene with those, or train again."
+
+
+def with_model_bands(scene: Scene, wanted: Sequence[BandId], model: Model) -> Scene:
+    """A scene without additions, with those of the model's bands that its product must have, in their order."""
     scene.product.require_cloud_mask()
-    if scene.bands == wanted and not any(band.by_position for band in wanted):
+    if list(scene.bands) == list(wanted) and not any(band.by_position for band in wanted):
         return scene
     offered = scene.stored_bands if scene.bands_were_named else list(scene.product.bands)
-    other_sensor = _numbers_differ(model.sensor_, scene.product.sensor)
-    found = [band for id in wanted if (band := _matching(id, offered, other_sensor=other_sensor))]
+    other_sensor = numbers_differ(model.sensor_, scene.product.sensor)
+    matches = [_matching(id, offered, other_sensor=other_sensor) for id in wanted]
+    found = [band for band in matches if band]
     by_position = any(band.by_position for band in (*wanted, *scene.bands))
     if len(found) < len(wanted):
         if by_position and scene.bands_were_named and len(offered) == len(wanted):
             return scene  # the user has said which bands stand for the model's
-        remedy = "Use a scene with those, or train again."
-        if by_position:
-            remedy = "Name the matching bands, in that order, with `bands=`."
+        remedy = _remedy(wanted[matches.index(None)], by_position=by_position)
         have = listing(band.id for band in offered)
         raise InputError(f"The model needs bands {listing(wanted)}, but {scene.name} gives {have}. {remedy}")
     if scene.bands_were_named:
@@ -63,9 +71,9 @@ def with_model_bands(scene: Scene, model: Model) -> Scene:
         )
     elif by_position:
         require(
-            len(offered) == model.scene_bands_,
+            _own_count(offered) == model.scene_bands_,
             f"The model knows its bands only by position in a file of {model.scene_bands_} bands, and {scene.name} has "
-            f"{len(offered)}. Name the matching bands with `bands=`.",
+            f"{_own_count(offered)}. Name the matching bands with `bands=`.",
         )
     return scene.regridded(found)
 
@@ -75,7 +83,7 @@ def _calibration_family(sensor: str | None) -> str | None:
 
 
 def _stores_counts(scene: Scene) -> bool:
-    return all(band.channel.dtype.kind != "f" for band in scene.stored_bands)
+    return all(band.channel.dtype.kind != "f" for band in scene.stored_bands if not band.is_extra)
 
 
 def check_declared_units(scene: Scene, model: Model) -> list[str]:

@@ -13,7 +13,7 @@ from rsclass.scenes.stored_band import UNSCALED, StoredBand
 
 
 def _is_scaled(band: StoredBand) -> bool:
-    return band.scaling != UNSCALED
+    return band.scaling != UNSCALED and not band.is_extra
 
 
 def _as_stored(band: StoredBand) -> StoredBand:

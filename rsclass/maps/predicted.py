@@ -96,7 +96,7 @@ class PredictedMap(ClassMap):
 
     def _blocks(self, window: Window) -> Iterator[Window]:
         """Whole rows need no copy of the values. With a margin, squarer blocks repeat less work."""
-        projected_bands = 0 if self.model.reduction_.matrix is None else len(self.scene.layers)
+        projected_bands = 0 if self.model.reduction_.mean is None else len(self.scene.layers)
         pixels = max(_LEAST_BLOCK_PIXELS, _BLOCK_VALUES // max(len(self.legend.codes), projected_bands))
         if not self.decision.margin:
             return window.split(max(1, pixels // window.width), window.width)

@@ -9,8 +9,8 @@ from rsclass.base.plain import plain
 from rsclass.base.sources import FittedSource
 from rsclass.io.model_files import load_model
 from rsclass.maps.fit import check_fit, deferred_check
-from rsclass.maps.model_bands import check_declared_units, with_model_bands
-from rsclass.maps.model_scaling import with_model_scaling
+from rsclass.maps.model_bands import check_declared_units
+from rsclass.maps.model_layers import with_model_layers
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Model, Scikit
 from rsclass.models.decision import Decision
@@ -28,8 +28,7 @@ def as_fitted(model: FittedSource) -> Model:
 def predict_map(scene: Scene, model: Model, decision: Decision, *, same_units: bool) -> PredictedMap:
     """With `same_units`, a scene is not compared with the training pixels."""
     model = model.snapshot()
-    scene = with_model_bands(scene, model)
-    scene = with_model_scaling(scene, model, same_units=same_units)
+    scene = with_model_layers(scene, model, same_units=same_units)
     notes = check_declared_units(scene, model)
     check = None if same_units else deferred_check(scene, model)
     if not same_units and check is None:
@@ -43,5 +42,7 @@ def predict_map(scene: Scene, model: Model, decision: Decision, *, same_units: b
         "settings": model.settings,
         **decision.options,
     }
+    if scene.additions:
+        recipe["added"] = [f"{addition.name}: {addition.description}" for addition in scene.additions]
     class_map = PredictedMap(scene, model, decision, check)
     return class_map.with_provenance(class_map.provenance.extended(recipe=plain(recipe), notes=notes))

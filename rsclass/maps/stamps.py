@@ -8,11 +8,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from rsclass.base.errors import RsclassError
-from rsclass.base.sources import PathLike
+from rsclass.base.sources import AddSources, PathLike
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import is_remote, without_secrets
 from rsclass.io.legends import read_declared
@@ -22,6 +23,7 @@ from rsclass.models import Model
 from rsclass.rois.readers import is_geopandas
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.origin import read_landmarks
+from rsclass.scenes.scene import Scene
 
 RECIPE_KEY = "batch"
 
@@ -49,7 +51,32 @@ def _option_text(value: object) -> str:
     if is_xarray(value):
         scene = open_scene(value)
         return f"{scene.grid} {hashlib.sha256(scene.read().values.tobytes()).hexdigest()}"
+    if isinstance(value, Scene):
+        return f"{value.grid} {value.bands} {read_landmarks(value).digest}"
     return str(value.tolist() if isinstance(value, np.ndarray) else value)
+
+
+class AddedInputs(NamedTuple):
+    """A text for each thing that is added, without its folder, and the files of the rasters among them."""
+
+    texts: list[str]
+    files: list[str]
+
+
+def added_inputs(add: AddSources | None) -> AddedInputs:
+    added = AddedInputs([], [])
+    if add is None:
+        return added
+    from rsclass.scenes.added.requests import items_in
+
+    for item in items_in(add):
+        text = _option_text(item.source)
+        if item.is_raster:
+            raster = open_scene(item.source, keep_clouds=True)
+            added.files.extend(raster.files)
+            text = raster.name if isinstance(item.source, str | os.PathLike) else text
+        added.texts.append(f"{item.name}={text}")
+    return added
 
 
 def command_digest(model: Model, options: Mapping[str, object]) -> str:

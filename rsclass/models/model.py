@@ -18,7 +18,7 @@ from rsclass.models.blocks import blocks
 from rsclass.models.codes import Codes
 from rsclass.models.envelope import Envelope
 from rsclass.models.inputs import PixelSource, ScenePixels
-from rsclass.models.reduction import Reduction
+from rsclass.models.reduction import Reduction, fit_reduction
 from rsclass.models.settings import Configurable
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ class Model(Configurable):
     """Whether `distances` are Mahalanobis distances, whose squares follow chi-squared."""
     measures_distance: ClassVar[bool] = True
     """Whether it has `distances` at all."""
+    depends_on_scale: ClassVar[bool] = False
+    """Whether a band counts for more when its values are larger."""
 
     reduce: str | None = None
 
@@ -70,7 +72,7 @@ class Model(Configurable):
     units_: str | None = None
     sensor_: str | None = None
     scene_bands_: int
-    """How many bands the training scene's files hold, used or not."""
+    """How many bands the training scene's files hold, used or not, apart from a stack's added layers."""
     envelope_: Envelope | None = None
     """What the training pixels look like. Only an estimator that was fitted elsewhere has none."""
     origin_: Origin | None = None
@@ -237,6 +239,21 @@ class Model(Configurable):
             yield pixels
         self.make_ready()
 
+    def _fit_reduction(
+        self, X: PixelSource, pixels: np.ndarray, class_index: np.ndarray | None = None, kept: np.ndarray | None = None
+    ) -> None:
+        """Set `reduction_`. Only a scene's layers have units, so a plain array is never standardised."""
+        units = {layer.units for layer in X.scene.layers} if isinstance(X, ScenePixels) else set()
+        units_differ = len(units) > 1 and (self.depends_on_scale or self.reduce is not None)
+        self.reduction_ = fit_reduction(
+            self.reduce, pixels, class_index=class_index, kept=kept, units_differ=units_differ
+        )
+        if self.reduction_.deviations is not None:
+            self.notes_.append(
+                "The layers have different units, so each is standardised to a mean of 0 and a standard deviation "
+                "of 1. Distances are in standard deviations."
+            )
+
     def _forget(self) -> None:
         self._fitted = False
         for name in self.learned:
@@ -247,7 +264,7 @@ class Model(Configurable):
         self.bands_ = source.scene.bands
         self.units_ = product.units
         self.sensor_ = product.sensor
-        self.scene_bands_ = len(product.bands)
+        self.scene_bands_ = sum(not band.is_added for band in product.band_ids)
         self.footprint_ = source.footprint
         self.files_ = source.files
         self.origin_ = source.origin

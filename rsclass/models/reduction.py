@@ -1,16 +1,16 @@
-"""Features from bands: leaving out useless bands, principal components, Fisher's discriminants."""
+"""Features from bands: leaving out useless bands, standardising, principal components, Fisher's discriminants."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rsclass.base.errors import InputError, require
-from rsclass.kernels.spectral import project
+from rsclass.kernels.spectral import project, standardise
 from rsclass.models.statistics import ClassStatistics, principal_axes, whitener
 
 _GLIMPSE = 64
@@ -19,19 +19,34 @@ _GLIMPSE = 64
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
-    """Keep the bands at positions `kept`, then take `matrix @ (x - mean)`. None skips a step."""
+    """Keep the bands at positions `kept`, then take `matrix @ ((x - mean) / deviations)`. None skips a step."""
 
     kept: np.ndarray | None = None
     matrix: np.ndarray | None = None
     mean: np.ndarray | None = None
+    deviations: np.ndarray | None = None
 
     def apply(self, pixels: np.ndarray) -> np.ndarray:
         """`(features, pixels)` values from `(bands, pixels)` ones."""
         if self.kept is not None:
             pixels = pixels[self.kept]
-        if self.matrix is None or self.mean is None:
+        if self.mean is None:
             return pixels
-        return project(pixels, self.matrix, -self.matrix @ self.mean)
+        if self.matrix is None:
+            assert self.deviations is not None
+            return standardise(pixels, self.mean, self.deviations)
+        matrix = self.matrix if self.deviations is None else self.matrix / self.deviations
+        return project(pixels, matrix, -matrix @ self.mean)
+
+    def unprojected(self, centres: np.ndarray) -> np.ndarray:
+        """`(centres, bands)` values from `(centres, features)` ones. If it standardises, they stay standardised."""
+        if self.matrix is None:
+            return centres
+        spectra: np.ndarray = centres @ self.matrix
+        return spectra + self.mean if self.deviations is None else spectra
+
+    def in_band_units(self, unprojected: np.ndarray) -> np.ndarray:
+        return unprojected if self.deviations is None else unprojected * self.deviations + self.mean
 
     def dimensions(self, bands: int) -> int:
         """How many features it makes of this many bands."""
@@ -70,20 +85,33 @@ class UsefulBands:
         return cls(reduction, notes)
 
 
+def standardising(pixels: np.ndarray, kept: np.ndarray | None = None) -> Reduction:
+    """By the mean and standard deviation, with the divisor n, of all the pixels. A constant band keeps its scale."""
+    bands = Reduction(kept).apply(pixels)
+    mean = np.array([band.mean(dtype=np.float64) for band in bands])
+    deviations = np.array([band.std(dtype=np.float64) if band.min() < band.max() else 1.0 for band in bands])
+    return Reduction(kept, mean=mean, deviations=deviations)
+
+
 def fit_reduction(
     setting: str | None,
     pixels: np.ndarray,
     *,
     class_index: np.ndarray | None = None,
     kept: np.ndarray | None = None,
+    units_differ: bool = False,
 ) -> Reduction:
-    """Fit "pca:N" or "fisher:N" to the `kept` bands of `(bands, pixels)` values. The latter needs `class_index`."""
+    """Fit "pca:N" or "fisher:N" to the `kept` bands of `(bands, pixels)` values. The latter needs `class_index`.
+
+    Bands whose `units_differ` are standardised first, but for Fisher's discriminants, which no scale changes.
+    """
     if setting is None:
-        return Reduction(kept)
+        return standardising(pixels, kept) if units_differ else Reduction(kept)
     match = re.fullmatch(r"(?P<kind>pca|fisher)\s*[:=]\s*(?P<count>\d{1,4})", str(setting).strip().lower())
     if not match:
         raise InputError(f"`reduce=` takes pca:N or fisher:N, such as pca:3, not '{setting}'.")
-    pixels = Reduction(kept).apply(pixels)
+    first = standardising(pixels, kept) if units_differ and match["kind"] == "pca" else Reduction(kept)
+    pixels = first.apply(pixels)
     if match["kind"] == "pca":
         axes = _principal_components(pixels)
     elif class_index is None:
@@ -95,7 +123,7 @@ def fit_reduction(
         1 <= count <= axes.most,
         f"`reduce={setting!r}` cannot be met: these bands and classes give from 1 to {axes.most} components.",
     )
-    return Reduction(kept, axes.leading(count), axes.mean)
+    return replace(first, matrix=axes.leading(count), mean=axes.mean if first.mean is None else first.mean)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.maps import ClassMap
 from rsclass.models import Clusterer
+from rsclass.models.reduction import standardising
 from rsclass.models.statistics import ClassStatistics
 from rsclass.report.error_places import ErrorPlaces
 from rsclass.report.forms import AFTER_RESULTS, AT_TOP, Picture
@@ -95,7 +97,11 @@ def _of_spectra(
 
     statistics = ClassStatistics.of(pixels, class_index)
     spectra = charts.Spectra(statistics, legend, bands=[str(band) for band in scene.bands])
-    png = charts.signatures(spectra, scene.product.units)
+    if len({layer.units for layer in scene.layers}) > 1:
+        standardised = ClassStatistics.of(standardising(pixels).apply(pixels), class_index)
+        png = charts.signatures(replace(spectra, statistics=standardised), "standard deviations from the mean")
+    else:
+        png = charts.signatures(spectra, scene.product.units)
     yield Picture("Spectral signatures", png, "Means, shaded one standard deviation either side.", after)
     if len(scene.bands) > 1:
         png = charts.feature_space(spectra, pixels, class_index, pair=_telling_bands(scene, statistics))

@@ -10,11 +10,16 @@ from rsclass.scenes.stored_band import StoredBand
 
 
 def default_choice(bands: Sequence[StoredBand]) -> list[StoredBand]:
-    """TM 1,2,3,4,5,7 or their equivalents where all are there; otherwise all that show the ground by sunlight."""
+    """TM 1,2,3,4,5,7 or their equivalents where all are there; otherwise all that show the ground by sunlight.
+
+    A user's own bands follow. A stack with added layers is used whole, as they were chosen together.
+    """
     usable = [band for band in bands if not (band.is_bad or band.is_auxiliary)]
+    if any(band.id.is_added for band in usable):
+        return usable
     by_role = {band.id.role: band for band in reversed(usable)}
     if set(DEFAULT_ROLES) <= by_role.keys():
-        return [by_role[role] for role in DEFAULT_ROLES]
+        return [by_role[role] for role in DEFAULT_ROLES] + [band for band in usable if band.is_extra]
     reflective = [band for band in usable if band.id.role not in OTHER_RESOLUTION]
     return reflective or usable or list(bands)
 
@@ -39,6 +44,9 @@ def _find(bands: Sequence[BandId], word: str, source: str) -> int:
     if role is None and not any(band.name.isdigit() for band in bands):
         role = role_of(number, "TM")  # bands that have only roles answer to TM's numbers
     spellings = {word.casefold(), number.casefold()}
+    for position, band in enumerate(bands):
+        if band.name.casefold() == word.casefold():  # nir_august is not nir
+            return position
     for position, band in enumerate(bands):
         if band.name.casefold() in spellings or (role and band.role == role):
             return position

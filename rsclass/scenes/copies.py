@@ -10,7 +10,7 @@ import numpy as np
 
 from rsclass.base.window import Window
 from rsclass.io.arrays import LazyRaster
-from rsclass.scenes.products.product import SCENE_TAG, SceneTag
+from rsclass.scenes.products.product import SCENE_TAG, LayerTag, SceneTag
 from rsclass.scenes.validity import can_hold
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class SceneCopy:
             usable = [value for value in shared if can_hold(dtype, value)]
             if usable:
                 return cls(scene, dtype, usable[-1])
-            if all(band.fill_guess and 0 in band.fill_guess.certain for band in bands):
+            if all(not band.is_extra and band.fill_guess and 0 in band.fill_guess.certain for band in bands):
                 return cls(scene, dtype, None)
         return cls(scene, np.result_type(dtype, np.float32), math.nan)
 
@@ -47,7 +47,13 @@ class SceneCopy:
 
     @property
     def tags(self) -> dict[str, str]:
-        return {SCENE_TAG: SceneTag(self.scene.product.sensor, self.scene.product.units).to_text()}
+        product = self.scene.product
+        layers = tuple(
+            LayerTag(layer.id.description, layer.units, layer.id.formula, layer.id.raster)
+            for layer in self.scene.layers
+            if layer.id.is_added or layer.units != product.units
+        )
+        return {SCENE_TAG: SceneTag(product.sensor, product.units, layers).to_text()}
 
     def read(self, window: Window) -> np.ndarray:
         values, valid = self.scene.read(window)

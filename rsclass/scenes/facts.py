@@ -37,7 +37,7 @@ def _sensor(product: Product) -> Fact:
 
 
 def _scaling(scene: Scene) -> list[Fact]:
-    scalings = [band.scaling for band in scene.stored_bands]
+    scalings = [band.scaling for band in scene.stored_bands or scene.product.bands]
     basis = scene.product.scaling_basis
     if basis is None:
         is_declared = scene.product.acquisition is not None or set(scalings) != {UNSCALED}
@@ -59,11 +59,12 @@ def _clouds(product: Product) -> list[Fact]:
 
 def _resolution(scene: Scene) -> Fact:
     side = f"{pixel_side(scene.grid):.6g}"
-    moved = [layer.id.name for layer in scene.layers if layer.stored_bands[0].grid != layer.grid]
+    moved = [layer.id.name for layer in scene.band_layers if layer.stored_bands[0].grid != layer.grid]
     value = f"{side}, with band {listing(moved)} resampled" if moved else side
     return Fact("Resolution", value, Basis.DECLARED if scene.resolution is None else Basis.GIVEN)
 
 
 def facts_of(scene: Scene) -> list[Fact]:
     product = scene.product
-    return [_sensor(product), _band_names(product), *_scaling(scene), *_clouds(product), _resolution(scene)]
+    added = [Fact(f"Layer {addition.name}", addition.description, Basis.GIVEN) for addition in scene.additions]
+    return [_sensor(product), _band_names(product), *_scaling(scene), *_clouds(product), _resolution(scene), *added]

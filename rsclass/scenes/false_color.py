@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from rsclass.base.errors import require
 from rsclass.base.window import View
-from rsclass.scenes.band_choice import choose
+from rsclass.scenes.band_choice import choose, default_choice
 from rsclass.scenes.scene import Scene
 from rsclass.tiling.mosaic import mosaic
 
@@ -23,16 +23,23 @@ _MOST_MEASURED = 200_000
 
 def _named_bands(scene: Scene, rgb: str | Sequence[str | int]) -> Scene:
     is_three_digits = isinstance(rgb, str) and rgb.isdigit() and len(rgb) == 3
-    positions = choose(scene.product.band_ids, list(rgb) if is_three_digits else rgb, scene.name, repeats=True)
+    bands = scene.product.bands
+    added = [layer for layer in scene.layers if layer not in scene.band_layers]
+    offered = [layer.id for layer in (*bands, *added)]
+    positions = choose(offered, list(rgb) if is_three_digits else rgb, scene.name, repeats=True)
     require(len(positions) == 3, f"`rgb=` takes three bands, such as 7,4,3, not {len(positions)}.")
-    return scene.with_bands([scene.product.bands[position] for position in positions])
+    of_bands = [position for position in positions if position < len(bands)]
+    layers = dict(zip(of_bands, scene.with_bands([bands[position] for position in of_bands]).layers))
+    layers |= dict(enumerate(added, len(bands)))
+    return replace(scene, layers=tuple(layers[position] for position in positions))
 
 
 def composite(scene: Scene, rgb: str | Sequence[str | int] | None = None) -> Scene:
     """The scene's red, green and blue: by default TM 7-4-3, or the nearest that it has, or a photo's own."""
     if rgb is not None:
         return _named_bands(scene, rgb)
-    bands = scene.stored_bands
+    bands = scene.stored_bands if scene.band_layers else default_choice(scene.product.bands)
+    bands = [band for band in bands if not band.is_extra] or bands
     by_role = {band.id.role: band for band in bands}
     for roles in _USUAL_ROLES:
         if set(roles) <= by_role.keys():

@@ -16,7 +16,7 @@ from rsclass.scenes.validity import can_hold
 if TYPE_CHECKING:
     from dask.delayed import Delayed
 
-_NEVER_DATA = (-9999, -32767, -32768)
+NEVER_DATA = (-9999, -32767, -32768)
 _DATA_IN_ONE_BAND = (0, -999, 65535)
 """An index or a height can have these values, but no spectrum has one of them in every band."""
 _SATURATED = 255
@@ -62,10 +62,10 @@ class UndeclaredFill:
             )
 
         if len(distinct) > 1:
-            return cls(distinct, shape, storable(*_NEVER_DATA, *_DATA_IN_ONE_BAND), storable(_SATURATED))
+            return cls(distinct, shape, storable(*NEVER_DATA, *_DATA_IN_ONE_BAND), storable(_SATURATED))
         if nodata:
             return None
-        return cls(distinct, shape, storable(*_NEVER_DATA), storable(*_DATA_IN_ONE_BAND, _SATURATED))
+        return cls(distinct, shape, storable(*NEVER_DATA), storable(*_DATA_IN_ONE_BAND, _SATURATED))
 
     @property
     def corners(self) -> list[Window]:

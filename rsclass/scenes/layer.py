@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -111,6 +111,7 @@ class Reading:
         self._others: dict[View, Reading] = {}
         self._masks: dict[Mask, np.ndarray] = {}
         self._applied: dict[Mask, np.ndarray] = {}
+        self._shared: dict[Hashable, Pixels] = {}
 
     def of(self, view: View) -> Reading:
         """The reading of another view, or of another grid's, through the same open files."""
@@ -131,6 +132,12 @@ class Reading:
         if mask not in self._masks:
             self._masks[mask] = mask.lets_through(self)
         return self._masks[mask]
+
+    def shared(self, key: Hashable, read: Callable[[Reading], Pixels]) -> Pixels:
+        """Pixels that are read once, for several layers to take theirs from."""
+        if key not in self._shared:
+            self._shared[key] = read(self)
+        return self._shared[key]
 
     def apply(self, mask: Mask, valid: np.ndarray) -> None:
         """Clear `valid` where the mask says so. Layers share both, so doing it once is enough."""

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from rsclass.base.errors import require
 from rsclass.base.sensors import OTHER_RESOLUTION
-from rsclass.base.sources import CrsSource, RoiSource, SceneSource
+from rsclass.base.sources import AddSources, CrsSource, RoiSource, SceneSource
 from rsclass.base.window import Window
 from rsclass.scenes.band_choice import choose, default_choice
+from rsclass.scenes.choices import Choices
 from rsclass.scenes.nodata import means_none, with_nodata
 from rsclass.scenes.products.describe import describe
 from rsclass.scenes.products.given import Given
@@ -21,11 +23,15 @@ from rsclass.scenes.stored_band import StoredBand
 from rsclass.tiling.runner import Runner, RunOptions
 from rsclass.tiling.work import Progress
 
+if TYPE_CHECKING:
+    from rsclass.scenes.added.addition import Addition
+
 
 class SceneOptions(RunOptions, total=False):
     """The keyword options of `open_scene`."""
 
     bands: str | Sequence[str | int] | None
+    add: AddSources | None
     window: str | Sequence[int] | None
     clip: RoiSource | None
     mask: RoiSource | None
@@ -44,6 +50,8 @@ class SceneOptions(RunOptions, total=False):
 
 
 def _wanted_bands(product: Product, wanted: str | Sequence[str | int]) -> list[StoredBand]:
+    if means_none(wanted):
+        return []
     if not (isinstance(wanted, str) and wanted.lower() == "all"):
         return [product.bands[position] for position in choose(product.band_ids, wanted, product.name)]
     usual = default_choice(product.bands)[0].grid
@@ -53,7 +61,8 @@ def _wanted_bands(product: Product, wanted: str | Sequence[str | int]) -> list[S
 
 def _opened(product: Product, bands: str | Sequence[str | int] | None, resolution: float | None) -> Scene:
     chosen = default_choice(product.bands) if bands is None else _wanted_bands(product, bands)
-    return replace(Scene.of(product, chosen, resolution), bands_were_named=bands is not None)
+    scene = Scene.of(product, chosen or default_choice(product.bands), resolution)
+    return replace(scene, layers=scene.layers if chosen else (), bands_were_named=bands is not None)
 
 
 def _narrowed(scene: Scene, bands: str | Sequence[str | int] | None, resolution: float | None) -> Scene:
@@ -69,6 +78,33 @@ def _narrowed(scene: Scene, bands: str | Sequence[str | int] | None, resolution:
 def _with_clouds_kept(scene: Scene) -> Scene:
     scene = scene.with_bands_changed(StoredBand.with_clouds_kept)
     return replace(scene, product=replace(scene.product, missing_quality=None))
+
+
+def with_choices(scene: Scene, choices: Choices) -> Scene:
+    """A scene without additions, read with these options too."""
+    for nodata in choices.nodata:
+        scene = (
+            scene.with_bands_changed(StoredBand.without_fill_guess)
+            if means_none(nodata)
+            else with_nodata(scene, nodata)
+        )
+    if choices.keep_clouds:
+        scene = _with_clouds_kept(scene)
+    if choices.reflectance:
+        scene = as_reflectance(scene)
+    return replace(scene, choices=scene.choices.followed_by(choices))
+
+
+def _with_additions(scene: Scene, earlier: Sequence[Addition], add: AddSources | None) -> Scene:
+    """Add again what was taken off while the bands changed, and then what is new."""
+    from rsclass.scenes.added.adding import announce_coverage, with_added
+    from rsclass.scenes.added.requests import requests_in
+
+    scene = with_added(scene, [addition.request for addition in earlier])
+    known = len(scene.additions)
+    scene = with_added(scene, [] if add is None else requests_in(add))
+    announce_coverage(scene, scene.additions[known:])
+    return scene
 
 
 def _within_window(scene: Scene, window: Window) -> Scene:
@@ -100,6 +136,7 @@ def open_scene(
     source: SceneSource,
     *,
     bands: str | Sequence[str | int] | None = None,
+    add: AddSources | None = None,
     window: str | Sequence[int] | None = None,
     clip: RoiSource | None = None,
     mask: RoiSource | None = None,
@@ -128,7 +165,11 @@ def open_scene(
         An image, a Landsat, Sentinel-2 or HLS product (folder, metadata file or archive), a list of band files, an
         xarray object, or a `Scene` to narrow further.
     bands
-        Sensor numbers or roles, as in "1,2,3,4,5,7" or ["red", "nir"]; or "all".
+        Sensor numbers or roles, as in "1,2,3,4,5,7" or ["red", "nir"]; "all"; or "none", for the added
+        layers alone.
+    add
+        Layers to follow the bands, as a list. Each is an index such as "ndvi"; "texture"; "NAME=EXPRESSION"; a raster,
+        product or scene on any grid, which "NAME=FILE" or {"NAME": raster} names; or "slope", after one of heights.
     window
         Column, row, width and height, in pixels from 0.
     clip
@@ -163,6 +204,9 @@ def open_scene(
     >>> values, valid = scene.read()
     >>> values.shape, valid.shape
     ((2, 100, 200), (100, 200))
+    >>> scene = rsclass.open_scene(scene, add=["ndvi", "ratio=nir/red"])
+    >>> [band.name for band in scene.bands]
+    ['3', '4', 'ndvi', 'ratio']
     """
     runner = Runner(tile_size=tile_size, workers=workers, scheduler=scheduler, progress=progress)
     given = Given(
@@ -174,24 +218,25 @@ def open_scene(
         cloud_values=cloud_values,
         cloud_buffer=cloud_buffer,
     )
+    choices = Choices(nodata=() if nodata is None else (nodata,), keep_clouds=keep_clouds, reflectance=reflectance)
+    taken_off: Sequence[Addition] = ()
     if isinstance(source, Scene):
         require(given == Given(), "A scene's sensor, band names, scale and clouds are given when it is first opened.")
+        if bands is not None or resolution is not None or choices != Choices():
+            taken_off = source.additions
+            source = source.without_additions()
         scene = _narrowed(source, bands, resolution)
     else:
         scene = _opened(recognised(describe(source), given, keep_clouds=keep_clouds), bands, resolution)
-    scene = replace(scene, runner=scene.runner.changed_by(runner))
-    if means_none(nodata):
-        scene = scene.with_bands_changed(StoredBand.without_fill_guess)
-    elif nodata is not None:
-        scene = with_nodata(scene, nodata)
-    if keep_clouds:
-        scene = _with_clouds_kept(scene)
-    if reflectance:
-        scene = as_reflectance(scene)
+        scene = replace(scene, choices=Choices(given=given))
+    scene = with_choices(replace(scene, runner=scene.runner.changed_by(runner)), choices)
     if window is not None:
         scene = _within_window(scene, Window.parse(window))
     if clip is not None:
         scene = _within_area(scene, clip, roi_crs, crop=True)
     if mask is not None:
         scene = _within_area(scene, mask, roi_crs, crop=False)
+    if taken_off or add is not None:
+        scene = _with_additions(scene, taken_off, add)
+    require(scene.layers, "With `bands='none'`, there is no layer. Give some with `add=`.")
     return scene

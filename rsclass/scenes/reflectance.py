@@ -25,7 +25,7 @@ def _from_sentinel_2(scene: Scene) -> Scene:
 
 
 def _is_convertible(band: StoredBand) -> bool:
-    return band.to_reflectance is not None or band.is_thermal
+    return band.to_reflectance is not None or band.is_thermal or band.is_extra
 
 
 def _converted(band: StoredBand) -> StoredBand:

@@ -17,6 +17,7 @@ from rsclass.base.window import Shape, View, Window
 from rsclass.io.chunks import computed
 from rsclass.io.sources import Handles
 from rsclass.scenes import clouds, copies
+from rsclass.scenes.choices import Choices
 from rsclass.scenes.layer import Layer, Mask, Pixels, Reading, common_dtype
 from rsclass.scenes.products.product import Product
 from rsclass.scenes.rescaled import grid_for, layers_on
@@ -28,6 +29,8 @@ from rsclass.tiling.work import Result
 if TYPE_CHECKING:
     import xarray
     from dask.delayed import Delayed
+
+    from rsclass.scenes.added.addition import Addition
 
 _MASK_BYTES = 2
 """What a pixel's validity takes while it is read."""
@@ -47,6 +50,10 @@ class Scene:
         The part of the product's grid that the scene shows. The layers lie on that whole grid.
     areas
         The clips and masks.
+    additions
+        What was added to the product's bands. Their layers are among `layers`.
+    choices
+        The options that its bands are read with.
     bands_were_named
         Whether the user chose the bands.
     resolution
@@ -65,6 +72,8 @@ class Scene:
     product: Product
     extent: Window
     areas: tuple[Mask, ...] = ()
+    additions: tuple[Addition, ...] = ()
+    choices: Choices = field(default_factory=Choices)
     bands_were_named: bool = False
     resolution: float | None = None
     runner: Runner = field(default_factory=Runner)
@@ -85,7 +94,8 @@ class Scene:
 
     @property
     def files(self) -> tuple[str, ...]:
-        return self.product.files
+        of_others = [file for addition in self.additions if addition.warp for file in addition.warp.other.files]
+        return (*self.product.files, *of_others)
 
     @cached_property
     def grid(self) -> Grid:
@@ -98,8 +108,18 @@ class Scene:
         return tuple(layer.id for layer in self.layers)
 
     @property
+    def band_layers(self) -> tuple[Layer, ...]:
+        """The layers that are not those of `additions`."""
+        added = {id for addition in self.additions for id in addition.ids}
+        return tuple(layer for layer in self.layers if layer.id not in added)
+
+    @property
     def stored_bands(self) -> list[StoredBand]:
-        return [band for layer in self.layers for band in layer.stored_bands]
+        """The product's bands that are its `band_layers`, and then any others that added layers are made from."""
+        chosen = [band for layer in self.band_layers for band in layer.stored_bands]
+        ids = {band.id for band in chosen}
+        others = {band.id: band for layer in self.layers for band in layer.stored_bands if band.id not in ids}
+        return [*chosen, *others.values()]
 
     @property
     def dtype(self) -> np.dtype:
@@ -110,15 +130,18 @@ class Scene:
         return self.layers[0].blocks
 
     def with_bands(self, bands: Sequence[StoredBand]) -> Scene:
-        """The scene with these of its product's bands as its layers, on the same grid."""
-        return replace(self, layers=layers_on(self.product.grid, bands))
+        """The scene with these of its product's bands as its only layers, on the same grid."""
+        return replace(self, layers=layers_on(self.product.grid, bands), additions=())
+
+    def without_additions(self) -> Scene:
+        return replace(self, layers=self.band_layers, additions=())
 
     def regridded(self, bands: Sequence[StoredBand]) -> Scene:
         """`with_bands`, on the grid that suits them. A part of a scene keeps its grid."""
-        if not self.is_whole:
+        if not (self.is_whole and bands):
             return self.with_bands(bands)
         fresh = Scene.of(self.product, bands, self.resolution)
-        return replace(fresh, bands_were_named=self.bands_were_named, runner=self.runner)
+        return replace(self, layers=fresh.layers, product=fresh.product, extent=fresh.extent, additions=())
 
     @property
     def is_whole(self) -> bool:

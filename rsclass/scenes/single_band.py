@@ -13,16 +13,19 @@ from rsclass.scenes.stored_band import UNSCALED, StoredBand
 from rsclass.tiling.runner import Runner
 
 
-def _laid_over(product: Product, grid: Grid) -> Product:
+def laid_over(own: Grid, grid: Grid, name: str) -> Grid:
     """Without georeferencing on both sides, a raster lies where an image of its size does."""
-    own = product.grid
     place = grid.drawn_on(own.width, own.height)
     if place is None:
         raise InputError(
-            f"{product.name} has {own.width} × {own.height} pixels and the scene {grid.width} × {grid.height}. "
+            f"{name} has {own.width} × {own.height} pixels and the scene {grid.width} × {grid.height}. "
             "Without georeferencing on both, their sizes must be equal."
         )
-    borrowed = grid.cut(place)
+    return grid.cut(place)
+
+
+def _on_borrowed_grid(product: Product, grid: Grid) -> Product:
+    borrowed = laid_over(product.grid, grid, product.name)
     return replace(product.with_bands_changed(lambda band: replace(band, grid=borrowed)), grid=borrowed)
 
 
@@ -41,7 +44,7 @@ def single_band(source: object, runner: Runner, onto: Grid | None = None) -> Sce
         f"{product.name} has {len(product.bands)} bands, but a map or mask has one. Check the order of the files.",
     )
     if onto and not (product.grid.georeferenced and onto.georeferenced):
-        product = _laid_over(product, onto)
+        product = _on_borrowed_grid(product, onto)
     scene = replace(Scene.of(product, product.bands), runner=runner)
     if onto is None:
         return scene

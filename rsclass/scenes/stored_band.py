@@ -14,7 +14,7 @@ from rsclass.base.rescale import pixel_side
 from rsclass.base.units import STORED
 from rsclass.base.window import Shape, Window
 from rsclass.io.sources import Channel
-from rsclass.scenes.fill import SourceMask, UndeclaredFill
+from rsclass.scenes.fill import NEVER_DATA, SourceMask, UndeclaredFill
 from rsclass.scenes.flags import Flags
 from rsclass.scenes.layer import Layer, Mask, Pixels, Reading
 from rsclass.scenes.quality import QualityBand
@@ -65,7 +65,8 @@ class StoredBand(Layer):
     """A channel, and what its product says about it.
 
     `scaling` leads to `units`. `to_reflectance` would lead to top-of-atmosphere reflectance instead. A band
-    `is_bad` if its file says so. `coarser` is a copy with larger pixels that its product also has.
+    `is_bad` if its file says so. `coarser` is a copy with larger pixels that its product also has. One that `is_extra`
+    is none of the sensor's, as a user's band of heights is.
     """
 
     id: BandId
@@ -79,6 +80,7 @@ class StoredBand(Layer):
     nodata: tuple[float, ...] = ()
     has_source_mask: bool = False
     is_bad: bool = False
+    is_extra: bool = False
     quality: QualityBand | None = None
     may_guess_fill: bool = True
     fill_guess: UndeclaredFill | None = field(default=None, compare=False)
@@ -111,7 +113,7 @@ class StoredBand(Layer):
     @property
     def is_auxiliary(self) -> bool:
         flags_clouds = self.quality is not None and self.channel in self.quality.channels
-        return flags_clouds or is_auxiliary(self.id.name)
+        return flags_clouds or (is_auxiliary(self.id.name) and not self.id.is_added)
 
     @property
     def storage(self) -> Storage:
@@ -162,14 +164,20 @@ class StoredBand(Layer):
     def without_fill_guess(self) -> StoredBand:
         return replace(self, may_guess_fill=False, fill_guess=None)
 
+    def as_quantity(self) -> StoredBand:
+        """For values such as heights, in which 0 is the sea and no fill. Only those that are never data are guessed."""
+        guessed = NEVER_DATA if self.may_guess_fill and not self.nodata else ()
+        return replace(self.without_fill_guess(), nodata=(*self.nodata, *guessed))
+
     def with_clouds_kept(self) -> StoredBand:
         return replace(self, quality=self.quality and replace(self.quality, masks_clouds=False))
 
 
 def chosen_together(bands: Sequence[StoredBand]) -> tuple[StoredBand, ...]:
-    """Bands of one product, to be read as a scene. A usual fill value in all of them is fill."""
+    """Bands of one product, to be read as a scene. A usual fill value in all of the sensor's is fill."""
+    sensed = [band for band in bands if not band.is_extra] or bands
     guess = None
-    if all(band.may_guess_fill for band in bands):
-        nodata = {value for band in bands for value in band.nodata}
-        guess = UndeclaredFill.among((band.channel for band in bands), bands[0].grid.shape, nodata)
+    if all(band.may_guess_fill for band in sensed):
+        nodata = {value for band in sensed for value in band.nodata}
+        guess = UndeclaredFill.among((band.channel for band in sensed), bands[0].grid.shape, nodata)
     return tuple(replace(band, fill_guess=guess) for band in bands)

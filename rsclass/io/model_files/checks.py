@@ -63,7 +63,10 @@ def check_whole(model: Model) -> None:
     """Raise `InputError`, or whatever the damage causes, unless the model predicts and can be reported on."""
     bands = model.n_features_in_
     require(0 < bands <= limits.BANDS, "it has no bands, or too many")
-    require(model.bands_ is None or len(model.bands_) == bands <= model.scene_bands_, "it lacks a band")
+    require(model.bands_ is None or len(model.bands_) == bands, "it lacks a band")
+    require(
+        model.bands_ is None or sum(not band.is_added for band in model.bands_) <= model.scene_bands_, "it lacks a band"
+    )
     require(_are_texts(model.notes_), "its notes are not text")
     require(np.dtype(model.dtype_).kind in "biuf", "its data type is not a number's")
     _check_prediction(model)

@@ -96,7 +96,13 @@ def _complete(model: Model, data: Json, source: str) -> list[str]:
 
 
 def _band(data: Json) -> BandId:
-    return BandId(name=str(data["name"]), role=_text_or_none(data["role"]), by_position=bool(data["by_position"]))
+    return BandId(
+        name=str(data["name"]),
+        role=_text_or_none(data["role"]),
+        by_position=bool(data["by_position"]),
+        formula=_text_or_none(data.get("formula")),
+        raster=_text_or_none(data.get("raster")),
+    )
 
 
 def _text_or_none(value: object) -> str | None:

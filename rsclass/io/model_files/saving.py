@@ -18,7 +18,8 @@ from rsclass.models import Model, NearestNeighbors, Scikit
 
 
 def _band(band: BandId) -> Json:
-    return {"name": band.name, "role": band.role, "by_position": band.by_position}
+    data = {"name": band.name, "role": band.role, "by_position": band.by_position}
+    return data | {"formula": band.formula, "raster": band.raster} if band.is_added else data
 
 
 def save_model(model: Model, path: PathLike, *, overwrite: bool = False, inputs: Iterable[PathLike] = ()) -> None:

@@ -92,6 +92,17 @@ def project(spectra: Spectra, planes: Planes, out: Pointer, block: Pointer) -> N
             put(out, k * spectra.pixels + start, count, plane(planes, k, block, spectra.bands))
 
 
+def standardise(spectra: Spectra, mean: Pointer, factors: Pointer, out: Pointer) -> None:
+    """Fill `out`, which is `(bands, pixels)`."""
+    for band in range(spectra.bands):
+        for start in range(0, spectra.pixels, WIDTH):
+            count = block_size(start, spectra.pixels)
+            values = take(
+                spectra.values, band * spectra.band_step + start * spectra.pixel_step, spectra.pixel_step, count
+            )
+            put(out, band * spectra.pixels + start, count, (values - mean[band]) * factors[band])
+
+
 def softmax(costs: Pointer, classes: int, pixels: int, valid: Pointer, out: Pointer, block: Pointer) -> None:
     """Turn costs (-2 log density) into probabilities, measuring from the cheapest so that not all can underflow."""
     for start in range(0, pixels, WIDTH):

@@ -18,7 +18,7 @@ from rsclass.models.codes import Codes
 from rsclass.models.envelope import Envelope
 from rsclass.models.inputs import PixelSource
 from rsclass.models.model import Model
-from rsclass.models.reduction import Reduction, fit_reduction
+from rsclass.models.reduction import Reduction
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -52,6 +52,8 @@ class Clusterer(Model):
     linkage_ : (leaves - 1, 4) array or None
         The joins that `merge_to` chose from, as SciPy's linkage matrix; None without it.
     """
+
+    depends_on_scale = True
 
     n_clusters: int
     init: Init
@@ -99,7 +101,7 @@ class Clusterer(Model):
         """Fit to `X`, which is drawn from what `scene` covers; with `stream`, start there and fit to it all."""
         with self._fitting(X) as pixels:
             self._check_settings()
-            self.reduction_ = fit_reduction(self.reduce, pixels)
+            self._fit_reduction(X, pixels)
             population = Population.of(pixels, self.reduction_, scene, stream)
             self._keep_leaves(self._cluster(population), population)
             self._group_leaves()
@@ -180,7 +182,7 @@ class Clusterer(Model):
         self.inertia_ = sums.objective
         variance = sums.objective / float(sums.weights.sum()) / len(population.sample)
         self.variance_ = variance or _LEAST_VARIANCE
-        order = _dark_to_bright(self._spectra(centres))
+        order = _dark_to_bright(self.reduction_.unprojected(centres))
         self.leaf_centers_ = centres[order]
         self.leaf_sizes_ = sums.weights[order]
 
@@ -188,10 +190,10 @@ class Clusterer(Model):
         groups = self._merged_groups()
         members = np.eye(groups.max() + 1)[groups].T * np.maximum(self.leaf_sizes_, hierarchy.LEAST_SIZE)
         shares = members / members.sum(axis=1, keepdims=True)
-        centres = shares @ self._spectra(self.leaf_centers_)
+        centres = shares @ self.reduction_.unprojected(self.leaf_centers_)
         order = _dark_to_bright(centres)
         self.groups_ = np.argsort(order)[groups]
-        self.cluster_centers_ = centres[order]
+        self.cluster_centers_ = self.reduction_.in_band_units(centres[order])
         self.sizes_ = np.bincount(self.groups_, self.leaf_sizes_).astype(np.int64)
 
     def _merged_groups(self) -> np.ndarray:
@@ -208,12 +210,6 @@ class Clusterer(Model):
         nearest = self._components().nearest(self.features(pixels))
         without_gaps = np.unique_inverse(nearest).inverse_indices
         return Envelope.around(pixels, without_gaps, Reduction())
-
-    def _spectra(self, centres: np.ndarray) -> np.ndarray:
-        """Centres in the units of the bands, undoing a PCA."""
-        if self.reduction_.matrix is None:
-            return centres
-        return centres @ self.reduction_.matrix + self.reduction_.mean
 
 
 def _dark_to_bright(spectra: np.ndarray) -> np.ndarray:

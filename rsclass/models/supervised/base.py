@@ -10,7 +10,7 @@ from rsclass.base.errors import require
 from rsclass.models.envelope import Envelope
 from rsclass.models.inputs import LabelledPixels, PixelSource, as_labels
 from rsclass.models.model import Model
-from rsclass.models.reduction import UsefulBands, fit_reduction
+from rsclass.models.reduction import UsefulBands
 from rsclass.models.supervised.classes import TrainingClasses
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Supervised(Model):
 
             useful = UsefulBands.of(pixels, self._band_names())
             self.notes_ += useful.notes
-            self.reduction_ = fit_reduction(self.reduce, pixels, class_index=class_index, kept=useful.reduction.kept)
+            self._fit_reduction(X, pixels, class_index, kept=useful.reduction.kept)
             self.envelope_ = Envelope.around(useful.reduction.apply(pixels), class_index, useful.reduction)
             self._learn(self.features(pixels), class_index)
         return self

@@ -76,6 +76,7 @@ class NearestNeighbors(Voting):
     """
 
     method = "knn"
+    depends_on_scale = True
 
     def __init__(self, *, n_neighbors: int = 5, reduce: str | None = None) -> None:
         self.n_neighbors = n_neighbors

@@ -82,6 +82,7 @@ class MinimumDistance(Supervised):
     """
 
     method = "mindist"
+    depends_on_scale = True
 
     def __init__(self, *, metric: str = "euclidean", reduce: str | None = None) -> None:
         self.metric = metric

@@ -233,4 +233,12 @@ def describe_array(data: xarray.DataArray | xarray.Dataset) -> Product:
         )
         for id, plane in zip(ids, planes)
     )
-    return Product(name="the array", grid=grid, bands=bands, files=_files(data, images), sensor=tag.sensor, units=units)
+    return Product(
+        name="the array",
+        grid=grid,
+        bands=bands,
+        files=_files(data, images),
+        sensor=tag.sensor,
+        units=units,
+        layer_tags=tag.layers,
+    )

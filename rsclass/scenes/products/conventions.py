@@ -52,7 +52,9 @@ _LEAST_COLLECTION_2 = 6000
 
 def _convention_of(band: StoredBand) -> _Convention | None:
     for pattern, convention in _BY_NAME.items():
-        if not band.is_auxiliary and re.search(rf"(?<![a-z0-9]){pattern}", band.id.text, re.IGNORECASE):
+        if not (band.is_auxiliary or band.is_extra) and re.search(
+            rf"(?<![a-z0-9]){pattern}", band.id.text, re.IGNORECASE
+        ):
             return convention
     return None
 

@@ -101,7 +101,8 @@ class Given:
             f"The metadata of {product.name} says what its bands are. Leave out `sensor=` and `band_names=`.",
         )
         sensor = None if self.sensor is None else find_sensor(self.sensor)
-        bands = tuple(replace(band, id=id) for band, id in zip(product.bands, self._band_ids(product, sensor)))
+        ids = self._band_ids(product, sensor)
+        bands = tuple(band if band.id.is_added else replace(band, id=id) for band, id in zip(product.bands, ids))
         return replace(product, bands=bands, sensor=sensor, bands_basis=Basis.GIVEN)
 
     def _scaled(self, band: StoredBand) -> StoredBand:
@@ -118,12 +119,13 @@ class Given:
         return replace(band, scaling=Scaling(gain, offset), to_reflectance=None)
 
     def scale_bands(self, product: Product) -> Product:
-        """Thermal and QA bands keep their own values."""
+        """Thermal, QA and a user's own bands keep their values."""
         if self.scale is None and self.offset is None:
             return product
         require(self.scale is None or 0 < self.scale < math.inf, "`scale=` must be above 0.")
         require(math.isfinite(self.offset or 0), "`offset=` must be a number.")
-        reflective = [band for band in product.bands if not (band.is_thermal or band.is_auxiliary)] or product.bands
+        sensed = [band for band in product.bands if not (band.is_auxiliary or band.is_extra)]
+        reflective = [band for band in sensed if not band.is_thermal] or product.bands
         scaled = {band.channel: self._scaled(band) for band in reflective}
         units = SCALED if product.units in (STORED, DIGITAL_NUMBERS) else product.units
         if all(band.scaling == UNSCALED for band in scaled.values()):

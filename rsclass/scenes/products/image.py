@@ -59,7 +59,16 @@ def _describe_bands(dataset: DatasetReader, path: str) -> Product:
     is_photo = dataset.colorinterp[:3] == _RGB
     rgb_bands = tuple(band.id for band in bands[:3]) if is_photo else ()
     files = _files(dataset, path)
-    return Product(name=name, grid=grid, bands=bands, files=files, sensor=tag.sensor, units=units, rgb_bands=rgb_bands)
+    return Product(
+        name=name,
+        grid=grid,
+        bands=bands,
+        files=files,
+        sensor=tag.sensor,
+        units=units,
+        rgb_bands=rgb_bands,
+        layer_tags=tag.layers,
+    )
 
 
 def describe_image(path: str) -> Product:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from rsclass.base import limits
 from rsclass.base.bands import BandId
@@ -22,22 +23,49 @@ SCENE_TAG = "RSCLASS_SCENE"
 _CLOUDY_PERCENT = 1
 
 
+def _text_or_none(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+class LayerTag(NamedTuple):
+    """What a copy remembers of a layer that was added, or whose units are not the scene's."""
+
+    description: str
+    units: str
+    formula: str | None = None
+    raster: str | None = None
+
+    @property
+    def is_added(self) -> bool:
+        return self.formula is not None or self.raster is not None
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, object]) -> LayerTag:
+        formula = _text_or_none(data["formula"])
+        return cls(str(data["description"]), str(data["units"]), formula, _text_or_none(data["raster"]))
+
+
 @dataclass(frozen=True)
 class SceneTag:
     """What a copy that rsclass made of a scene remembers of it."""
 
     sensor: str | None = None
     units: str = STORED
+    layers: tuple[LayerTag, ...] = ()
 
     def to_text(self) -> str:
-        return json.dumps(asdict(self))
+        data: dict[str, object] = {"sensor": self.sensor, "units": self.units}
+        if self.layers:
+            data["layers"] = [layer._asdict() for layer in self.layers]
+        return json.dumps(data)
 
     @classmethod
     def parse(cls, text: str | None) -> SceneTag:
         """A missing or damaged tag says nothing."""
         try:
             data = json.loads(text or "")
-            return cls(None if data["sensor"] is None else str(data["sensor"]), str(data["units"]))
+            layers = tuple(map(LayerTag.from_json, data["layers"])) if "layers" in data else ()
+            return cls(_text_or_none(data["sensor"]), str(data["units"]), layers)
         except (TypeError, ValueError, KeyError):
             return cls()
 
@@ -88,6 +116,7 @@ class Product:
     absent: tuple[BandId, ...] = ()
     rgb_bands: tuple[BandId, ...] = ()
     """Those that the file tags as red, green and blue. GDAL so tags any three bytes, so they are no roles."""
+    layer_tags: tuple[LayerTag, ...] = ()
     bands_basis: Basis | None = None
     scaling_basis: Basis | None = None
     quality_basis: Basis = Basis.DECLARED

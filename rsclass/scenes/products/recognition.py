@@ -9,6 +9,7 @@ from rsclass.base.sensors import SENTINEL_2
 from rsclass.scenes.band_names import tell_sensor
 from rsclass.scenes.flags import HLS_FMASK, Flags, flags_of, rank
 from rsclass.scenes.products.conventions import with_conventions
+from rsclass.scenes.products.extra_bands import with_extra_bands, with_tagged_layers
 from rsclass.scenes.products.given import Given
 from rsclass.scenes.products.glance import glance
 from rsclass.scenes.products.product import Product
@@ -68,7 +69,7 @@ def _with_sensor(product: Product) -> Product:
 
 
 def recognised(product: Product, given: Given, *, keep_clouds: bool) -> Product:
-    product = given.name_bands(product)
+    product = with_extra_bands(given.name_bands(with_tagged_layers(product)))
     product = with_conventions(_with_sensor(product))
     product = given.scale_bands(product)
     product = given.mask_clouds(_with_named_quality(product, keep_clouds))

@@ -73,7 +73,7 @@ def with_likely_reflectance(product: Product) -> Product:
     units = _units(product)
 
     def convert(band: StoredBand) -> StoredBand:
-        if band.is_auxiliary:
+        if band.is_auxiliary or band.is_extra:
             return band
         if scaling != UNSCALED:
             band = band.with_nodata(NODATA).with_nodata(SATURATED)
