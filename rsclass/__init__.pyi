@@ -13,6 +13,8 @@ from .jobs.classify import classify as classify
 from .jobs.classify_many import classify_many as classify_many
 from .jobs.cluster import cluster as cluster
 from .jobs.compare import compare as compare
+from .jobs.composite import Composite as Composite
+from .jobs.composite import composite as composite
 from .jobs.cross_validate import cross_validate as cross_validate
 from .jobs.filter_map import filter_map as filter_map
 from .jobs.info import info as info

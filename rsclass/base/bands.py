@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 
 from rsclass.base.sensors import KNOWN_ROLES, SENSORS, role_of
 
+PERCENTILE_BAND = re.compile(r"(?P<band>.+) p\d{1,3}(\.\d+)?")
+"""The name of a composite's band, such as "red p90"."""
+
 _ROLE_ALIASES = {
     "nir08": "nir",
     "nir1": "nir",

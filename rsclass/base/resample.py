@@ -82,7 +82,10 @@ class Lookup:
     positions: np.ndarray
 
     def copy(self, source_values: np.ndarray, target_values: np.ndarray) -> None:
-        target_values[self.part][self.covered] = source_values.take(self.positions)
+        """The last two axes of both arrays are rows and columns."""
+        *planes, _, _ = source_values.shape
+        taken = source_values.reshape(*planes, -1).take(self.positions, axis=-1)
+        np.copyto(target_values[self.part], taken, "unsafe", where=True if self.covered.all() else self.covered)
 
 
 def lookups(source: Grid, target: Grid, view: View) -> Iterator[Lookup]:
@@ -97,8 +100,10 @@ def lookups(source: Grid, target: Grid, view: View) -> Iterator[Lookup]:
         covered = source.window.holds(rows, cols)
         if not covered.any():
             continue
-        rows = rows[covered]
-        cols = cols[covered]
+        if not covered.all():  # the others take the place of a covered one, which leaves the needed window as it is
+            any_covered = covered.argmax()
+            rows[~covered] = rows.flat[any_covered]
+            cols[~covered] = cols.flat[any_covered]
         needed = Window.around(rows, cols)
         if needed.size > _MOST_PIXELS:
             waiting += window.split(ceil_divide(window.height, 2), ceil_divide(window.width, 2))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +24,18 @@ if TYPE_CHECKING:
 _KEPT_ROWS = 3
 """Rows of blocks: the most that a row of tiles with margins can touch."""
 _MOST_BYTES = 64 * 2**20
+
+_keeps_blocks = contextvars.ContextVar("keeps_blocks", default=True)
+
+
+@contextlib.contextmanager
+def keeping_no_blocks() -> Iterator[None]:
+    """For reading so many files that a few blocks of each would fill the memory."""
+    token = _keeps_blocks.set(False)
+    try:
+        yield
+    finally:
+        _keeps_blocks.reset(token)
 
 
 class _Key(NamedTuple):
@@ -122,7 +135,7 @@ class _BlockHandle:
         store = self.file.store
         keys = [_Key(index, block) for block in blocks for index in indexes]
         self.held = {key: self.held.get(key) or store.find(key) or _Slot() for key in keys}
-        if is_shared:
+        if is_shared and _keeps_blocks.get():
             self.held = {key: store.keep(key, slot, room) for key, slot in self.held.items()}
         waiting = dict(self.held)
         while waiting:  # leave to the last those that another thread is decoding

@@ -145,3 +145,41 @@ class Span(NamedTuple):
 
     cols: float
     rows: float
+
+
+RUN = 256
+"""Pixels whose dates are sorted together: few enough to stay in the processor's nearest caches."""
+
+
+class Dates(NamedTuple):
+    """`(size, layers, pixels)` values, and `(size, pixels)` bytes that are 1 where they are clear."""
+
+    values: np.ndarray
+    clear: np.ndarray
+    size: int
+    layers: int
+    pixels: int
+
+
+class Network(NamedTuple):
+    """A sorting network. Each step puts the lesser of two items at its place in `lows`, and the other in `highs`."""
+
+    lows: np.ndarray
+    highs: np.ndarray
+    steps: int
+
+
+class Ranks(NamedTuple):
+    """For each percentile and each number of sorted values from 0: the two that it lies between, and how far along."""
+
+    below: np.ndarray
+    above: np.ndarray
+    shares: np.ndarray
+    percentiles: int
+
+
+class Choice(NamedTuple):
+    """The positions of some layers."""
+
+    positions: np.ndarray
+    size: int

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.ticker import MaxNLocator
 
 from rsclass.base.colors import rgb
 from rsclass.base.grid import Grid
@@ -105,6 +109,20 @@ def scene_and_map(scene: Overview, bands: str, class_map: Overview, legend: Lege
     scene_ax.set_title(f"Bands {bands}", fontsize=10)
     draw_map(map_ax, class_map, legend)
     map_ax.set_title("Map", fontsize=10)
+    return as_png(figure)
+
+
+def scene_and_counts(scene: Overview, bands: str, counts: Overview) -> bytes:
+    """A composite beside its pixels' numbers of clear observations."""
+    figure, [scene_ax, counts_ax] = _panels(scene.grid, count=2, width=10)
+    _show(scene_ax, scene)
+    scene_ax.set_title(f"Bands {bands}", fontsize=10)
+    _add_scale_bar(scene_ax, scene.grid)
+    most = int(counts.values.max())
+    scale = ScalarMappable(Normalize(0.5, most + 0.5), colormaps["viridis"].resampled(most))
+    _show(counts_ax, replace(counts, values=scale.to_rgba(np.ma.masked_equal(counts.values, 0))))
+    counts_ax.set_title("Clear observations", fontsize=10)
+    figure.colorbar(scale, ax=counts_ax, shrink=0.8, ticks=MaxNLocator(integer=True, min_n_ticks=1))
     return as_png(figure)
 
 

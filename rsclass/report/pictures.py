@@ -76,6 +76,18 @@ def of_rois(samples: Samples) -> Iterator[Picture]:
     yield Picture("Scene and ROIs", preview.to_png(_ROI_PICTURE_INCHES), caption)
 
 
+def of_composite(scene: Scene, counts: np.ndarray, step: int) -> Iterator[Picture]:
+    """`counts` are the clear observations of every `step`-th row and column."""
+    from rsclass.plots import maps
+
+    if not counts.any():
+        return
+    preview = Preview(composite(scene), step)
+    image = maps.Overview(preview.to_numpy(), step, scene.grid)
+    png = maps.scene_and_counts(image, preview.bands, maps.Overview(counts, step, scene.grid))
+    yield Picture("Composite and clear observations", png, "Nodata is blank.")
+
+
 def _telling_bands(scene: Scene, statistics: ClassStatistics) -> list[int]:
     """Red and near infrared; or else the band that separates the classes best, and the best of those unlike it."""
     roles = [band.role for band in scene.bands]

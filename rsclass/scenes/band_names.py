@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsclass.base.bands import BandId, band_number, is_auxiliary, role_in
+from rsclass.base.bands import PERCENTILE_BAND, BandId, band_number, is_auxiliary, role_in
 from rsclass.base.sensors import DEFAULT_ROLES, SENSORS, SENTINEL_2, WAVEBANDS, role_of, sensor_in
 
 _SENSOR_NUMBERS = {*map(str, range(1, 13)), "8A", "62"}
@@ -61,6 +61,11 @@ def _positions_named(texts: Sequence[str]) -> list[BandId] | None:
     return [BandId(text.removeprefix("position "), by_position=True) for text in texts]
 
 
+def _percentiles_named(texts: Sequence[str]) -> list[BandId] | None:
+    """The bands of a composite of percentiles. "red p90" is not the red band."""
+    return _whole_descriptions(texts) if any(map(PERCENTILE_BAND.fullmatch, texts)) else None
+
+
 def _are_distinct(values: Sequence[str]) -> bool:
     return len(set(values)) == len(values)
 
@@ -114,6 +119,7 @@ def _by_texts(texts: Sequence[str], dtype: str, sensor: str | None, file_name: s
         return _by_count(len(texts), dtype)
     return (
         _positions_named(texts)
+        or _percentiles_named(texts)
         or _numbers_and_roles(texts, dtype, sensor, file_name)
         or _whole_descriptions(texts)
         or _by_count(len(texts), dtype)

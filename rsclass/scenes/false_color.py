@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from rsclass.base.bands import PERCENTILE_BAND
 from rsclass.base.errors import require
 from rsclass.base.window import View
 from rsclass.scenes.band_choice import choose, default_choice
 from rsclass.scenes.scene import Scene
+from rsclass.scenes.stored_band import StoredBand
 from rsclass.tiling.mosaic import mosaic
 
 _USUAL_ROLES = (("swir2", "nir", "red"), ("swir1", "nir", "red"), ("nir", "red", "green"), ("red", "green", "blue"))
@@ -34,13 +37,22 @@ def _named_bands(scene: Scene, rgb: str | Sequence[str | int]) -> Scene:
     return replace(scene, layers=tuple(layers[position] for position in positions))
 
 
+def _middle_percentiles(bands: Sequence[StoredBand]) -> dict[str | None, StoredBand]:
+    """In a composite of percentiles, the band that stands for each role."""
+    by_role = defaultdict(list)
+    for band in bands:
+        if found := PERCENTILE_BAND.fullmatch(band.id.name):
+            by_role[found["band"]].append(band)
+    return {role: own[len(own) // 2] for role, own in by_role.items()}
+
+
 def composite(scene: Scene, rgb: str | Sequence[str | int] | None = None) -> Scene:
     """The scene's red, green and blue: by default TM 7-4-3, or the nearest that it has, or a photo's own."""
     if rgb is not None:
         return _named_bands(scene, rgb)
     bands = scene.stored_bands if scene.band_layers else default_choice(scene.product.bands)
     bands = [band for band in bands if not band.is_extra] or bands
-    by_role = {band.id.role: band for band in bands}
+    by_role = {band.id.role: band for band in bands} | _middle_percentiles(bands)
     for roles in _USUAL_ROLES:
         if set(roles) <= by_role.keys():
             return scene.with_bands([by_role[role] for role in roles])

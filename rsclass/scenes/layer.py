@@ -155,7 +155,7 @@ class Reading:
         inside = self.view.within(bounds)
         if inside == self.view and not inside.window.is_empty:
             return self._stack(layers, masks)
-        pixels = _nothing(layers, self.view.shape)
+        pixels = no_pixels(layers, self.view.shape)
         if not inside.window.is_empty:
             part = self.of(inside)._stack(layers, masks)
             pixels.values[inside.slices_in(self.view)] = part.values
@@ -167,7 +167,7 @@ class Reading:
         for mask in masks:
             valid &= self.mask(mask)
         if masks and not valid.any():
-            return _nothing(layers, self.view.shape)
+            return no_pixels(layers, self.view.shape)
         values = np.empty((len(layers), *self.view.shape), common_dtype(layers))
         self._fetch_into_place(layers, values)
         self._fetch(channel for layer in layers for channel in layer.channels)
@@ -202,5 +202,5 @@ def common_dtype(layers: Sequence[Layer]) -> np.dtype:
     return np.result_type(*{layer.dtype for layer in layers})
 
 
-def _nothing(layers: Sequence[Layer], shape: Shape) -> Pixels:
+def no_pixels(layers: Sequence[Layer], shape: Shape) -> Pixels:
     return Pixels(np.zeros((len(layers), *shape), common_dtype(layers)), np.zeros(shape, bool))

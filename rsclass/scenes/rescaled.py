@@ -75,22 +75,28 @@ class Rescaled(Layer):
             valid &= placement.nearest(near.valid, read)
 
 
-def grid_for(bands: Sequence[StoredBand], resolution: float | None, name: str) -> Grid:
-    """The grid of the finest band, or one with pixels of the side `resolution`."""
-    finest = min((band.grid for band in bands), key=pixel_side)
-    if resolution is None:
-        return finest
-    side = pixel_side(finest)
-    require(finest.georeferenced, f"{name} is not georeferenced, so its pixels have no size. Leave out `resolution=`.")
+def at_resolution(grid: Grid, resolution: float, name: str) -> Grid:
+    """The grid of `name`, with pixels of the side that the user asks for."""
+    side = pixel_side(grid)
+    require(grid.georeferenced, f"{name} is not georeferenced, so its pixels have no size. Leave out `resolution=`.")
     require(
         side / limits.RESOLUTION_RATIO <= resolution <= side * limits.RESOLUTION_RATIO,
         f"`resolution=` is in the units of the scene's CRS, in which the pixels of {name} are {side:g} wide. "
         f"Give from {side / limits.RESOLUTION_RATIO:g} to {side * limits.RESOLUTION_RATIO:g}.",
     )
+    return with_pixel_side(grid, resolution)
+
+
+def grid_for(bands: Sequence[StoredBand], resolution: float | None, name: str) -> Grid:
+    """The grid of the finest band, or one with pixels of the side `resolution`."""
+    finest = min((band.grid for band in bands), key=pixel_side)
+    if resolution is None:
+        return finest
+    rescaled = at_resolution(finest, resolution, name)
     for band in bands:
         if math.isclose(pixel_side(band.grid), resolution) and covers_same_ground(finest, band.grid):
             return band.grid
-    return with_pixel_side(finest, resolution)
+    return rescaled
 
 
 def layers_on(grid: Grid, bands: Sequence[StoredBand]) -> tuple[Layer, ...]:

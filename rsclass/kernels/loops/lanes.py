@@ -33,6 +33,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 OPTIONS = {"forceinline": True, "error_model": "numpy", "_nrt": False}
 """One function that neither checks for division by zero nor counts references."""
 
+EXCHANGED = 32
+"""How many pairs `exchange` puts in order."""
+
 _INT32 = ir.IntType(32)
 _REALS = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)
@@ -254,6 +257,26 @@ def store(_: object, pointer: types.CPointer, index: types.Integer, lanes: _Lane
         builder.store(_narrowed(builder, vector, pointer.dtype), _vector_address(builder, base, offset), align=1)
 
     return types.void(pointer, types.int64, _LANES), emit
+
+
+@intrinsic
+def exchange(_: object, pointer: types.CPointer, low: types.Integer, high: types.Integer) -> Intrinsic:
+    """Of each pair of numbers from `pointer[low]` and `pointer[high]` on, put the lesser first.
+
+    They keep their own type, of which a register holds more than of float64.
+    """
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: list[ir.Value]) -> None:
+        base, *offsets = values
+        addresses = [_vector_address(builder, base, offset, EXCHANGED) for offset in offsets]
+        a, b = (builder.load(address, align=1) for address in addresses)
+        compare = builder.fcmp_ordered
+        if isinstance(pointer.dtype, types.Integer):
+            compare = builder.icmp_signed if pointer.dtype.signed else builder.icmp_unsigned
+        for address, relation in zip(addresses, "<>"):
+            builder.store(builder.select(compare(relation, a, b), a, b), address, align=1)
+
+    return types.void(pointer, types.int64, types.int64), emit
 
 
 @intrinsic

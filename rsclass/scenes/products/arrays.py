@@ -186,7 +186,8 @@ def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> li
     others = [str(dim) for dim in array.dims if dim not in plane]
     require(
         len(others) < 2 and "time" not in others,
-        f"The array has the dimensions {listing(array.dims)}. Select one time first, as with .isel(time=0).",
+        f"The array has the dimensions {listing(array.dims)}. Select one time first, as with .isel(time=0), or reduce "
+        "them with `composite()`.",
     )
     require(array.dtype.kind in "biuf", f"The array holds {array.dtype}, not real numbers.")
     variable = array.variable.transpose(*others, *plane)

@@ -109,7 +109,7 @@ def assemble_unnumbered(source: str, files: Files, rasters: list[str], in_users_
     require(
         not all(map(_EXPORT_PART.search, rasters)),
         f"{listing(rasters, 4)} are the parts of one Earth Engine export. Classify each with one saved model, or join "
-        "them with gdalbuildvrt.",
+        "them: list the files for `composite()`.",
     )
     dtype = stored_dtype(files[rasters[0]])
     paths = [files[name] for name in rasters]

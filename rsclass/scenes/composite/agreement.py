@@ -1,0 +1,169 @@
+"""Giving all scenes of a composite the same bands, and refusing units that differ."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rsclass.base.bands import BandId
+from rsclass.base.errors import InputError, announce, counted, listing, require
+from rsclass.base.sensors import SENTINEL_2
+from rsclass.base.units import DIGITAL_NUMBERS, SCALED, STORED, SURFACE, TOA
+from rsclass.base.window import Window
+from rsclass.scenes.added.adding import with_added
+from rsclass.scenes.clouds import masks_clouds
+from rsclass.scenes.composite.inputs import Input, blamed_on
+from rsclass.scenes.opening import open_scene
+from rsclass.scenes.reflectance import UNKNOWN_OFFSET
+from rsclass.scenes.stored_band import StoredBand
+
+_UNDECLARED = {STORED, SCALED}
+_FIRST_DAY_WITH_OFFSET = datetime.date(2022, 1, 25)
+_PATCH_MARGIN = 16
+_PATCH_PLACES = (1 / 2, 1 / 4, 3 / 4)
+_MOST_RATIO = 500
+"""Cloud can be a hundred times as bright as water, while scaling makes values thousands of times as large."""
+_MOST_RATIO_ACROSS_TYPES = 20
+_VOUCH = "If their units are the same, add `same_units=True`."
+
+
+def _counterpart(wanted: BandId, first: Input, other: Input) -> StoredBand:
+    """Numbers without a role mean the same only in one sensor."""
+    sensors = {first.scene.product.sensor, other.scene.product.sensor} - {None}
+    for band in other.scene.product.bands:
+        is_comparable = (wanted.role and band.id.role) or len(sensors) < 2 or not wanted.name[0].isdigit()
+        if is_comparable and wanted.same_as(band.id):
+            return band
+    raise InputError(
+        f"{other.name} lacks band {wanted}, which {first.name} has. It has {listing(other.scene.product.band_ids)}. "
+        "Choose bands that all scenes have with `bands=`, or leave it out."
+    )
+
+
+def _with_bands_of(first: Input, other: Input) -> Input:
+    if other.scene.bands == first.scene.bands and other.scene.product.band_ids == first.scene.product.band_ids:
+        return replace(other, scene=replace(other.scene, bands_were_named=first.scene.bands_were_named))
+    wanted = [layer.id for layer in first.scene.band_layers]
+    counts = [len(one.scene.product.bands) for one in (first, other)]
+    require(
+        not any(id.by_position for id in wanted) or len(set(counts)) == 1,
+        f"{first.name} has {counted(counts[0], 'band')} without names, and {other.name} has {counts[1]}, so they "
+        "cannot be matched. Name them with `band_names=` in `stack()`, or leave one out.",
+    )
+    bands = [_counterpart(id, first, other) for id in wanted]
+    scene = with_added(other.scene.regridded(bands), [addition.request for addition in other.scene.additions])
+    return replace(other, scene=replace(scene, bands_were_named=True))
+
+
+def with_same_bands(inputs: Sequence[Input], bands: str | Sequence[str | int] | None) -> list[Input]:
+    """Choose `bands` in the first scene, and their counterparts in the others."""
+    first, *others = inputs
+    with blamed_on(first.name):
+        first = replace(first, scene=open_scene(first.scene, bands=bands))
+    matched = [first, *(_with_bands_of(first, other) for other in others)]
+    for one in matched:
+        with blamed_on(one.name):
+            one.scene.require_complete()
+    if bands is None:
+        announce(_left_out_notes(inputs, matched))
+    return matched
+
+
+def _left_out_notes(inputs: Sequence[Input], matched: Sequence[Input]) -> Iterator[str]:
+    pairs = zip(inputs, matched)
+    left_out = [id for before, after in pairs for id in before.scene.bands if id not in after.scene.bands]
+    if left_out:
+        yield f"Band {listing(dict.fromkeys(left_out))} is left out, as {inputs[0].name} does not use it."
+
+
+def _remedy(first: Input, other: Input, units: set[str]) -> str:
+    if units == {TOA, SURFACE}:
+        return "Use products of one level."
+    if not units & _UNDECLARED:
+        return "Add `reflectance=True`." if TOA in units else "Use products of one level."
+    if STORED in units and {first.scene.product.sensor, other.scene.product.sensor} == {SENTINEL_2}:
+        return UNKNOWN_OFFSET
+    return f"Convert one with `scale=` and `offset=` in `stack()`. {_VOUCH}"
+
+
+def _require_declared_alike(first: Input, other: Input, same_units: bool) -> None:
+    for own, theirs in zip(first.scene.band_layers, other.scene.band_layers):
+        units = {own.units, theirs.units}
+        if len(units) > 1 and not (same_units and units & _UNDECLARED):
+            raise InputError(
+                f"The units differ: the values of {first.name} are {own.units}, and those of {other.name} "
+                f"{theirs.units}. {_remedy(first, other, units)}"
+            )
+    sensors = first.scene.product.sensor, other.scene.product.sensor
+    require(
+        len(set(sensors)) == 1 or {first.scene.product.units, other.scene.product.units} != {DIGITAL_NUMBERS},
+        f"The units differ: {first.name} and {other.name} are in DN of {listing(sensors)}. Add `reflectance=True`.",
+    )
+
+
+def _magnitude(one: Input) -> float:
+    """The largest value of a usual pixel, in the first patch that has any; or 0. Nothing is asked of dask."""
+    scene = one.scene
+    grid = scene.grid
+    if scene.lazy_inputs(grid.window):
+        return 0
+    for place in _PATCH_PLACES:
+        with blamed_on(one.name):
+            values, valid = scene.read(
+                Window(int(place * grid.width), int(place * grid.height), 0, 0).grown(_PATCH_MARGIN)
+            )
+        if valid.any():
+            return float(np.percentile(np.abs(values[:, valid], dtype=float).max(axis=0), 90))
+    return 0
+
+
+def _require_similar_values(inputs: Sequence[Input]) -> None:
+    """A single band, such as a height, can have values of any size."""
+    if len(inputs[0].scene.layers) == 1 and len({one.scene.dtype.kind == "f" for one in inputs}) == 1:
+        return
+    magnitudes = {one: magnitude for one in inputs if (magnitude := _magnitude(one))}
+    if not magnitudes:
+        return
+    least, *_, most = sorted([*magnitudes] * 2, key=magnitudes.__getitem__)
+    most_ratio = _MOST_RATIO if least.scene.dtype == most.scene.dtype else _MOST_RATIO_ACROSS_TYPES
+    require(
+        magnitudes[most] <= most_ratio * magnitudes[least],
+        f"The units seem to differ: {least.name} has values near {magnitudes[least]:.4g}, and {most.name} near "
+        f"{magnitudes[most]:.5g}. Convert one with `scale=` in `stack()`. {_VOUCH}",
+    )
+
+
+def _require_one_baseline(inputs: Sequence[Input]) -> None:
+    """ESA's stored values rose by 1000 on one day, and only some catalogues have taken that off again."""
+    stored = [one for one in inputs if one.scene.product.sensor == SENTINEL_2 and one.scene.product.units == STORED]
+    sides = {one.date >= _FIRST_DAY_WITH_OFFSET for one in stored if one.date}
+    require(
+        len(sides) < 2,
+        f"These Sentinel-2 scenes declare no offset, and lie on both sides of {_FIRST_DAY_WITH_OFFSET}, from when ESA "
+        "adds 1000 to its values. If that has been taken off, as Earth Engine's harmonised collections and Earth "
+        "Search do, add `same_units=True`. Otherwise convert each with its `scale=` and `offset=` in `stack()`.",
+    )
+
+
+def require_same_units(inputs: Sequence[Input], *, same_units: bool) -> None:
+    """`same_units` vouches for scenes that declare none."""
+    first, *others = inputs
+    for other in others:
+        _require_declared_alike(first, other, same_units)
+    if others and not same_units and first.scene.product.units in _UNDECLARED:
+        _require_similar_values(inputs)
+        _require_one_baseline(inputs)
+
+
+def value_notes(inputs: Sequence[Input]) -> Iterator[str]:
+    """What may spoil a composite of scenes that agree."""
+    unmasked = [one.name for one in inputs if not masks_clouds(one.scene)]
+    if len(unmasked) == len(inputs):
+        yield "No cloud mask is used, so every pixel with data counts as clear."
+    elif unmasked:
+        yield f"No cloud mask is used for {listing(unmasked, 4)}, where every pixel with data counts as clear."
+    if inputs[0].scene.product.units == DIGITAL_NUMBERS and len({one.date for one in inputs}) > 1:
+        yield "DN vary with the sun's height. If the products have their MTL files, add `reflectance=True`."
