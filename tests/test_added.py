@@ -105,11 +105,11 @@ def test_an_index_of_dark_water_stays_in_range_and_leaves_no_hole():
 
 @pytest.mark.parametrize("index", ["evi", "savi"])
 def test_an_index_of_reflectance_refuses_other_values(index, scene):
-    with pytest.raises(InputError, match="holds DN. Add `reflectance=True`"):
+    with pytest.raises(InputError, match=r"holds DN\. Add `reflectance=True`"):
         rsclass.open_scene(LT05, add=index)
     assert index in names(rsclass.open_scene(LT05, add=index, reflectance=True))
     for path in (scene, write_raster("floats.tif", planted()[0].astype("float32"))):
-        with pytest.raises(InputError, match="needs reflectance.*`scale=`"):
+        with pytest.raises(InputError, match=r"needs reflectance.*`scale=`"):
             rsclass.open_scene(path, add=index)
         assert index in names(rsclass.open_scene(path, add=index, scale=0.002))
 
