@@ -54,7 +54,10 @@ class _Axis:
 def _interpolated(lattice: np.ndarray, rows: _Axis, cols: _Axis) -> np.ndarray:
     lattice = np.nan_to_num(lattice, nan=_NOWHERE, posinf=_NOWHERE, neginf=_NOWHERE)
     across = lattice[:, cols.before] + np.diff(lattice, axis=1)[:, cols.before] * cols.share
-    return across[rows.before] + np.diff(across, axis=0)[rows.before] * rows.share[:, None]
+    exact = np.diff(across, axis=0).take(rows.before, axis=0)
+    exact *= rows.share[:, None]
+    exact += across.take(rows.before, axis=0)
+    return exact
 
 
 def source_positions(source: Grid, target: Grid, view: View) -> PixelCoordinates:

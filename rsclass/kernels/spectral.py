@@ -163,6 +163,18 @@ def standardise(pixels: np.ndarray, mean: np.ndarray, deviations: np.ndarray) ->
     return out
 
 
+def bounded_ratio(pixels: np.ndarray, planes: Planes, out: np.ndarray) -> None:
+    """Fill `out` with the first of two linear functions over the second, held to -1 to 1.
+
+    A negative value of a band counts as 0, and so does 0 / 0.
+    """
+    spectra = Spectra.of(pixels, planes.weights.shape[1])
+    if out.size != spectra.pixels or not out.flags.c_contiguous or out.dtype.kind != "f":
+        raise ValueError("The output must be contiguous floats, one for each pixel.")
+    checked = Planes(reals(planes.weights, 2, spectra.bands), reals(planes.constants, 2), functions=2)
+    native.call("spectral.bounded_ratio", spectra=spectra, planes=checked, out=out, block=workspace(spectra.bands))
+
+
 def softmax(costs: np.ndarray, valid: np.ndarray | None = None, dtype: DTypeLike = np.float64) -> np.ndarray:
     """Probabilities in proportion to exp(-cost / 2), `(classes, pixels)`; 0 at invalid pixels."""
     classes, pixels = costs.shape

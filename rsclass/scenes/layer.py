@@ -29,6 +29,11 @@ class Pixels(NamedTuple):
     valid: np.ndarray
 
 
+class _Read(NamedTuple):
+    view: View
+    pixels: Pixels
+
+
 class Mask(Protocol):
     """A reason for pixels to be invalid that is not in a layer's own values, such as cloud or a clip."""
 
@@ -111,13 +116,16 @@ class Reading:
         self._others: dict[View, Reading] = {}
         self._masks: dict[Mask, np.ndarray] = {}
         self._applied: dict[Mask, np.ndarray] = {}
-        self._shared: dict[Hashable, Pixels] = {}
+        self._shared: dict[Hashable, list[_Read]] = {}
 
     def of(self, view: View) -> Reading:
         """The reading of another view, or of another grid's, through the same open files."""
         if view == self.view:
             return self
-        return self._others.setdefault(view, Reading(view, self.handles))
+        if view not in self._others:
+            self._others[view] = Reading(view, self.handles)
+            self._others[view]._shared = self._shared
+        return self._others[view]
 
     def exact(self) -> Reading:
         """The same view without overviews, for values that must not be averaged."""
@@ -134,10 +142,16 @@ class Reading:
         return self._masks[mask]
 
     def shared(self, key: Hashable, read: Callable[[Reading], Pixels]) -> Pixels:
-        """Pixels that are read once, for several layers to take theirs from."""
-        if key not in self._shared:
-            self._shared[key] = read(self)
-        return self._shared[key]
+        """Pixels that are read once, for several layers to take theirs from. Those of a wider view serve too."""
+        earlier = self._shared.setdefault(key, [])
+        window = self.view.window
+        for view, pixels in earlier:
+            if view == self.view:
+                return pixels
+            if view.step == 1 and view.window.contains(window):
+                return Pixels(*(self.view.thin(array[window.slices_in(view.window)]) for array in pixels))
+        earlier.append(_Read(self.view, read(self)))
+        return earlier[-1].pixels
 
     def apply(self, mask: Mask, valid: np.ndarray) -> None:
         """Clear `valid` where the mask says so. Layers share both, so doing it once is enough."""
@@ -171,8 +185,9 @@ class Reading:
         values = np.empty((len(layers), *self.view.shape), common_dtype(layers))
         self._fetch_into_place(layers, values)
         self._fetch(channel for layer in layers for channel in layer.channels)
-        for layer, plane in zip(layers, values):
-            layer.fill(self, Pixels(plane, valid))
+        widest_first = sorted(range(len(layers)), key=lambda position: -layers[position].margin)
+        for position in widest_first:
+            layers[position].fill(self, Pixels(values[position], valid))
         return Pixels(values, valid)
 
     def _fetch_into_place(self, layers: Sequence[Layer], values: np.ndarray) -> None:

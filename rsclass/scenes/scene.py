@@ -127,7 +127,10 @@ class Scene:
 
     @property
     def blocks(self) -> Shape:
-        return self.layers[0].blocks
+        """Those of its first layer, but as high as those of any added raster, which tiles should not cut either."""
+        height, width = self.layers[0].blocks
+        of_others = [addition.warp.other.blocks.height for addition in self.additions if addition.warp]
+        return Shape(max([height, *of_others]), width)
 
     def with_bands(self, bands: Sequence[StoredBand]) -> Scene:
         """The scene with these of its product's bands as its only layers, on the same grid."""

@@ -24,13 +24,16 @@ def _rounded_down(width: int) -> int:
     return width // _USUAL_BLOCK * _USUAL_BLOCK
 
 
-def _shape_for_strips(grid_width: int, budget: int) -> Shape:
-    """Whole rows, if at all possible."""
+def _shape_for_strips(grid_width: int, strip_height: int, budget: int) -> Shape:
+    """Whole rows, if at all possible, and whole strips up to the usual height."""
     fitting = [height for height in _HEIGHTS if height <= _USUAL_BLOCK and height * grid_width <= budget]
-    height = max(fitting, default=SIDE_MULTIPLE)
+    height = max([*fitting, min(round_up(strip_height, SIDE_MULTIPLE), _USUAL_BLOCK)])
+    while height * _USUAL_BLOCK > _OVERDRAFT * budget and height > SIDE_MULTIPLE:
+        height = max(lower for lower in _HEIGHTS if lower < height)
     if height * grid_width <= _OVERDRAFT * budget:
         return Shape(height, grid_width)
-    return Shape(height, max(_USUAL_BLOCK, _rounded_down(budget // SIDE_MULTIPLE)))
+    allowance = budget if height == SIDE_MULTIPLE else _OVERDRAFT * budget
+    return Shape(height, max(_USUAL_BLOCK, _rounded_down(allowance // height)))
 
 
 def _shape_for_blocks(blocks: Shape, budget: int) -> Shape:
@@ -47,7 +50,7 @@ def tile_shape(grid_width: int, blocks: Shape, pixel_bytes: int) -> Shape:
     """The shape of the tiles of a job that takes `pixel_bytes` a pixel, for a file that is stored in `blocks`."""
     budget = TILE_BYTES // pixel_bytes
     if blocks.width >= grid_width:
-        return _shape_for_strips(grid_width, budget)
+        return _shape_for_strips(grid_width, blocks.height, budget)
     return _shape_for_blocks(blocks, budget)
 
 

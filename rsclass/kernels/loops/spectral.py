@@ -103,6 +103,18 @@ def standardise(spectra: Spectra, mean: Pointer, factors: Pointer, out: Pointer)
             put(out, band * spectra.pixels + start, count, (values - mean[band]) * factors[band])
 
 
+def bounded_ratio(spectra: Spectra, planes: Planes, out: Pointer, block: Pointer) -> None:
+    """Fill `out` with the first plane over the second, at the spectrum without its negative values."""
+    for start in range(0, spectra.pixels, WIDTH):
+        count = block_size(start, spectra.pixels)
+        read_block(spectra, start, count, block)
+        for band in range(spectra.bands):
+            set_vector(block, band, greater(vector(block, band), 0.0))
+        numerator = plane(planes, 0, block, spectra.bands)
+        ratio = numerator / plane(planes, 1, block, spectra.bands)
+        put(out, start, count, if_less(0.0, abs(numerator), lesser(greater(ratio, -1.0), 1.0), 0.0))
+
+
 def softmax(costs: Pointer, classes: int, pixels: int, valid: Pointer, out: Pointer, block: Pointer) -> None:
     """Turn costs (-2 log density) into probabilities, measuring from the cheapest so that not all can underflow."""
     for start in range(0, pixels, WIDTH):

@@ -83,6 +83,22 @@ def _stop_pixel(end: float, most: int) -> int:
     return int(end) + 1 if end < most else most
 
 
+@inline
+def _are_four_valid(surface: Surface, at: int) -> bool:
+    below = at + surface.row_step
+    return (surface.valid[at] & surface.valid[at + 1] & surface.valid[below] & surface.valid[below + 1]) != 0
+
+
+@inline
+def _between_four(surface: Surface, at: int, across: float, down: float) -> float:
+    """Linear interpolation from the pixel `at` towards those to its right and below."""
+    values = surface.values
+    below = at + surface.row_step
+    upper = (1 - across) * values[at] + across * values[at + 1]
+    lower = (1 - across) * values[below] + across * values[below + 1]
+    return float((1 - down) * upper + down * lower)
+
+
 def box_means(
     surface: Surface,
     layers: int,
@@ -100,16 +116,25 @@ def box_means(
     bottom = window.row + window.height
     layer_step = window.width * window.height
     corner = window.row * window.width + window.col
+    spans_one_pixel = span.cols == 1 and span.rows == 1
     for pixel in range(pixels):
         x = cols[pixel]
         y = rows[pixel]
         if not (window.col <= x + _HAIR < right and window.row <= y + _HAIR < bottom):
             continue
+        west = x - span.cols / 2
+        north = y - span.rows / 2
+        if spans_one_pixel and window.col <= west < right - 1 and window.row <= north < bottom - 1:
+            at = int(north) * window.width + int(west) - corner
+            if _are_four_valid(surface, at):  # the usual case, which needs no weights to be summed
+                for layer in range(layers):
+                    mean = _between_four(surface, layer * layer_step + at, west - int(west), north - int(north))
+                    means[layer * pixels + pixel] = mean
+                found[pixel] = 1
+                continue
         if not surface.valid[int(y + _HAIR) * window.width + int(x + _HAIR) - corner]:
             continue
-        west = x - span.cols / 2
         east = x + span.cols / 2
-        north = y - span.rows / 2
         south = y + span.rows / 2
         weights = 0.0
         for row in range(_first_pixel(north, window.row), _stop_pixel(south, bottom)):

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from rsclass.base.bands import BandId
 from rsclass.base.grid import Grid
+from rsclass.kernels.layouts import Planes
+from rsclass.kernels.spectral import bounded_ratio
 from rsclass.scenes.added.expressions import Expression
 from rsclass.scenes.layer import Layer, Pixels, Reading, common_dtype
 from rsclass.scenes.stored_band import StoredBand
 
-_STRIP_PIXELS = 2**15
+_STRIP_PIXELS = 2**16
 """So many are worked on at once, which keeps each step's result in the processor's cache."""
 
 
@@ -39,35 +42,38 @@ class Computed(Layer):
         return replace(self, operands=tuple(layer.with_bands_changed(change) for layer in self.operands))
 
     def fill(self, reading: Reading, out: Pixels) -> None:
-        values, valid = out
         operands = reading.stack(self.operands, self.grid.window)
-        valid &= operands.valid
+        np.logical_and(out.valid, operands.valid, out=out.valid)
+        self._compute(operands.values, out)
+
+    def _compute(self, operands: np.ndarray, out: Pixels) -> None:
+        """Fill `out` from `(operands, rows, columns)` values."""
+        values, valid = out
         height, width = valid.shape
         strip_height = max(1, _STRIP_PIXELS // width)
         dtype = self.dtype
         for top in range(0, height, strip_height):
             rows = slice(top, top + strip_height)
-            self._compute(operands.values[:, rows].astype(dtype), Pixels(values[rows], valid[rows]))
-
-    def _evaluate(self, operands: np.ndarray) -> np.ndarray:
-        return self.expression.evaluate(dict(zip(self.expression.names, operands)), operands.dtype)
-
-    def _compute(self, operands: np.ndarray, out: Pixels) -> None:
-        """Fill `out` from `(operands, rows, columns)` floats, which it may change."""
-        values, valid = out
-        values[...] = self._evaluate(operands)
+            values[rows] = self.expression.evaluate(operands[:, rows], dtype)
         valid &= np.isfinite(values)
 
 
 @dataclass(frozen=True, kw_only=True)
 class IndexLayer(Computed):
-    """A spectral index, from -1 to 1, which every valid pixel has.
+    """A spectral index: a ratio of two linear functions, from -1 to 1, which every valid pixel has.
 
     Surface reflectance can be negative over water, where a plain ratio would leap to any value. So a negative operand
     counts as 0, and so does 0 / 0.
     """
 
     def _compute(self, operands: np.ndarray, out: Pixels) -> None:
-        index = self._evaluate(operands.clip(0, None, out=operands))
-        index[np.isnan(index)] = 0
-        index.clip(-1, 1, out=out.values)
+        bounded_ratio(operands.reshape(len(operands), -1), _planes(self.expression), out.values)
+
+
+@cache
+def _planes(ratio: Expression) -> Planes:
+    """A linear function is known by its values at the origin and one step along each axis."""
+    count = len(ratio.names)
+    places = np.hstack([np.zeros((count, 1)), np.eye(count)])
+    values = np.array([side.evaluate(places, places.dtype) for side in ratio.sides])
+    return Planes(weights=values[:, 1:] - values[:, :1], constants=values[:, 0], functions=len(values))

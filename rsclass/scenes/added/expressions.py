@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -93,7 +93,13 @@ class Expression:
             node.id = new_names[node.id]
         return ast.unparse(tree)
 
-    def evaluate(self, arrays: Mapping[str, np.ndarray], dtype: np.dtype) -> np.ndarray:
-        """Every step is made in `dtype`. Where one has no answer, the result is NaN or infinite."""
+    @property
+    def sides(self) -> list[Expression]:
+        """The operands of its last operation, over the same names."""
+        assert isinstance(self.term, Operation)
+        return [replace(self, term=operand) for operand in self.term.operands]
+
+    def evaluate(self, arrays: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        """With an array for each name. Each step is made in `dtype`, and gives NaN or infinity if it has no answer."""
         with np.errstate(all="ignore"):
-            return _value(self.term, arrays, dtype)
+            return _value(self.term, dict(zip(self.names, arrays)), dtype)

@@ -26,7 +26,8 @@ from rsclass.scenes.stored_band import StoredBand
 if TYPE_CHECKING:
     from dask.delayed import Delayed
 
-_PART = Shape(256, 512)
+_PART = Shape(272, 512)
+"""A tile of the usual height is one part, with the margin of a texture."""
 _MOST_VALUES = 2**22
 """Of the other scene, no more are read at once."""
 
@@ -54,6 +55,7 @@ class Warp:
     target: Grid
     place: Window | None
     span: Span
+    is_lazy: bool
 
     @classmethod
     def onto(cls, target: Grid, other: Scene) -> Warp:
@@ -71,7 +73,8 @@ class Warp:
             f"The pixels of {other.name} are {max(span):,.0f} times finer than the scene's; the limit is "
             f"{limits.FINER_RASTER:,}. Check its CRS, or make it coarser.",
         )
-        return cls(other=other, source=source, target=target, place=target.place(source), span=span)
+        is_lazy = bool(other.lazy_inputs(other.grid.window))
+        return cls(other=other, source=source, target=target, place=target.place(source), span=span, is_lazy=is_lazy)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Warp) and self.target == other.target and self.other.reads_like(other.other)
@@ -94,6 +97,8 @@ class Warp:
         return int(max(self.span) / 2) + 1
 
     def lazy_inputs(self, window: Window) -> list[Delayed]:
+        if not self.is_lazy:
+            return []
         if self.place:
             return self.other.lazy_inputs(window.moved(-self.place.col, -self.place.row))
         return lazy_inputs_onto(
