@@ -16,6 +16,9 @@ _USUAL_BLOCK = 256
 _LARGEST_BLOCK = 2048
 _OVERDRAFT = 4
 """A tile may be this many times the usual size, to avoid decoding a block of its file twice."""
+_WORTHWHILE_HEIGHT = 128
+"""Fewer whole rows spend much of their time on opening files and on Python, so these may take more than usual."""
+_WORTHWHILE_OVERDRAFT = 2.5
 _DENSE_SHARE = 50
 """A tile is read whole if more than one of this many pixels is wanted."""
 
@@ -27,6 +30,8 @@ def _rounded_down(width: int) -> int:
 def _shape_for_strips(grid_width: int, strip_height: int, budget: int) -> Shape:
     """Whole rows, if at all possible, and whole strips up to the usual height."""
     fitting = [height for height in _HEIGHTS if height <= _USUAL_BLOCK and height * grid_width <= budget]
+    if _WORTHWHILE_HEIGHT * grid_width <= _WORTHWHILE_OVERDRAFT * budget:
+        fitting.append(_WORTHWHILE_HEIGHT)
     height = max([*fitting, min(round_up(strip_height, SIDE_MULTIPLE), _USUAL_BLOCK)])
     while height * _USUAL_BLOCK > _OVERDRAFT * budget and height > SIDE_MULTIPLE:
         height = max(lower for lower in _HEIGHTS if lower < height)
