@@ -13,15 +13,17 @@ import probe_loops
 import pytest
 from guards import guarded
 from helpers import OLINDA, PROGRAM, TRAINING, read
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, special
 from scipy.spatial.distance import cdist
 
 import rsclass
-from rsclass.kernels import cache, native, spatial
+from rsclass.base.window import Window
+from rsclass.kernels import cache, native, spatial, surfaces
 from rsclass.kernels.arguments import WIDTH
-from rsclass.kernels.layouts import WALKERS, Metric
-from rsclass.kernels.spectral import Components, project, softmax
+from rsclass.kernels.layouts import WALKERS, Metric, Planes, Span
+from rsclass.kernels.spectral import Components, bounded_ratio, project, softmax, standardise
 from rsclass.kernels.sums import ClusterSums, ScatterSums, cluster_sums, scatter_sums
 from rsclass.kernels.trees import Trees
 
@@ -208,6 +210,47 @@ class TestLoops:
             sums = ScatterSums(scatter_sums(pixels, assign_by, centres))
             assert_allclose(sums.squared_gaps, members @ gaps**2)
             assert_allclose(sums.distances, members @ np.linalg.norm(gaps, axis=1))
+
+    def test_standardising_and_ratios(self, random):
+        for pixels in awkward_pixels(random):
+            mean, deviations = random.uniform(1, 9, (2, len(pixels)))
+            assert_allclose(standardise(pixels, mean, deviations), (pixels - mean[:, None]) / deviations[:, None])
+            planes = Planes(random.normal(size=(2, len(pixels))), random.normal(size=2), 2)
+            above, below = planes.weights @ (pixels - 30).clip(0) + planes.constants[:, None]
+            out = np.empty(pixels.shape[1], np.float32)
+            bounded_ratio(pixels - 30, planes, out)
+            assert_allclose(out, (above / below).clip(-1, 1), rtol=1e-6)
+
+    @pytest.mark.parametrize("side", [3, 2 * WIDTH + 1])
+    def test_local_deviation(self, random, side):
+        for height, width in SHAPES:
+            values = random.normal(1000, 5, (height + side - 1, width + side - 1))
+            valid = random.random(values.shape) > 0.1
+            squares = sliding_window_view(np.where(valid, values, np.nan), (side, side))
+            assert_allclose(surfaces.local_deviation(values, valid, side), np.nanstd(squares, axis=(2, 3)), rtol=1e-5)
+
+    def test_steepness(self, random):
+        for height, width in SHAPES:
+            values = random.normal(size=(height + 2, width + 2))
+            across, down = random.uniform(1, 9, (2, height))
+            southwards, eastwards = (ndimage.sobel(values, axis)[1:-1, 1:-1] / 8 for axis in (0, 1))
+            found = surfaces.steepness(values, np.ones(values.shape, bool), across=across, down=down)
+            assert_allclose(found, np.hypot(eastwards / across[:, None], southwards / down[:, None]), rtol=1e-6)
+
+    @pytest.mark.parametrize("span", [Span(1, 1), Span(2.5, 1), Span(4, 3.5)])
+    def test_box_means(self, random, span):
+        for shape in SHAPES:
+            values = random.normal(size=(2, *shape))
+            valid = random.random(shape) > 0.2
+            rows, cols = (random.integers(-8, 4 * side + 8, 60) for side in shape)  # in quarters of a pixel
+            window = Window(7, 3, shape[1], shape[0])
+            means, found = surfaces.box_means(values, valid, window, cols=7 + cols / 4, rows=3 + rows / 4, span=span)
+            quarters = np.where(valid, values, np.nan).repeat(4, 1).repeat(4, 2)
+            quarters = np.pad(quarters, [(0, 0), (20, 20), (20, 20)], constant_values=np.nan)
+            assert_array_equal(found, np.isfinite(quarters[0, rows + 20, cols + 20]))
+            tall, wide = int(2 * span.rows), int(2 * span.cols)
+            for row, col, mean in zip(rows[found] + 20, cols[found] + 20, means.T[found]):
+                assert_allclose(mean, np.nanmean(quarters[:, row - tall : row + tall, col - wide : col + wide], (1, 2)))
 
     @pytest.mark.parametrize("taps", [1, 5, WIDTH + 1])
     def test_context(self, random, taps):
