@@ -1,10 +1,11 @@
-"""Time the median of full-size scenes, file to file. Run it as `python benchmarks/composite.py FOLDER [peers] [many]`.
+"""Time the median of full-size scenes, file to file. Run it as `python benchmarks/composite.py FOLDER [JOB...]`.
 
-Twelve scenes are made in that folder the first time, which takes 5 GB. The 120 are links to them, under other dates.
+Twelve scenes are made in that folder the first time, which takes 8 GB. The 120 are links to them, under other dates.
 """
 
 import argparse
 import datetime
+import shutil
 import sys
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from rasterio.windows import Window
 
 ROLES = ("blue", "green", "red", "nir", "swir1", "swir2")
 CLOUD_SIDE = 97
-PEERS = {"rasterio and bottleneck, two threads": "bottleneck_median.py", "odc-stac and xarray": "odc_median.py"}
+PEERS = {"bottleneck": "rasterio and bottleneck, two threads", "odc": "odc-stac and xarray"}
+JOBS = [*PEERS, "shifted", "many"]
 
 
 def make_date(base, path, seed):
@@ -52,6 +54,18 @@ def scenes(folder, count):
     return paths
 
 
+def shifted(paths):
+    """Copies that lie whole pixels apart, as the dates of a Landsat path do, so that their blocks do not line up."""
+    copies = [path.with_name(f"shifted_{path.name}") for path in paths]
+    for number, (path, copy) in enumerate(zip(paths, copies)):
+        if not copy.exists():
+            draft = shutil.copyfile(path, copy.with_suffix(".part"))
+            with rasterio.open(draft, "r+") as file:
+                file.transform = file.transform @ rasterio.Affine.translation(-7 * number, 5 * number)
+            draft.replace(copy)
+    return copies
+
+
 def require_equal(first, second):
     with rasterio.open(first) as ours, rasterio.open(second) as theirs:
         for top in range(0, ours.height - 256, 1024):
@@ -62,7 +76,7 @@ def require_equal(first, second):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("jobs", nargs="*", default=["peers", "many"], help="peers, many or both")
+    parser.add_argument("jobs", nargs="*", default=JOBS, help=f"any of {', '.join(JOBS)}; by default all")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has the peers")
     arguments = parser.parse_args()
     folder = arguments.folder
@@ -79,10 +93,12 @@ def main():
 
     print("| Job | Seconds | Peak MB | Of the first row's time |\n|---|---|---|---|")
     show("rsclass, 12 scenes", ours)
-    if "peers" in arguments.jobs:
-        for name, script in PEERS.items():
-            show(name, timed([arguments.peer_python, HERE / "peers" / script, folder / "peer.tif", *twelve]))
-            require_equal(folder / "median.tif", folder / "peer.tif")
+    for peer in (job for job in arguments.jobs if job in PEERS):
+        script = HERE / f"peers/{peer}_median.py"
+        show(PEERS[peer], timed([arguments.peer_python, script, folder / "peer.tif", *twelve]))
+        require_equal(folder / "median.tif", folder / "peer.tif")
+    if "shifted" in arguments.jobs:
+        show("rsclass, 12 scenes whose blocks do not line up", timed([*median, *shifted(twelve)]))
     if "many" in arguments.jobs:
         show("rsclass, 120 scenes", timed([*median, *scenes(folder, 120)]))
 

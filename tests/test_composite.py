@@ -165,6 +165,9 @@ def test_like_clip_and_resolution(cli):
     assert_array_equal(read("clipped.tif")[:, :5, :6], expected[:, 3:8, 2:8])
     averaged = stack.reshape(3, 6, 24, 2, 30, 2).mean(axis=(3, 5))
     assert_allclose(as_floats(rsclass.composite(paths, resolution=60))[..., :5], oracle("median", averaged)[..., :5])
+    offset = flat("offset.tif", 1, transform=TRANSFORM @ Affine.translation(1, 1) @ Affine.scale(2))
+    averaged = stack[..., 1:9, 1:9].reshape(3, 6, 4, 2, 4, 2).mean(axis=(3, 5))
+    assert_allclose(as_floats(rsclass.composite(paths, like=offset)), oracle("median", averaged))
     far = flat("far.tif", 1, transform=Affine.translation(9000, 0) @ TRANSFORM)
     assert "No scene overlaps" in cli.fails("composite", *paths, "--like", far, "-o", "none.tif")
 
@@ -220,6 +223,8 @@ def test_units_that_differ_are_refused(cli):
     cli("stack", "counts.tif", "--scale", 0.0001, "-o", "scaled.tif")
     cli("composite", "scaled.tif", "fractions.tif", "-o", "mixed.tif", "--same-units")
     assert_allclose(read("mixed.tif"), 0.3)
+    flat("plain.tif", 900, names=ROLES)
+    assert "are top-of-atmosphere" in cli.fails("composite", "plain.tif", "toa.tif", "-o", "any.tif")
     baselines = [flat(f"S2_{year}0701.tif", 2000, names=("B4", "B8")) for year in (2021, 2022)]
     assert "adds 1000" in cli.fails("composite", *baselines, "-o", "both.tif")
 
@@ -239,6 +244,7 @@ def test_bad_input(cli):
     assert "lacks a CRS" in cli.fails("composite", *paths, nowhere, "-o", "out.tif")
     far = flat("far.tif", 50, names=ROLES, transform=Affine.translation(9e6, -9e6) @ TRANSFORM)
     assert "With far.tif" in cli.fails("composite", *paths, far, "-o", "out.tif")
+    assert "list them" in cli.fails("composite", ".", "-o", "out.tif")
     with pytest.raises(rsclass.InputError, match="no scenes"):
         rsclass.composite([])
 

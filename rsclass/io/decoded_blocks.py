@@ -7,7 +7,7 @@ import contextvars
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,7 +30,7 @@ _keeps_blocks = contextvars.ContextVar("keeps_blocks", default=True)
 
 @contextlib.contextmanager
 def keeping_no_blocks() -> Iterator[None]:
-    """For reading so many files that a few blocks of each would fill the memory."""
+    """Drop a file's blocks when it closes. A few blocks of each file of a long series would fill the memory."""
     token = _keeps_blocks.set(False)
     try:
         yield
@@ -91,7 +91,7 @@ class DecodedOnce:
     @contextlib.contextmanager
     def open(self) -> Iterator[_BlockHandle]:
         with rasterio.Env(GDAL_NUM_THREADS=1), self.source.open() as handle:  # dask supplies the threads
-            yield _BlockHandle(self, handle)
+            yield _BlockHandle(self if _keeps_blocks.get() else replace(self, store=_Store()), handle)
 
     def lazy_inputs(self, indexes: Sequence[int], window: Window) -> list[Delayed]:
         return []
@@ -135,7 +135,7 @@ class _BlockHandle:
         store = self.file.store
         keys = [_Key(index, block) for block in blocks for index in indexes]
         self.held = {key: self.held.get(key) or store.find(key) or _Slot() for key in keys}
-        if is_shared and _keeps_blocks.get():
+        if is_shared:
             self.held = {key: store.keep(key, slot, room) for key, slot in self.held.items()}
         waiting = dict(self.held)
         while waiting:  # leave to the last those that another thread is decoding

@@ -27,6 +27,7 @@ from rsclass.scenes.composite.agreement import require_same_units, value_notes, 
 from rsclass.scenes.composite.dates import Dates
 from rsclass.scenes.composite.grids import require_placeable, union_grid
 from rsclass.scenes.composite.inputs import Input, open_inputs
+from rsclass.scenes.composite.placed import coarsened_for
 from rsclass.scenes.composite.product import count_band, describe_series, placing_notes, series_of
 from rsclass.scenes.composite.source import COUNT_DTYPE, Series
 from rsclass.scenes.composite.statistics import parse_statistic
@@ -235,10 +236,11 @@ def composite(
     inputs = open_inputs(scenes, dates, cast("SceneOptions", of_each))
     inputs = with_same_bands(inputs, bands if keeps_bands else None)
     require_same_units(inputs, same_units=same_units)
+    frame = _frame(inputs, like, reading.get("resolution"))
+    inputs = [coarsened_for(frame.grid, one) for one in inputs]
     plan = Plan.of(inputs[0], [] if add is None else requests_in(add))
     inputs = plan.added_to_dates(inputs, keeps_bands=keeps_bands)
     first = inputs[0].scene
-    frame = _frame(inputs, like, reading.get("resolution"))
     series = series_of(inputs, frame.grid, parse_statistic(statistic, [layer.units for layer in first.layers]))
     product = describe_series(series, inputs, frame.files)
     notes = (*value_notes(inputs), *placing_notes(series))

@@ -17,21 +17,26 @@ from rsclass.scenes.added.adding import with_added
 from rsclass.scenes.clouds import masks_clouds
 from rsclass.scenes.composite.inputs import Input, blamed_on
 from rsclass.scenes.opening import open_scene
+from rsclass.scenes.products.product import Basis
 from rsclass.scenes.reflectance import UNKNOWN_OFFSET
 from rsclass.scenes.stored_band import StoredBand
 
 _UNDECLARED = {STORED, SCALED}
+_REFLECTANCE = {TOA, SURFACE}
 _FIRST_DAY_WITH_OFFSET = datetime.date(2022, 1, 25)
 _PATCH_MARGIN = 16
 _PATCH_PLACES = (1 / 2, 1 / 4, 3 / 4)
 _MOST_RATIO = 500
 """Cloud can be a hundred times as bright as water, while scaling makes values thousands of times as large."""
 _MOST_RATIO_ACROSS_TYPES = 20
-_VOUCH = "If their units are the same, add `same_units=True`."
+_CONVERT = "If need be, convert one with `scale=` and `offset=` in `stack()`. Then add `same_units=True`."
 
 
 def _counterpart(wanted: BandId, first: Input, other: Input) -> StoredBand:
-    """Numbers without a role mean the same only in one sensor."""
+    """Numbers without a role mean the same only in one sensor. Lone bands match, unless their roles differ."""
+    lone, *further = other.scene.product.bands
+    if not further and len(first.scene.product.bands) == 1 and not (wanted.role and lone.id.role):
+        return lone
     sensors = {first.scene.product.sensor, other.scene.product.sensor} - {None}
     for band in other.scene.product.bands:
         is_comparable = (wanted.role and band.id.role) or len(sensors) < 2 or not wanted.name[0].isdigit()
@@ -80,19 +85,22 @@ def _left_out_notes(inputs: Sequence[Input], matched: Sequence[Input]) -> Iterat
 
 
 def _remedy(first: Input, other: Input, units: set[str]) -> str:
-    if units == {TOA, SURFACE}:
+    if units == _REFLECTANCE:
         return "Use products of one level."
     if not units & _UNDECLARED:
         return "Add `reflectance=True`." if TOA in units else "Use products of one level."
     if STORED in units and {first.scene.product.sensor, other.scene.product.sensor} == {SENTINEL_2}:
         return UNKNOWN_OFFSET
-    return f"Convert one with `scale=` and `offset=` in `stack()`. {_VOUCH}"
+    return _CONVERT
 
 
 def _require_declared_alike(first: Input, other: Input, same_units: bool) -> None:
+    """A scale that the user gives is taken to lead to reflectance, as it is by `reflectance`."""
+    is_scaled_by_user = first.scene.product.scaling_basis is other.scene.product.scaling_basis is Basis.GIVEN
     for own, theirs in zip(first.scene.band_layers, other.scene.band_layers):
         units = {own.units, theirs.units}
-        if len(units) > 1 and not (same_units and units & _UNDECLARED):
+        is_vouched = (same_units and units & _UNDECLARED) or (is_scaled_by_user and units - _REFLECTANCE == {SCALED})
+        if len(units) > 1 and not is_vouched:
             raise InputError(
                 f"The units differ: the values of {first.name} are {own.units}, and those of {other.name} "
                 f"{theirs.units}. {_remedy(first, other, units)}"
@@ -132,7 +140,7 @@ def _require_similar_values(inputs: Sequence[Input]) -> None:
     require(
         magnitudes[most] <= most_ratio * magnitudes[least],
         f"The units seem to differ: {least.name} has values near {magnitudes[least]:.4g}, and {most.name} near "
-        f"{magnitudes[most]:.5g}. Convert one with `scale=` in `stack()`. {_VOUCH}",
+        f"{magnitudes[most]:.5g}. {_CONVERT}",
     )
 
 
@@ -150,16 +158,19 @@ def _require_one_baseline(inputs: Sequence[Input]) -> None:
 
 def require_same_units(inputs: Sequence[Input], *, same_units: bool) -> None:
     """`same_units` vouches for scenes that declare none."""
-    first, *others = inputs
-    for other in others:
-        _require_declared_alike(first, other, same_units)
-    if others and not same_units and first.scene.product.units in _UNDECLARED:
+    declared = [one for one in inputs if one.scene.product.units not in _UNDECLARED]
+    standard = (declared or inputs)[0]
+    for other in inputs:
+        _require_declared_alike(standard, other, same_units)
+    if len(inputs) > 1 and len(declared) < len(inputs) and not same_units:
         _require_similar_values(inputs)
         _require_one_baseline(inputs)
 
 
 def value_notes(inputs: Sequence[Input]) -> Iterator[str]:
     """What may spoil a composite of scenes that agree."""
+    if len(inputs) == 1:
+        yield "There is only one scene, so nothing is combined. A file's bands are never taken as dates."
     unmasked = [one.name for one in inputs if not masks_clouds(one.scene)]
     if len(unmasked) == len(inputs):
         yield "No cloud mask is used, so every pixel with data counts as clear."

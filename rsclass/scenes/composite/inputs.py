@@ -49,9 +49,11 @@ def blamed_on(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if name in str(error):
+        message = str(error)
+        if name in message:
             raise
-        raise type(error)(f"{name}: {error}") from error
+        rest = message.removeprefix(os.path.basename(name) + " ")
+        raise type(error)(f"{name}: {message}" if rest == message else f"{name} {rest}") from error
 
 
 def _time_dimension(data: xarray.DataArray | xarray.Dataset) -> str | None:
@@ -131,7 +133,15 @@ def open_inputs(
     listed = _listed(sources)
     require(listed, "There are no scenes to make a composite of.")
     _require_few(len(listed))
-    inputs = [_opened(named, options) for named in listed]
+    try:
+        inputs = [_opened(named, options) for named in listed]
+    except InputError as error:
+        name = listed[0].name
+        if len(listed) > 1 or not os.path.isdir(name):
+            raise
+        raise InputError(
+            f"{error} If the folder holds several scenes, list them, as {name}/* does in a shell."
+        ) from error
     if options.get("band_names") is None:
         _refuse_band_files(inputs)
     if dates is None:

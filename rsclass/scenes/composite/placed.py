@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base import limits
+from rsclass.base.rescale import pixel_side, with_pixel_side
+from rsclass.scenes.opening import open_scene
 from rsclass.base.grid import Grid
 from rsclass.base.resample import lookups
 from rsclass.base.window import View, Window
@@ -24,6 +27,18 @@ OUTSIDE = "outside"
 
 _LEAST_AVERAGED = 1.5
 """Pixels must be so many times smaller than the composite's to be averaged."""
+
+
+def coarsened_for(grid: Grid, one: Input) -> Input:
+    """The scene at the grid's resolution, if its pixels then coincide. A product may have its bands stored so."""
+    scene = one.scene
+    side = pixel_side(grid)
+    if not (scene.is_whole and _LEAST_AVERAGED <= side / pixel_side(scene.grid) <= limits.RESOLUTION_RATIO):
+        return one
+    if grid.crs != scene.grid.crs or not grid.place(with_pixel_side(scene.grid, side)):
+        return one
+    with blamed_on(one.name):
+        return replace(one, scene=open_scene(scene, resolution=side))
 
 
 def _averaging(scene: Scene, grid: Grid) -> Warp | None:
