@@ -85,6 +85,19 @@ def test_the_loops_equal_numpy(dates, pixels, dtype):
     assert_array_equal(series.medoids(values, clear, [0, 1]), oracle("medoid", stack))
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda values: series.percentiles(values, np.ones((3, 15), bool), [50]),
+        lambda values: series.percentiles(values, np.ones((3, 16), bool), [101]),
+        lambda values: series.medoids(values, np.ones((3, 16), bool), [2]),
+    ],
+)
+def test_arrays_that_do_not_fit_never_reach_a_loop(call):
+    with pytest.raises(ValueError, match=r"boolean|percentile|layers"):
+        call(np.ones((3, 2, 16)))
+
+
 @pytest.mark.parametrize("statistic", ["median", "medoid", "p10,p50,p90", "p25"])
 def test_the_file_equals_numpy_and_the_lazy_scene(cli, statistic):
     paths, stack = cloudy_dates()

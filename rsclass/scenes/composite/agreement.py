@@ -119,10 +119,9 @@ def _magnitude(one: Input) -> float:
     if scene.lazy_inputs(grid.window):
         return 0
     for place in _PATCH_PLACES:
+        centre = Window(int(place * grid.width), int(place * grid.height), 0, 0)
         with blamed_on(one.name):
-            values, valid = scene.read(
-                Window(int(place * grid.width), int(place * grid.height), 0, 0).grown(_PATCH_MARGIN)
-            )
+            values, valid = scene.read(centre.grown(_PATCH_MARGIN))
         if valid.any():
             return float(np.percentile(np.abs(values[:, valid], dtype=float).max(axis=0), 90))
     return 0
@@ -135,7 +134,8 @@ def _require_similar_values(inputs: Sequence[Input]) -> None:
     magnitudes = {one: magnitude for one in inputs if (magnitude := _magnitude(one))}
     if not magnitudes:
         return
-    least, *_, most = sorted([*magnitudes] * 2, key=magnitudes.__getitem__)
+    least = min(magnitudes, key=magnitudes.__getitem__)
+    most = max(magnitudes, key=magnitudes.__getitem__)
     most_ratio = _MOST_RATIO if least.scene.dtype == most.scene.dtype else _MOST_RATIO_ACROSS_TYPES
     require(
         magnitudes[most] <= most_ratio * magnitudes[least],

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rsclass.base import limits
-from rsclass.base.rescale import pixel_side, with_pixel_side
-from rsclass.scenes.opening import open_scene
 from rsclass.base.grid import Grid
 from rsclass.base.resample import lookups
+from rsclass.base.rescale import pixel_side, with_pixel_side
 from rsclass.base.window import View, Window
 from rsclass.io.sources import Handles
 from rsclass.scenes.added.warp import Warp
 from rsclass.scenes.composite.inputs import Input, blamed_on
 from rsclass.scenes.layer import Pixels, Reading, no_pixels
+from rsclass.scenes.opening import open_scene
 from rsclass.scenes.scene import Scene
 
 if TYPE_CHECKING:
