@@ -365,7 +365,7 @@ def test_a_plain_scene_is_not_standardised(scene, caplog):
     [
         (["NDVI", "elevation", "soil moisture"], ["NDVI", "elevation", "soil moisture"]),
         (["rededge1", "nir08", "nir09", "coastal", "aot", "visual"], []),
-        (["cloud_probability", "dataMask", "label", "count", "rainfall"], ["rainfall"]),
+        (["cloud_probability", "dataMask", "label", "count", "CloudScore", "landcover", "rainfall"], ["rainfall"]),
     ],
 )
 def test_a_users_own_bands_are_used_by_default(others, used):
@@ -507,3 +507,43 @@ def test_the_command_line_says_what_was_added(cli):
     np.testing.assert_array_equal(read("map.tif"), rsclass.classify(opened, model).to_numpy())
     cli("preview", OLINDA, "--add", "ndvi,ndbi", "--rgb", "ndbi,ndvi,blue", "-o", "preview.tif")
     assert np.corrcoef(read("preview.tif")[1].ravel(), layer(opened, "ndvi").ravel())[0, 1] > 0.99
+
+
+def test_what_is_said_of_a_scene_does_not_override_what_a_date_declares():
+    values = planted()[0][:4]
+    write_raster("bare.tif", values)
+    write_raster("august.tif", values[::-1], ROLES[:4][::-1])
+    scene = rsclass.open_scene("bare.tif", band_names=ROLES[:4], add=["ndvi", "august.tif", "ndvi:august"])
+    np.testing.assert_array_equal(layer(scene, "ndvi_august"), layer(scene, "ndvi"))
+
+
+def test_bands_choose_among_added_layers_and_a_model_asks_for_what_they_need(trained, scene):
+    add = ["dem.tif", "slope", "august.tif", "ndvi:august"]
+    everything = rsclass.open_scene(scene, add=add)
+    chosen = rsclass.open_scene(rsclass.open_scene(scene, add=add, bands="slope,red,ndvi_august"), nodata=255)
+    assert names(chosen) == ["slope", "3", "ndvi_august"]
+    np.testing.assert_array_equal(layer(chosen, "slope"), layer(everything, "slope"))
+    model = rsclass.MinimumDistance().fit(rsclass.read_samples(chosen, "rois.gpkg"))
+    with pytest.raises(InputError, match="needs 'dem'"):
+        rsclass.classify(scene, model)
+    expected = model.predict(chosen.read().values.reshape(3, -1).T).reshape(SHAPE)
+    np.testing.assert_array_equal(rsclass.classify(scene, model, add=["august.tif", "dem.tif"]).to_numpy(), expected)
+
+
+def test_a_model_checks_the_units_of_an_added_date():
+    scene = rsclass.open_scene(LT05, reflectance=True, add={"again": LT05}, window=(0, 0, 40, 40))
+    model = rsclass.cluster(scene, rsclass.KMeans(2)).model
+    with pytest.raises(InputError, match="again was in top-of-atmosphere reflectance, but this one is in DN"):
+        rsclass.classify(LT05, model, reflectance=True, add={"again": rsclass.open_scene(LT05)})
+
+
+def test_a_model_knows_an_index_of_each_date_from_one_of_their_median(trained, caplog):
+    dates = ["scene.tif", "august.tif"]
+    by_date = rsclass.composite(dates, add="texture")
+    model = rsclass.MaximumLikelihood().fit(rsclass.read_samples(by_date, "rois.gpkg"))
+    by_date.write("median.tif")
+    found = rsclass.classify("median.tif", model)
+    np.testing.assert_array_equal(layer(found.scene, "texture"), layer(by_date, "texture"))
+    assert "each date" not in caplog.text
+    rsclass.classify(rsclass.composite(dates), model)
+    assert "learned texture from each date of a composite" in caplog.text

@@ -162,7 +162,7 @@ def test_a_sensor_or_band_names_for_a_bare_stack():
     path = write_raster("s.tif", np.arange(1, 11, dtype="u2").repeat(4).reshape(10, 2, 2))
     assert rsclass.open_scene(path, sensor="Sentinel-2").read().values[:, 0, 0].tolist() == [1, 2, 3, 7, 9, 10]
     named = rsclass.open_scene(path, band_names="swir2,swir1,nir,red,green,blue,a,b,c,d")
-    assert named.read().values[:, 0, 0].tolist() == [6, 5, 4, 3, 2, 1]
+    assert named.read().values[:, 0, 0].tolist() == [6, 5, 4, 3, 2, 1, 7, 8, 9, 10]
 
 
 @pytest.mark.parametrize(

@@ -402,3 +402,38 @@ def test_real_series_equal_numpy(real, name, reader):
     rows = slice(grid.height // 2 - 20, grid.height // 2 + 20)  # NumPy's percentiles are slow
     found = as_floats(rsclass.composite(folders, statistic="p10,p50,p90"))
     assert_allclose(found[:, rows], oracle("p10,p50,p90", stack[:, :, rows]), rtol=1e-7)
+
+
+def test_what_is_said_to_mend_one_scene_does_not_override_another():
+    values = planted()[0][:4]
+    write_raster("bare.tif", values)
+    write_raster("named.tif", values[::-1], ROLES[:4][::-1])
+    with pytest.raises(rsclass.InputError, match="hold for every scene"):
+        rsclass.composite(["bare.tif", "named.tif"], band_names=ROLES[:4])
+    rsclass.stack("bare.tif", "mended.tif", band_names=ROLES[:4])
+    assert_array_equal(rsclass.composite(["mended.tif", "named.tif"]).read().values, values)
+
+
+def test_layers_that_share_only_a_name_are_refused():
+    write_raster("scene.tif", planted()[0])
+    rsclass.stack("scene.tif", "a.tif", add="x=nir/red")
+    rsclass.stack("scene.tif", "b.tif", add="x=red/nir")
+    with pytest.raises(rsclass.InputError, match="x=nir / red, and x=red / nir"):
+        rsclass.composite(["a.tif", "b.tif"])
+
+
+def test_zeros_in_the_corners_of_heights_may_be_the_sea():
+    heights = np.tile(np.arange(-5, 15, dtype="int16").clip(0), (10, 1))
+    tiles = [
+        write_raster("west.tif", heights),
+        write_raster("east.tif", heights + 1, transform=TRANSFORM @ Affine.translation(20, 0)),
+    ]
+    with pytest.raises(rsclass.InputError, match="`nodata='none'`"):
+        rsclass.composite(tiles)
+    assert_array_equal(as_floats(rsclass.composite(tiles, nodata="none"))[0], np.hstack([heights, heights + 1]))
+
+
+def test_maps_of_classes_are_refused(olinda_map):
+    olinda_map.write("map.tif")
+    with pytest.raises(rsclass.InputError, match="map of classes"):
+        rsclass.composite(["map.tif", "map.tif"])

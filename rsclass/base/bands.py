@@ -33,6 +33,9 @@ _AUXILIARY = re.compile(
     re.IGNORECASE,
 )
 
+EACH_DATE = "each date: "
+"""It starts the formula of a composite's layer, which was computed before the dates were reduced."""
+
 
 @dataclass(frozen=True)
 class BandId:

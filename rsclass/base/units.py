@@ -10,6 +10,6 @@ INDEX = "index"
 DEGREES = "degrees"
 
 
-def own_units(name: str) -> str:
+def own_units(name: str, kind: str = "units") -> str:
     """For values that cannot be compared with those of any other name."""
-    return f"units of {name}"
+    return f"{kind}, of {name}"

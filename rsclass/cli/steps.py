@@ -42,6 +42,9 @@ def say_bands(scene: Scene) -> None:
     units = scene.product.units
     suffix = "" if units == "as stored" else f"; {units}"
     log.info("Bands used: %s%s", listing(layer.id for layer in scene.band_layers) or "none", suffix)
+    own = [band.id for band in scene.stored_bands if band.is_extra and not band.id.is_added]
+    if own and not scene.bands_were_named:
+        log.warning("The file's own %s are used as bands. To leave any out, choose with `bands=`.", listing(own))
     for addition in scene.additions:
         log.info("Added %s: %s", addition.name, addition.description)
 

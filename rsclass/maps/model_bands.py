@@ -43,7 +43,7 @@ def _remedy(missing: BandId, *, by_position: bool) -> str:
     if by_position:
         return "Name the matching bands, in that order, with `bands=`."
     if missing.role is None and missing.name.isidentifier():
-        return f"Add the raster with `add='{missing.name}=FILE'`, or train again."
+        return f"Add it with `add=`, as in `add='{missing.name}=FILE'`, or train again."
     return "Use a scene with those, or train again."
 
 
@@ -60,9 +60,13 @@ def with_model_bands(scene: Scene, wanted: Sequence[BandId], model: Model) -> Sc
     if len(found) < len(wanted):
         if by_position and scene.bands_were_named and len(offered) == len(wanted):
             return scene  # the user has said which bands stand for the model's
-        remedy = _remedy(wanted[matches.index(None)], by_position=by_position)
+        missing = [id for id, band in zip(wanted, matches) if band is None]
+        remedy = _remedy(missing[0], by_position=by_position)
         have = listing(band.id for band in offered)
-        raise InputError(f"The model needs bands {listing(wanted)}, but {scene.name} gives {have}. {remedy}")
+        raise InputError(
+            f"The model needs bands {listing(wanted)}, but {scene.name} gives {have}, without {listing(missing)}. "
+            f"{remedy}"
+        )
     if scene.bands_were_named:
         require(
             len(offered) == len(wanted),

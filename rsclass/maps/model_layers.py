@@ -6,12 +6,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rsclass.base.bands import BandId
+from rsclass.base.bands import EACH_DATE, BandId
 from rsclass.base.errors import InputError, announce, listing, require
+from rsclass.base.units import DIGITAL_NUMBERS, SURFACE, TOA
 from rsclass.maps.model_bands import numbers_differ, require_same_count, with_model_bands
 from rsclass.maps.model_scaling import with_model_scaling
 from rsclass.models import Model
 from rsclass.scenes.added.addition import Addition, FormulaRequest, RasterRequest, Request
+from rsclass.scenes.layer import Layer
 from rsclass.scenes.scene import Scene
 
 _BAND_NUMBER = re.compile(r"\bb\d+a?\b")
@@ -59,24 +61,28 @@ def _require_rasters(to_add: Sequence[BandId], given: dict[str, Addition]) -> No
         raise InputError(f"The model was trained with {listing(missing)} added to its scene. Add the like: {options}.")
 
 
-def _require_all_used(to_add: Sequence[BandId], given: dict[str, Addition]) -> None:
-    names = {_name_to_add(band).casefold() for band in to_add}
-    unused = [addition.name for name, addition in given.items() if name not in names]
-    require(not unused, f"The model was not trained with {listing(unused)}. Leave that out of `add=`, or train again.")
-
-
 def _request_for(wanted: BandId, given: Addition | None) -> Request:
     """Whatever the user adds gets the model's spelling of its name."""
+    formula = (wanted.formula or "").removeprefix(EACH_DATE)
     if given is None:
-        assert wanted.formula, "the rasters are known to be there"
-        return FormulaRequest(wanted.formula, wanted.name)
-    if isinstance(given.request, FormulaRequest) and wanted.formula:
+        return FormulaRequest(formula, wanted.name)
+    if isinstance(given.request, FormulaRequest) and formula:
         require(
-            given.ids[0].formula == wanted.formula,
-            f"The model's {wanted.name} is {wanted.formula}, not {given.ids[0].formula}. Leave it out of `add=`: the "
+            given.ids[0].formula == formula,
+            f"The model's {wanted.name} is {formula}, not {given.ids[0].formula}. Leave it out of `add=`: the "
             "model computes it by itself.",
         )
     return replace(given.request, name=_name_to_add(wanted))
+
+
+def _each_date_notes(to_add: Sequence[BandId], scene: Scene) -> list[str]:
+    names = [band.name for band in to_add if (band.formula or "").startswith(EACH_DATE)]
+    if not names:
+        return []
+    return [
+        f"The model learned {listing(names)} from each date of a composite, but here it is computed from the bands of "
+        f"{scene.name}. If that is a composite too, make it with the same `add=`."
+    ]
 
 
 def _require_same_numbers(to_add: Sequence[BandId], scene: Scene, model: Model) -> None:
@@ -89,23 +95,61 @@ def _require_same_numbers(to_add: Sequence[BandId], scene: Scene, model: Model) 
 
 
 def _with_model_additions(bare: Scene, to_add: Sequence[BandId], given: dict[str, Addition]) -> Scene:
+    """Rasters come first, and then the user's other additions, as the model's formulas may need either."""
     from rsclass.scenes.added.adding import with_added
 
-    requests = {_name_to_add(band): _request_for(band, given.get(_name_to_add(band).casefold())) for band in to_add}
-    rasters_first = sorted(requests.values(), key=lambda request: isinstance(request, FormulaRequest))
-    return with_added(bare, rasters_first)
+    own = {
+        _name_to_add(band).casefold(): _request_for(band, given.get(_name_to_add(band).casefold())) for band in to_add
+    }
+    others = [addition.request for name, addition in given.items() if name not in own]
+    requests = [*others, *own.values()]
+    scene = with_added(bare, [request for request in requests if isinstance(request, RasterRequest)])
+    for request in requests:
+        if isinstance(request, FormulaRequest):
+            try:
+                scene = with_added(scene, [request])
+            except InputError as error:
+                raise InputError(
+                    f"The model's layer {request.name} cannot be computed here. {error} Give what it lacks with "
+                    "`add=`, or train again."
+                ) from error
+    return scene
 
 
 def _in_model_order(scene: Scene, wanted: Sequence[BandId], to_add: Sequence[BandId]) -> Scene:
-    added = {layer.id.name: layer for layer in scene.layers if layer not in scene.band_layers}
-    lacking = [band.name for band in to_add if band.name not in added]
+    from rsclass.scenes.added.names import find_layer
+
+    added = {band: layer for band in to_add if (layer := find_layer(scene, band.name))}
     require(
-        not lacking,
-        f"The model needs the layers {listing(lacking)}, but what was added gives {listing(added)}. "
-        "Add a raster with the same bands as in training.",
+        len(added) == len(to_add),
+        f"The model needs the layers {listing(band for band in to_add if band not in added)}, but what was added gives "
+        f"{listing(layer.id for layer in scene.added_layers)}. Add a raster with the same bands as in training.",
     )
     bands = iter(scene.band_layers)
-    return replace(scene, layers=tuple(added[band.name] if band in to_add else next(bands) for band in wanted))
+    return replace(scene, layers=tuple(added[band] if band in added else next(bands) for band in wanted))
+
+
+def _sources_of(layer: Layer) -> set[str]:
+    """The names of the additions that it is, or is made from."""
+    return {_name_to_add(layer.id).casefold()}.union(*map(_sources_of, layer.inputs))
+
+
+def _require_all_used(scene: Scene, given: dict[str, Addition]) -> None:
+    used = {name for layer in scene.layers for name in _sources_of(layer) if layer.id.is_added}
+    unused = [addition.name for name, addition in given.items() if name not in used]
+    require(not unused, f"The model was not trained with {listing(unused)}. Leave that out of `add=`, or train again.")
+
+
+def _check_raster_units(scene: Scene, model: Model) -> list[str]:
+    """Refuse a date in DN for one in reflectance, and the reverse. Two kinds of reflectance give only a notice."""
+    notes = []
+    for layer, trained in zip(scene.layers, model.layer_units_ or ()):
+        kinds = {units.partition(",")[0] for units in (trained, layer.units)}
+        if layer.id.raster and len(kinds) > 1 and kinds <= {TOA, SURFACE, DIGITAL_NUMBERS}:
+            mismatch = f"The model's {layer.id.raster} was in {trained}, but this one is in {layer.units}."
+            require(DIGITAL_NUMBERS not in kinds, f"{mismatch} Train and classify with `reflectance=True`.")
+            notes.append(f"{mismatch} The atmosphere will shift the classes.")
+    return list(dict.fromkeys(notes))
 
 
 def with_model_layers(scene: Scene, model: Model, *, same_units: bool) -> Scene:
@@ -118,10 +162,17 @@ def with_model_layers(scene: Scene, model: Model, *, same_units: bool) -> Scene:
     to_add = [band for band in wanted if not _is_in_product(band, scene)]
     given = _with_stand_in(scene, to_add)
     _require_rasters(to_add, given)
-    _require_all_used(to_add, given)
     _require_same_numbers(to_add, scene, model)
     bare = with_model_bands(scene.without_additions(), [band for band in wanted if band not in to_add], model)
     bare = with_model_scaling(bare, model, same_units=same_units)
-    if not to_add:
+    if not (to_add or given):
         return bare
-    return _in_model_order(_with_model_additions(bare, to_add, given), wanted, to_add)
+    matched = _in_model_order(_with_model_additions(bare, to_add, given), wanted, to_add)
+    _require_all_used(matched, given)
+    return matched
+
+
+def layer_notes(scene: Scene, model: Model) -> list[str]:
+    """Check the added layers of a scene that has the model's."""
+    recomputed = [wanted for wanted, found in zip(model.bands_ or (), scene.bands) if wanted != found]
+    return _check_raster_units(scene, model) + _each_date_notes(recomputed, scene)

@@ -10,7 +10,7 @@ from rsclass.base.sources import FittedSource
 from rsclass.io.model_files import load_model
 from rsclass.maps.fit import check_fit, deferred_check
 from rsclass.maps.model_bands import check_declared_units
-from rsclass.maps.model_layers import with_model_layers
+from rsclass.maps.model_layers import layer_notes, with_model_layers
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Model, Scikit
 from rsclass.models.decision import Decision
@@ -29,7 +29,7 @@ def predict_map(scene: Scene, model: Model, decision: Decision, *, same_units: b
     """With `same_units`, a scene is not compared with the training pixels."""
     model = model.snapshot()
     scene = with_model_layers(scene, model, same_units=same_units)
-    notes = check_declared_units(scene, model)
+    notes = check_declared_units(scene, model) + layer_notes(scene, model)
     check = None if same_units else deferred_check(scene, model)
     if not same_units and check is None:
         notes += check_fit(scene, model)

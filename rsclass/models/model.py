@@ -70,6 +70,8 @@ class Model(Configurable):
     reduction_: Reduction = Reduction()
     bands_: tuple[BandId, ...] | None = None
     units_: str | None = None
+    layer_units_: list[str] | None = None
+    """Those of each layer, if any was added."""
     sensor_: str | None = None
     scene_bands_: int
     """How many bands the training scene's files hold, used or not, apart from a stack's added layers."""
@@ -263,6 +265,8 @@ class Model(Configurable):
         product = source.scene.product
         self.bands_ = source.scene.bands
         self.units_ = product.units
+        if any(band.is_added for band in self.bands_):
+            self.layer_units_ = [layer.units for layer in source.scene.layers]
         self.sensor_ = product.sensor
         self.scene_bands_ = sum(not band.is_added for band in product.band_ids)
         self.footprint_ = source.footprint

@@ -33,8 +33,7 @@ class Reduction:
         if self.mean is None:
             return pixels
         if self.matrix is None:
-            assert self.deviations is not None
-            return standardise(pixels, self.mean, self.deviations)
+            return pixels if self.deviations is None else standardise(pixels, self.mean, self.deviations)
         matrix = self.matrix if self.deviations is None else self.matrix / self.deviations
         return project(pixels, matrix, -matrix @ self.mean)
 

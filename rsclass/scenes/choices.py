@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from rsclass.scenes.products.given import Given
+from rsclass.scenes.products.product import Kind
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
-    """`nodata` has the value of that option each time that it was given."""
+    """`nodata` has the value of that option each time that it was given. `kind` is as the files declared it."""
 
+    kind: Kind | None = None
     given: Given = field(default_factory=Given)
     nodata: tuple[float | str, ...] = ()
     keep_clouds: bool = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from rsclass.base.bands import PERCENTILE_BAND
 from rsclass.base.errors import require
 from rsclass.base.window import View
-from rsclass.scenes.band_choice import choose, default_choice
+from rsclass.scenes.band_choice import default_choice
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.stored_band import StoredBand
 from rsclass.tiling.mosaic import mosaic
@@ -26,15 +26,9 @@ _MOST_MEASURED = 200_000
 
 def _named_bands(scene: Scene, rgb: str | Sequence[str | int]) -> Scene:
     is_three_digits = isinstance(rgb, str) and rgb.isdigit() and len(rgb) == 3
-    bands = scene.product.bands
-    added = [layer for layer in scene.layers if layer not in scene.band_layers]
-    offered = [layer.id for layer in (*bands, *added)]
-    positions = choose(offered, list(rgb) if is_three_digits else rgb, scene.name, repeats=True)
-    require(len(positions) == 3, f"`rgb=` takes three bands, such as 7,4,3, not {len(positions)}.")
-    of_bands = [position for position in positions if position < len(bands)]
-    layers = dict(zip(of_bands, scene.with_bands([bands[position] for position in of_bands]).layers))
-    layers |= dict(enumerate(added, len(bands)))
-    return replace(scene, layers=tuple(layers[position] for position in positions))
+    named = scene.with_layers_named(list(rgb) if is_three_digits else rgb, repeats=True)
+    require(len(named.layers) == 3, f"`rgb=` takes three bands, such as 7,4,3, not {len(named.layers)}.")
+    return named
 
 
 def _middle_percentiles(bands: Sequence[StoredBand]) -> dict[str | None, StoredBand]:

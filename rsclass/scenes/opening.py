@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rsclass.base.errors import require
 from rsclass.base.sensors import OTHER_RESOLUTION
@@ -24,7 +24,7 @@ from rsclass.tiling.runner import Runner, RunOptions
 from rsclass.tiling.work import Progress
 
 if TYPE_CHECKING:
-    from rsclass.scenes.added.addition import Addition
+    from rsclass.scenes.added.addition import Request
 
 
 class SceneOptions(RunOptions, total=False):
@@ -95,16 +95,37 @@ def with_choices(scene: Scene, choices: Choices) -> Scene:
     return replace(scene, choices=scene.choices.followed_by(choices))
 
 
-def _with_additions(scene: Scene, earlier: Sequence[Addition], add: AddSources | None) -> Scene:
-    """Add again what was taken off while the bands changed, and then what is new."""
-    from rsclass.scenes.added.adding import announce_coverage, with_added
-    from rsclass.scenes.added.requests import requests_in
+class _Adding(NamedTuple):
+    """What is to be added, of which the first `known` were there before, and any choice among all the layers."""
 
-    scene = with_added(scene, [addition.request for addition in earlier])
-    known = len(scene.additions)
-    scene = with_added(scene, [] if add is None else requests_in(add))
-    announce_coverage(scene, scene.additions[known:])
-    return scene
+    requests: Sequence[Request] = ()
+    known: int = 0
+    layers: str | Sequence[str | int] | None = None
+
+
+def _adding(earlier: Scene | None, add: AddSources | None, bands: str | Sequence[str | int] | None) -> _Adding:
+    """The additions of an `earlier` scene are made again, as its bands are about to change."""
+    requests = [addition.request for addition in earlier.additions] if earlier else []
+    if not requests and add is None:
+        return _Adding()
+    from rsclass.scenes.added.requests import names_added_layer, requests_in
+
+    known = len(requests)
+    requests += [] if add is None else requests_in(add)
+    if bands is not None:
+        return _Adding(requests, known, layers=bands if names_added_layer(bands, requests) else None)
+    if earlier and earlier.layers != (*earlier.band_layers, *earlier.added_layers) and add is None:
+        return _Adding(requests, known, layers=[band.name for band in earlier.bands])
+    return _Adding(requests, known)
+
+
+def _with_additions(scene: Scene, adding: _Adding) -> Scene:
+    from rsclass.scenes.added.adding import announce_coverage, with_added
+
+    first_new = len(scene.additions) + adding.known
+    scene = with_added(scene, adding.requests)
+    announce_coverage(scene, scene.additions[first_new:])
+    return scene if adding.layers is None else scene.with_layers_named(adding.layers)
 
 
 def _within_window(scene: Scene, window: Window) -> Scene:
@@ -166,7 +187,7 @@ def open_scene(
         xarray object, or a `Scene` to narrow further.
     bands
         Sensor numbers or roles, as in "1,2,3,4,5,7" or ["red", "nir"]; "all"; or "none", for the added
-        layers alone.
+        layers alone. If it names an added layer, it chooses among those too.
     add
         Layers to follow the bands, as a list. Each is an index such as "ndvi"; "texture"; "NAME=EXPRESSION"; a raster,
         product or scene on any grid, which "NAME=FILE" or {"NAME": raster} names; or "slope", after one of heights.
@@ -219,16 +240,16 @@ def open_scene(
         cloud_buffer=cloud_buffer,
     )
     choices = Choices(nodata=() if nodata is None else (nodata,), keep_clouds=keep_clouds, reflectance=reflectance)
-    taken_off: Sequence[Addition] = ()
+    changes_bands = bands is not None or resolution is not None or choices != Choices()
+    adding = _adding(source if isinstance(source, Scene) and changes_bands else None, add, bands)
+    own_bands = bands if adding.layers is None else None
     if isinstance(source, Scene):
         require(given == Given(), "A scene's sensor, band names, scale and clouds are given when it is first opened.")
-        if bands is not None or resolution is not None or choices != Choices():
-            taken_off = source.additions
-            source = source.without_additions()
-        scene = _narrowed(source, bands, resolution)
+        scene = _narrowed(source.without_additions() if changes_bands else source, own_bands, resolution)
     else:
-        scene = _opened(recognised(describe(source), given, keep_clouds=keep_clouds), bands, resolution)
-        scene = replace(scene, choices=Choices(given=given))
+        described = describe(source)
+        scene = _opened(recognised(described, given, keep_clouds=keep_clouds), own_bands, resolution)
+        scene = replace(scene, choices=Choices(kind=described.kind, given=given))
     scene = with_choices(replace(scene, runner=scene.runner.changed_by(runner)), choices)
     if window is not None:
         scene = _within_window(scene, Window.parse(window))
@@ -236,7 +257,7 @@ def open_scene(
         scene = _within_area(scene, clip, roi_crs, crop=True)
     if mask is not None:
         scene = _within_area(scene, mask, roi_crs, crop=False)
-    if taken_off or add is not None:
-        scene = _with_additions(scene, taken_off, add)
+    if adding.requests:
+        scene = _with_additions(scene, adding)
     require(scene.layers, "With `bands='none'`, there is no layer. Give some with `add=`.")
     return scene

@@ -17,6 +17,7 @@ from rsclass.base.window import Shape, View, Window
 from rsclass.io.chunks import computed
 from rsclass.io.sources import Handles
 from rsclass.scenes import clouds, copies
+from rsclass.scenes.band_choice import choose
 from rsclass.scenes.choices import Choices
 from rsclass.scenes.layer import Layer, Mask, Pixels, Reading, common_dtype
 from rsclass.scenes.products.product import Product
@@ -51,7 +52,7 @@ class Scene:
     areas
         The clips and masks.
     additions
-        What was added to the product's bands. Their layers are among `layers`.
+        What was added to the product's bands. Their layers are among `layers`, unless `bands` chose others.
     choices
         The options that its bands are read with.
     bands_were_named
@@ -110,8 +111,14 @@ class Scene:
     @property
     def band_layers(self) -> tuple[Layer, ...]:
         """The layers that are not those of `additions`."""
-        added = {id for addition in self.additions for id in addition.ids}
-        return tuple(layer for layer in self.layers if layer.id not in added)
+        added = {layer.id for layer in self.added_layers}
+        rasters = {addition.name for addition in self.additions if addition.warp}
+        return tuple(layer for layer in self.layers if layer.id not in added and layer.id.raster not in rasters)
+
+    @property
+    def added_layers(self) -> list[Layer]:
+        """Those of `additions`, whether they are chosen or not."""
+        return [layer for addition in self.additions for layer in addition.layers]
 
     @property
     def stored_bands(self) -> list[StoredBand]:
@@ -135,6 +142,16 @@ class Scene:
     def with_bands(self, bands: Sequence[StoredBand]) -> Scene:
         """The scene with these of its product's bands as its only layers, on the same grid."""
         return replace(self, layers=layers_on(self.product.grid, bands), additions=())
+
+    def with_layers_named(self, wanted: str | Sequence[str | int], *, repeats: bool = False) -> Scene:
+        """The scene with these of its product's bands and its added layers, on the same grid."""
+        bands = self.product.bands
+        added = self.added_layers
+        positions = choose([layer.id for layer in (*bands, *added)], wanted, self.name, repeats=repeats)
+        of_bands = [position for position in positions if position < len(bands)]
+        layers = dict(zip(of_bands, layers_on(self.product.grid, [bands[position] for position in of_bands])))
+        layers |= dict(enumerate(added, len(bands)))
+        return replace(self, layers=tuple(layers[position] for position in positions))
 
     def without_additions(self) -> Scene:
         return replace(self, layers=self.band_layers, additions=())

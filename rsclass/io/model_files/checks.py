@@ -68,6 +68,7 @@ def check_whole(model: Model) -> None:
         model.bands_ is None or sum(not band.is_added for band in model.bands_) <= model.scene_bands_, "it lacks a band"
     )
     require(_are_texts(model.notes_), "its notes are not text")
+    require(model.layer_units_ is None or _are_texts(model.layer_units_), "its units are not text")
     require(np.dtype(model.dtype_).kind in "biuf", "its data type is not a number's")
     _check_prediction(model)
     if isinstance(model, Clusterer):

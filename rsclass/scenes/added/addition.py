@@ -9,6 +9,7 @@ from rsclass.base.bands import BandId
 
 if TYPE_CHECKING:
     from rsclass.scenes.added.warp import Warp
+    from rsclass.scenes.layer import Layer
     from rsclass.scenes.products.product import Product
     from rsclass.scenes.scene import Scene
 
@@ -35,10 +36,14 @@ Request = FormulaRequest | RasterRequest
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Addition:
-    """One added thing: how to add it again, its layers' identities, and what it is in words. A raster has a `warp`."""
+    """One added thing: how to add it again, its layers, and what it is in words. A raster has a `warp`."""
 
     request: Request
     name: str
-    ids: tuple[BandId, ...]
+    layers: tuple[Layer, ...]
     description: str
     warp: Warp | None = None
+
+    @property
+    def ids(self) -> tuple[BandId, ...]:
+        return tuple(layer.id for layer in self.layers)

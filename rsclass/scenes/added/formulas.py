@@ -47,8 +47,8 @@ def _operand(scene: Scene, word: str, formula: str) -> Layer:
     if word.lower() in INDICES:
         return _index(scene, word.lower(), word.lower(), ()).layer
     known = words_of(scene)
-    has_roles = any(band.role for band in scene.product.band_ids)
-    remedy = "" if has_roles else " Say which band is which with `sensor=` or `band_names=`."
+    are_only_numbered = all(band.name.isdigit() and not band.role for band in scene.product.band_ids)
+    remedy = " Say which band is which with `sensor=` or `band_names=`." if are_only_numbered else ""
     raise InputError(
         f"{formula} needs '{word}', which is no band or earlier layer of {scene.name}.{suggestion(word, known)} "
         f"It has {listing(known, 30)}.{remedy}"
@@ -83,7 +83,8 @@ def _texture_side(scale: str | None, metres_a_pixel: float | None) -> int:
         side = 2 * int(float(found["metres"]) / metres_a_pixel / 2) + 1
     require(
         3 <= side <= limits.TEXTURE_SIDE,
-        f"A texture spans from 3 to {limits.TEXTURE_SIDE} pixels, but {scale} is {side:,} in this scene.",
+        f"A texture spans from 3 to {limits.TEXTURE_SIDE} pixels, but {scale} is {side:,} in this scene. Choose "
+        "another scale or `resolution=`.",
     )
     return side
 
@@ -146,14 +147,22 @@ def _expression(scene: Scene, name: str, text: str) -> Made:
     return Made(layer, expression.text)
 
 
+def _arguments(formula: str) -> list[str]:
+    return [argument.strip() for argument in formula.split(":")[1:]]
+
+
+def name_of(request: FormulaRequest) -> str:
+    return request.name or as_name("_".join([str(keyword_of(request.formula)), *_arguments(request.formula)]))
+
+
 def make_layer(scene: Scene, request: FormulaRequest) -> Made:
     """The formula's layer, made from the scene's bands and earlier layers."""
     keyword = keyword_of(request.formula)
     if keyword is None:
         assert request.name is not None, "an expression is told by its name"
         return _expression(scene, request.name, request.formula)
-    arguments = [argument.strip() for argument in request.formula.split(":")[1:]]
-    name = request.name or as_name("_".join([keyword, *arguments]))
+    arguments = _arguments(request.formula)
+    name = name_of(request)
     if keyword == "texture":
         return _texture(scene, name, arguments)
     if keyword == "slope":

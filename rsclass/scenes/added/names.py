@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from rsclass.base.bands import BandId, band_number, role_in
 from rsclass.base.errors import require
 from rsclass.base.sensors import KNOWN_ROLES
+from rsclass.scenes.added.addition import Addition
+from rsclass.scenes.added.warp import Warped
 from rsclass.scenes.layer import Layer
 from rsclass.scenes.rescaled import layers_on
 from rsclass.scenes.scene import Scene
@@ -50,16 +53,29 @@ def _answers_to(band: BandId, word: str) -> bool:
     return word.isalnum() and band.role is not None and band.role == role_in(word)
 
 
+def _unchosen_band_of_raster(addition: Addition, word: str) -> Layer | None:
+    """The band that a word such as nir_august names, though it is not among the raster's layers."""
+    own_word = word.casefold().removesuffix(f"_{addition.name.casefold()}")
+    if addition.warp is None or own_word == word.casefold():
+        return None
+    other = addition.warp.other
+    band = find_layer(other, own_word)
+    if band is None:
+        return None
+    warp = replace(addition.warp, other=replace(other, layers=(band,)))
+    return Warped.of(warp, 0, BandId(f"{word_for(band.id)}_{addition.name}", raster=addition.name))
+
+
 def find_layer(scene: Scene, word: str) -> Layer | None:
-    """One of the scene's layers, or a band of its product that was not chosen."""
-    for layer in scene.layers:
+    """One of the scene's layers, or a band or added layer that was not chosen."""
+    for layer in (*scene.layers, *scene.added_layers):
         if _answers_to(layer.id, word):
             return layer
     for band in scene.product.bands:
         if _answers_to(band.id, word):
             companions = [own for own in scene.stored_bands if own.id != band.id]  # fill is told by all bands at once
             return layers_on(scene.product.grid, [band, *companions])[0]
-    return None
+    return next(filter(None, (_unchosen_band_of_raster(addition, word) for addition in scene.additions)), None)
 
 
 def words_of(scene: Scene) -> list[str]:

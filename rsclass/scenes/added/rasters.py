@@ -9,7 +9,6 @@ import numpy as np
 
 from rsclass.base.bands import BandId
 from rsclass.base.errors import require
-from rsclass.base.units import KELVIN, SURFACE, TOA, own_units
 from rsclass.scenes.added.addition import RasterRequest
 from rsclass.scenes.added.names import word_for
 from rsclass.scenes.added.warp import Warp, Warped
@@ -22,15 +21,7 @@ from rsclass.scenes.products.recognition import recognised
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.stored_band import StoredBand
 
-_SAME_IN_ANY_FILE = (TOA, SURFACE, KELVIN)
 _COVER_SIDE = 100
-
-
-def _is_of_same_kind(other: Product, own: Product) -> bool:
-    """Whether it is another date of the same source, so that what the user said of one holds for both."""
-    if other.acquisition or own.acquisition:
-        return bool(other.acquisition and own.acquisition) and other.sensor == own.sensor
-    return len(other.bands) == len(own.bands) > 1 and other.bands[0].channel.dtype == own.bands[0].channel.dtype
 
 
 def _bands_to_add(other: Product, scene: Scene, is_same_kind: bool) -> Sequence[StoredBand]:
@@ -48,7 +39,7 @@ def _bands_to_add(other: Product, scene: Scene, is_same_kind: bool) -> Sequence[
 def _opened_beside(scene: Scene, described: Product) -> Scene:
     """Open a raster with those of the scene's options that suit it."""
     choices = scene.choices
-    is_same_kind = _is_of_same_kind(described, scene.product)
+    is_same_kind = described.kind == choices.kind and len(described.bands) > 1
     given = replace(choices.given, cloud_buffer=None) if is_same_kind else Given()
     product = recognised(described, given, keep_clouds=choices.keep_clouds)
     if product.quality:
@@ -77,9 +68,7 @@ def layers_of(warp: Warp, raster: str) -> list[Warped]:
     layers = []
     for position, original in enumerate(originals):
         name = raster if len(originals) == 1 else f"{word_for(original.id)}_{raster}"
-        units = original.units if original.units in _SAME_IN_ANY_FILE else own_units(raster)
-        id = BandId(name, raster=raster)
-        layers.append(Warped(id=id, units=units, grid=warp.target, warp=warp, position=position))
+        layers.append(Warped.of(warp, position, BandId(name, raster=raster)))
     return layers
 
 

@@ -13,7 +13,7 @@ from rsclass.base.sources import AddSources, SceneSource
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import is_remote
 from rsclass.scenes.added.addition import FormulaRequest, RasterRequest, Request
-from rsclass.scenes.added.formulas import KEYWORDS, keyword_of
+from rsclass.scenes.added.formulas import KEYWORDS, keyword_of, name_of
 from rsclass.scenes.added.names import as_name, checked_name
 from rsclass.scenes.products.describe import describe
 from rsclass.scenes.scene import Scene
@@ -99,3 +99,14 @@ def _request(item: Item) -> Request:
 
 def requests_in(add: AddSources) -> list[Request]:
     return [_request(item) for item in items_in(add)]
+
+
+def names_added_layer(bands: str | Sequence[str | int], requests: Sequence[Request]) -> bool:
+    """Whether a choice of bands has the name of a layer that is to be added."""
+    text = bands if isinstance(bands, str) else " ".join(map(str, bands))
+    words = re.findall(r"\w+", text.casefold())
+    for request in requests:
+        name = (name_of(request) if isinstance(request, FormulaRequest) else request.name).casefold()
+        if any(word == name or (isinstance(request, RasterRequest) and word.endswith(f"_{name}")) for word in words):
+            return True
+    return False

@@ -13,6 +13,7 @@ from rsclass.base.bands import BandId
 from rsclass.base.errors import require
 from rsclass.base.grid import Grid
 from rsclass.base.resample import source_positions
+from rsclass.base.units import KELVIN, SURFACE, TOA, own_units
 from rsclass.base.window import Shape, View, Window, ceil_divide
 from rsclass.io.sources import Handles
 from rsclass.kernels.layouts import Span
@@ -149,6 +150,14 @@ class Warped(Layer):
     grid: Grid
     warp: Warp
     position: int
+
+    @classmethod
+    def of(cls, warp: Warp, position: int, id: BandId) -> Warped:
+        """Only declared physical units are taken to be the same as those of another file."""
+        units = warp.other.layers[position].units
+        if units not in (TOA, SURFACE, KELVIN):
+            units = own_units(str(id.raster), units)
+        return cls(id=id, units=units, grid=warp.target, warp=warp, position=position)
 
     @property
     def dtype(self) -> np.dtype:

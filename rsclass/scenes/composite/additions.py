@@ -50,9 +50,9 @@ class Plan:
         require(first.scene.layers, "With `bands='none'`, there is no layer. Give an index or expression with `add=`.")
         for other in others:
             require(
-                _added_names(other.scene) == _added_names(first.scene),
-                f"{first.name} and {other.name} have different added layers: {listing(first.scene.bands)}, and "
-                f"{listing(other.scene.bands)}. Give `add=` to `composite()`, which adds the same to each.",
+                _added_layers(other.scene) == _added_layers(first.scene),
+                f"{first.name} and {other.name} have different added layers: {listing(_added_layers(first.scene))}, "
+                f"and {listing(_added_layers(other.scene))}. Give `add=` to `composite()` instead.",
             )
         return extended
 
@@ -75,5 +75,5 @@ class Plan:
         return replace(extended, layers=(*scene.layers[: ends[0]], *(by_id[id] for id in added)))
 
 
-def _added_names(scene: Scene) -> list[str]:
-    return [id.name for id in scene.bands if id.is_added]
+def _added_layers(scene: Scene) -> list[str]:
+    return [f"{id.name}={id.formula}" if id.formula else id.name for id in scene.bands if id.is_added]

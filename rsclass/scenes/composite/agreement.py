@@ -89,9 +89,22 @@ def _remedy(first: Input, other: Input, units: set[str]) -> str:
         return "Use products of one level."
     if not units & _UNDECLARED:
         return "Add `reflectance=True`." if TOA in units else "Use products of one level."
-    if STORED in units and {first.scene.product.sensor, other.scene.product.sensor} == {SENTINEL_2}:
-        return UNKNOWN_OFFSET
-    return _CONVERT
+    undeclared = first if first.scene.product.units in _UNDECLARED else other
+    convert = f"If need be, convert {undeclared.name} alone, with `scale=` and `offset=` in `stack()`."
+    is_sentinel = STORED in units and undeclared.scene.product.sensor == SENTINEL_2
+    there = f" There: {UNKNOWN_OFFSET}" if is_sentinel else ""
+    return f"{convert}{there} Then add `same_units=True` here."
+
+
+def _require_same_kind(first: Input, other: Input) -> None:
+    """What the user says to mend one scene would override what another declares."""
+    own, theirs = first.scene.choices, other.scene.choices
+    overrides = any(value is not None for value in (own.given.scale, own.given.offset, own.given.band_names))
+    require(
+        not overrides or own.given != theirs.given or own.kind == theirs.kind,
+        f"`scale=`, `offset=` and `band_names=` hold for every scene, but {first.name} and {other.name} declare "
+        "different bands, units or types. Give them to `stack()` for the scene that needs them.",
+    )
 
 
 def _require_declared_alike(first: Input, other: Input, same_units: bool) -> None:
@@ -161,6 +174,7 @@ def require_same_units(inputs: Sequence[Input], *, same_units: bool) -> None:
     declared = [one for one in inputs if one.scene.product.units not in _UNDECLARED]
     standard = (declared or inputs)[0]
     for other in inputs:
+        _require_same_kind(standard, other)
         _require_declared_alike(standard, other, same_units)
     if len(inputs) > 1 and len(declared) < len(inputs) and not same_units:
         _require_similar_values(inputs)

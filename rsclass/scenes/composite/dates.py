@@ -8,7 +8,10 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from rsclass.base.errors import InputError, counted, require
+from rsclass.io.arrays import is_xarray
 from rsclass.io.raster import open_dataset
 from rsclass.io.raster_source import RasterFile
 from rsclass.scenes.nodata import means_none
@@ -71,7 +74,11 @@ def _given_date(item: object) -> datetime.date | None:
 def given_dates(dates: Dates, scenes: int) -> list[datetime.date | None]:
     if means_none(dates):
         return [None] * scenes
-    items = re.findall(r"[^,;\s]+", dates) if isinstance(dates, str) else list(dates)
+    items = (
+        re.findall(r"[^,;\s]+", dates)
+        if isinstance(dates, str)
+        else list(np.asarray(dates) if is_xarray(dates) else dates)
+    )
     require(
         len(items) == scenes,
         f"`dates=` has {counted(len(items), 'date')} for {counted(scenes, 'scene')}. Give one for each, in order.",

@@ -17,6 +17,8 @@ from rsclass.base.errors import InputError, listing, require
 from rsclass.base.sources import SceneSource
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import without_secrets
+from rsclass.io.legends import read_declared
+from rsclass.io.raster_source import RasterFile
 from rsclass.scenes.composite.dates import Dates, date_in, date_of, given_dates
 from rsclass.scenes.opening import SceneOptions, open_scene
 from rsclass.scenes.products.band_files import stem
@@ -58,7 +60,7 @@ def blamed_on(name: str) -> Iterator[None]:
 
 def _time_dimension(data: xarray.DataArray | xarray.Dataset) -> str | None:
     for dimension in map(str, data.dims):
-        if dimension == "time" or (dimension in data.coords and data[dimension].dtype.kind == "M"):
+        if dimension in ("time", "date", "year") or (dimension in data.coords and data[dimension].dtype.kind == "M"):
             return dimension
     return None
 
@@ -113,6 +115,9 @@ def _refuse_band_files(inputs: Sequence[Input]) -> None:
     """Other commands take a list of files as the bands of one scene, whose median would mean nothing."""
     names = [one.scene.name for one in inputs if len(one.scene.product.bands) == 1]
     bands = {band_number(stem(name)) or role_in(stem(name)) for name in names} - {None}
+    if not names:  # a file for each band may have its dates as bands
+        names = [one.scene.name for one in inputs if not any(band.role for band in one.scene.bands)]
+        bands = {role_in(stem(name)) for name in names} - {None}
     require(
         len(bands) < 2,
         f"{listing(names, 4)} are named as different bands, but each file is taken as a scene. Give a folder "
@@ -120,9 +125,32 @@ def _refuse_band_files(inputs: Sequence[Input]) -> None:
     )
 
 
+def _require_quantity(scene: Scene) -> None:
+    """Refuse a file of one band that holds classes, or whose corners have a value that may be fill or the sea."""
+    (band,) = scene.product.bands
+    source = band.channel.source
+    if not isinstance(source, RasterFile):
+        return
+    declared = read_declared(source.path)
+    require(
+        not (declared.own or declared.names),
+        f"{scene.name} is a map of classes, whose ids have no median. Classify a composite of the scenes.",
+    )
+    guess = scene.stored_bands[0].fill_guess
+    for corner in guess.corners if guess else ():
+        (value,), valid = scene.whole().read(corner)
+        require(
+            valid.all() or value.item() != 0 or not open_scene(scene.whole(), nodata="none").read(corner).valid.all(),
+            f"{scene.name} has 0 in its corners, and declares no nodata. If 0 is fill, add `nodata=0`. If it is a "
+            "value, as the height of the sea is, add `nodata='none'`.",
+        )
+
+
 def _opened(named: _Named, options: SceneOptions) -> Input:
     with blamed_on(named.name):
         scene = open_scene(named.source, **options)
+        if len(scene.product.bands) == 1 and not isinstance(named.source, Scene):
+            _require_quantity(scene)
         return Input(named.name, named.date or date_of(scene.product), scene)
 
 

@@ -6,8 +6,9 @@ import datetime
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from rsclass.base.bands import BandId
+from rsclass.base.bands import EACH_DATE, BandId
 from rsclass.base.errors import counted, listing, require
 from rsclass.base.grid import Grid
 from rsclass.scenes.composite.inputs import Input
@@ -58,12 +59,18 @@ def _shared_id(ids: Sequence[BandId]) -> BandId:
     return BandId(first.role, first.role, text=first.role)
 
 
+def _of_each_date(id: BandId) -> BandId:
+    return replace(id, formula=EACH_DATE + id.formula.removeprefix(EACH_DATE)) if id.formula else id
+
+
 def describe_series(series: Series, inputs: Sequence[Input], other_files: Sequence[str]) -> Product:
     scenes = [one.scene for one in inputs]
     first = scenes[0]
     name = f"the {series.statistic.name} of {counted(len(scenes), 'scene')}"
     require_few_bands(len(series.channels), name.capitalize())
     ids = map(_shared_id, zip(*(scene.bands for scene in scenes)))
+    if len(series.days) > 1:
+        ids = map(_of_each_date, ids)
     meanings = [(id, layer.units) for band, layer in zip(ids, first.layers) for id in series.statistic.ids_of(band)]
     bands = tuple(
         StoredBand(

@@ -187,7 +187,7 @@ def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> li
     require(
         len(others) < 2 and "time" not in others,
         f"The array has the dimensions {listing(array.dims)}. Select one time first, as with .isel(time=0), or reduce "
-        "them with `composite()`.",
+        "a dimension called time with `composite()`.",
     )
     require(array.dtype.kind in "biuf", f"The array holds {array.dtype}, not real numbers.")
     variable = array.variable.transpose(*others, *plane)

@@ -17,8 +17,9 @@ _FROM_PROVIDERS = re.compile(
 )
 """The names that catalogues give to a sensor's other bands, and to their own by-products."""
 _ABOUT_THE_PIXEL = re.compile(
-    r"(?<![a-z])((data.?|f)?mask|clouds?|shadow|quality|flags?|valid|contiguity|aerosol|alpha|count|n?obs|doy|date|time"
-    r"|year|class|classes|classification|labels?|rois?|training)(?![a-z])"
+    r"mask|cloud|shadow|quality|flag|valid|nodata|radsat|contiguity|aerosol|zenith|azimuth|timestamp"
+    r"|class|label|land.?(cover|use)|lulc|truth|target|predict|train|reference"
+    r"|(?<![a-z])(clear|alpha|constant|count|n?obs|doy|date|time|year|id|lc|rois?)(?![a-z])"
 )
 """Bookkeeping, and labels, which would give the answer away."""
 

@@ -56,7 +56,11 @@ def _join(source: str, files: Files, rasters: list[str], were_listed: bool) -> P
 def _without_metadata(source: str, files: Files, were_listed: bool) -> Product:
     """Files that the user listed are all taken, whatever their names."""
     candidates = list(files) if were_listed else rasters_among(files)
-    require(candidates, f"{source} holds no raster files. Name a scene file, or the folder that has the band files.")
+    require(
+        candidates,
+        f"{source} holds no raster files. Name a scene file, or the folder that has the band files. "
+        f"For several scenes, name each, as with {source}/*.",
+    )
     rasters = [name for name in candidates if not flags_of(stem(name))]
     if not were_listed:
         rasters = [name for name in rasters if not is_auxiliary(stem(name))] or rasters

@@ -96,6 +96,14 @@ class MissingQuality:
     cloud_percent: float
 
 
+class Kind(NamedTuple):
+    """What a file declares of its bands. What a user says of one file holds for another of the same kind."""
+
+    bands: tuple[BandId, ...]
+    units: str
+    dtype: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Product:
     """All that an input offers.
@@ -125,6 +133,10 @@ class Product:
     @property
     def band_ids(self) -> list[BandId]:
         return [band.id for band in self.bands]
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(tuple(self.band_ids), self.units, self.bands[0].channel.dtype.name)
 
     def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> Product:
         return replace(self, bands=tuple(map(change, self.bands)))
