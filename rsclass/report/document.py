@@ -43,6 +43,8 @@ class Report:
     ----------
     title
         The heading of the written forms.
+    done
+        A sentence on what was done, which opens the summary.
     results
         The subjects, in the order in which they are shown.
     run
@@ -63,6 +65,7 @@ class Report:
     """
 
     title: str
+    done: str = ""
     results: Sequence[Result]
     run: Run = field(default_factory=Run)
     painters: Sequence[Painter] = ()

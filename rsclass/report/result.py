@@ -20,6 +20,18 @@ class Result(ABC):
     def sections(self) -> Iterator[Section]:
         """What it adds to the report's text, CSV and HTML."""
 
+    def answers(self) -> Iterator[str]:
+        """A sentence or two with the figures to quote. They open the report."""
+        return iter(())
+
+    def weaknesses(self) -> Iterator[str]:
+        """What must be known before those figures are trusted."""
+        return iter(())
+
+    def brief(self) -> Iterator[Section]:
+        """The one or two tables that a terminal shows under the summary. It cuts a long one short."""
+        return self.sections()
+
     def caveats(self) -> Iterator[Section]:
         """Sections to be read before any figure. They open the report."""
         return iter(())
