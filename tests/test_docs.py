@@ -12,7 +12,7 @@ import nbformat
 import pytest
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SET_UP = re.compile(r"^(make|python -m (venv|pip)|python benchmarks)", re.M)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,10 +9,15 @@ from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.assessment.held_out import Folds, hold_out
 from rsclass.base.errors import InputError, MissingExtraError, listing, require
 from rsclass.base.sources import MethodSource
+from rsclass.kernels.native import working_seconds
+from rsclass.maps import ClassMap
+from rsclass.maps.prediction import predict_map
 from rsclass.models import METHODS, Clusterer, Model, as_model
 from rsclass.models.decision import Decision
+from rsclass.report.classes import ListedClass
 from rsclass.report.methods import MethodRanking, MethodScore
 from rsclass.samples.clustering import centres_file, fit_to_pixels, with_centres_read
+from rsclass.samples.naming import name_clusters
 from rsclass.samples.samples import Samples
 from rsclass.scenes.pixels import DrawnPixels, draw_pixels
 
@@ -34,12 +38,26 @@ class MethodTrials:
     encoding: str | None
     scores: list[MethodScore] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    models: dict[str, Model] = field(default_factory=dict)
+    """By name. A clustering model is fitted to the scene, and the others are not fitted."""
     files: list[str] = field(default_factory=list)
     _drawn_by_seed: dict[int, DrawnPixels] = field(default_factory=dict, init=False)
 
     @property
     def ranking(self) -> MethodRanking:
-        return MethodRanking(sorted(self.scores, key=lambda score: -score.matrix.overall))
+        classes = [ListedClass.of(entry) for entry in self.samples.legend]
+        return MethodRanking(
+            sorted(self.scores, key=lambda score: -score.matrix.overall), classes, self.folds.split_classes
+        )
+
+    def map_by(self, name: str) -> ClassMap:
+        """The lazy map of a method that has learned from all the ROIs, as `classify` or `cluster` would make it."""
+        model = self.models[name]
+        if isinstance(model, Clusterer):
+            fitted: Model = name_clusters(model, self.samples)
+        else:
+            fitted = model.clone().fit_quietly(self.samples)
+        return predict_map(self.samples.scene, fitted, Decision(context=self.context), same_units=True)
 
     def try_these(self, methods: Sequence[MethodSource]) -> None:
         """A method that cannot be used is an error."""
@@ -105,14 +123,15 @@ class MethodTrials:
     def _try(self, method: MethodSource) -> None:
         model = self._candidate(method)
         name = model.method if isinstance(method, str) else repr(method)
-        # Imports and reading are no part of a method's time.
+        # Imports, reading and compiling are no part of a method's time.
         model.prepare()
         if isinstance(model, Clusterer):
             model = self._with_inputs_read(model)
-        start = time.perf_counter()
+        start = working_seconds()
         if isinstance(model, Clusterer):
             fit_to_pixels(model, self._pixels_for(model))
         held_out = hold_out(self.samples, model, Decision(context=self.context), self.folds)
-        seconds = time.perf_counter() - start
+        seconds = working_seconds() - start
+        self.models[name] = model
         matrix = ErrorMatrix(held_out.error_matrix())
         self.scores.append(MethodScore(name=name, matrix=matrix, by_fold=held_out.accuracy_by_fold(), seconds=seconds))

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 
 _PREFIXES = {logging.ERROR: "Error: ", logging.WARNING: "Note: "}
+_THE_REST = "For the rest, add --full, or --report report.html with pictures."
 
 
 class _Stderr(logging.Handler):
@@ -126,8 +127,12 @@ class Console:
         for path in self.reports.report or ():
             rsclass.Report.write(report, path, overwrite=self.overwrite)
             log.info("Wrote %s", path)
-        # With escapes in place of other characters, JSON is valid whatever the stream's encoding.
-        print_result(json.dumps(report.data, indent=1) if self.reports.json else str(report))
+        if self.reports.json:  # with escapes in place of other characters, it is valid whatever the stream's encoding
+            print_result(json.dumps(report.data, indent=1))
+        elif self.reports.full:
+            print_result(str(report))
+        else:
+            print_result(report.to_screen(more="" if self.reports.report else _THE_REST))
 
 
 @contextlib.contextmanager

@@ -281,6 +281,7 @@ class ReportGroup(Group):
         list[str] | None, Option(OUTPUT, "Write the report as .html, .txt, .csv or .json. Repeatable.", metavar="FILE")
     ] = None
     json: Annotated[bool, Option(OUTPUT, "Print the report as JSON.")] = False
+    full: Annotated[bool, Option(OUTPUT, "Print every table of the report, and not only a screen of them.")] = False
 
 
 class RunGroup(Group):

@@ -202,3 +202,10 @@ def write_file(path: PathLike, content: str | bytes, overwrite: bool, inputs: It
         content = as_bytes(content)
     with staged(path, overwrite) as draft:
         draft.write_bytes(content)
+
+
+def make_folder(folder: PathLike) -> None:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error

@@ -76,7 +76,8 @@ def check(
     gains = layer_gains(usable)
     return Report(
         title=f"Check of {labels.name}",
-        results=[training, Signatures.of(usable), *([gains] if gains else []), findings],
+        done=f"Checked {training} on {opened.name}.",
+        results=[findings, *([gains] if gains else []), training, Signatures.of(usable)],
         run=Run(settings={"scene": opened.name, "rois": labels.name}, notes=gathered.notes),
         painters=[partial(pictures.of_rois, usable), partial(pictures.of_samples, usable)],
         files=usable.files,

@@ -10,13 +10,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Unpack
 
-from rsclass.base.errors import InputError, OutputError, RsclassError, listing, log, require
+from rsclass.base.errors import InputError, RsclassError, listing, log, require
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import FittedSource, PathLike
 from rsclass.io.archive import is_archive
 from rsclass.io.files import is_remote, without_secrets
 from rsclass.io.geotiff import verify_blocks
-from rsclass.io.outputs import RECORD_SUFFIX, check_outputs
+from rsclass.io.outputs import RECORD_SUFFIX, check_outputs, make_folder
 from rsclass.io.raster import files_behind
 from rsclass.jobs.classify import ClassifyOptions, classify
 from rsclass.maps.prediction import as_fitted
@@ -186,9 +186,6 @@ def classify_many(
     fitted = as_fitted(model)
     entries = _entries(_listed(scenes), Path(folder))
     batch = _Batch(entries, fitted, options, resume=resume, overwrite=overwrite, cog=cog)
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
+    make_folder(folder)
     outcomes = [batch.run(entry) for entry in entries]
     return BatchReport.of(outcomes, method=fitted.method, files=batch.inputs)

@@ -3,22 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
 
 from rsclass.accuracy.folds import FOLDS
 from rsclass.assessment.held_out import Folds
 from rsclass.assessment.method_trials import MethodTrials
-from rsclass.base.errors import announce, listing, require
+from rsclass.base.errors import announce, counted, listing, require
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import ClassChoice, ColumnNames, MethodSource, RoiSources, SceneSource
 from rsclass.jobs.read_samples import read_samples
+from rsclass.maps import ClassMap
 from rsclass.report import Report, pictures
 from rsclass.report.accuracy import split_classes_sentence
 from rsclass.report.run import Run
 from rsclass.report.training import TrainingPixels
 from rsclass.samples.samples import Samples
 from rsclass.scenes.opening import SceneOptions, open_scene
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Report):
+    """A `Report` that can also give each method's map."""
+
+    trials: MethodTrials
+
+    def maps(self) -> dict[str, ClassMap]:
+        """Each method's lazy map by its name, best first, after learning from all the ROIs."""
+        return _maps(self.trials)
+
+
+def _maps(trials: MethodTrials) -> dict[str, ClassMap]:
+    return {score.name: trials.map_by(score.name) for score in trials.ranking.scores}
 
 
 @takes_options_of(open_scene)
@@ -38,10 +55,11 @@ def compare(
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
     **reading: Unpack[SceneOptions],
-) -> Report:
+) -> Comparison:
     """Cross-validate methods on the same held-out ROIs, and rank them under the key "methods".
 
     A clustering method is fitted to the scene as `cluster` does it, and is named from each fold's training ROIs.
+    The HTML report shows each method's map, and the result's `maps()` gives them by name.
 
     Parameters
     ----------
@@ -110,9 +128,12 @@ def compare(
         "context": context,
         "reduce": reduce,
     }
-    return Report(
+    training = TrainingPixels.of(samples)
+    return Comparison(
         title=f"Methods compared on {samples.scene.name}",
-        results=[TrainingPixels.of(samples), trials.ranking],
+        done=f"Cross-validated {counted(len(trials.scores), 'method')} on {samples.scene.name}, with {training}.",
+        trials=trials,
+        results=[trials.ranking, training],
         run=Run(settings=settings, notes=[*samples.notes, *notes]),
         painters=[
             partial(pictures.of_rois, samples),

@@ -10,7 +10,7 @@ from typing import NamedTuple, Unpack, cast
 
 import numpy as np
 
-from rsclass.base.errors import announce, require
+from rsclass.base.errors import announce, counted, require
 from rsclass.base.grid import Grid
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import PathLike, SceneSource
@@ -116,6 +116,7 @@ class Composite(Scene):
         settings = {"statistic": self.series.statistic.name}
         return Report(
             title="Composite",
+            done=f"Made {self.name}, from {counted(len(self.series.days), 'day')}.",
             results=[CompositeSummary(self, self.series, tally.pixels)],
             run=Run(settings=settings, notes=self.notes),
             painters=[paint],

@@ -14,7 +14,9 @@ from rsclass.models import Clusterer, as_model
 from rsclass.report import pictures
 from rsclass.report.accuracy import Accuracy, ByCrossValidation
 from rsclass.report.assessment import Assessment
+from rsclass.report.method_names import method_name
 from rsclass.report.run import Run
+from rsclass.report.training import TrainingPixels
 from rsclass.samples.clustering import centres_file, fit_to_scene
 from rsclass.samples.samples import Samples
 
@@ -90,6 +92,7 @@ def cross_validate(
     accuracy = Accuracy.of(held_out.error_matrix(), samples.legend.with_unclassified(), basis)
     return Assessment(
         title=f"Cross-validation on {samples.scene.name}",
+        done=f"Cross-validated {method_name(method.method)} on {TrainingPixels.of(samples)}.",
         results=[accuracy],
         run=Run(settings=settings, notes=dealt.notes),
         painters=[partial(pictures.of_samples, samples)],

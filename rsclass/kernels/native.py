@@ -11,6 +11,7 @@ import contextlib
 import ctypes
 import functools
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
@@ -37,6 +38,7 @@ class _Loaded:
 
 _lock = threading.Lock()
 _loaded: dict[Variant, _Loaded] = {}
+_loading_seconds: list[float] = []
 
 
 def call(loop: str, /, **arguments: Argument) -> None:
@@ -50,8 +52,15 @@ def call(loop: str, /, **arguments: Argument) -> None:
 def _load_once(variant: Variant) -> _Loaded:
     with _lock:
         if variant not in _loaded:
+            start = time.perf_counter()
             _loaded[variant] = _load(variant)
+            _loading_seconds.append(time.perf_counter() - start)
         return _loaded[variant]
+
+
+def working_seconds() -> float:
+    """A clock that stands still while loops are compiled or loaded."""
+    return time.perf_counter() - sum(_loading_seconds)
 
 
 def _load(variant: Variant) -> _Loaded:
@@ -68,6 +77,8 @@ def _load_object_file(variant: Variant) -> _Loaded:
     if stored:
         with contextlib.suppress(Exception):  # new code takes the place of any that does not load
             return _link(stored)
+    if not path.parent.exists():
+        _say_compiling()
     module = _compiler().standalone_module(variant, _ENTRY)
     code = _target_machine().emit_object(module)
     loaded = _link(code)
@@ -76,13 +87,18 @@ def _load_object_file(variant: Variant) -> _Loaded:
 
 
 def _load_through_numba(variant: Variant) -> _Loaded:
+    _say_compiling()
     function = _compiler().c_function(variant)
     return _Loaded(_PROTOTYPE(function.address), owner=function)
 
 
 @functools.cache
+def _say_compiling() -> None:
+    """It is said only by the first run, which finds no stored code at all."""
+    log.info("Compiling pixel loops for this machine. Each method takes a few seconds more the first time.")
+
+
 def _compiler() -> ModuleType:
-    log.info("Compiling pixel loops for this machine. This takes a few seconds, once.")
     from rsclass.kernels.loops import compiler
 
     return compiler

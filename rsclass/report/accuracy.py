@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rsclass.accuracy.matrix import ErrorMatrix
+from rsclass.base.errors import counted, listing
 from rsclass.base.legend import LandClass
 from rsclass.report.classes import ListedClass, listed
 from rsclass.report.matrices import as_count, as_percent_of_column, matrix_section
 from rsclass.report.reference import Reference, TrainingRecord, class_field_sentences
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Cell, Row, Section, facts, number, percent
+
+DRAWN_ROIS = (
+    "Drawn ROIs avoid edges and mixed pixels, which flatters a map. For figures to publish, measure the map on points "
+    "from `sample()`."
+)
+
+_FEWEST_TESTED = 20
+"""With fewer, a class's accuracy is uncertain by some 20 points."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +48,26 @@ class AgainstReference:
 
     def sentences(self) -> Iterator[str]:
         yield f"Plain counts against {self.reference.name}."
-        if self.design == "stratified":
+        if self.is_stratified:
             yield "They are not weighted by area, so they describe the stratified sample, and not the map."
         yield from class_field_sentences(self.reference.class_fields)
+
+    @property
+    def tested(self) -> str:
+        return f"of {self.reference.name}"
+
+    @property
+    def is_stratified(self) -> bool:
+        return self.design == "stratified"
+
+    def weaknesses(self) -> Iterator[str]:
         if self.training_record.warning:
             yield self.training_record.warning
+        if self.design is None:
+            yield (
+                "The figures describe the reference's pixels. They hold for the whole map only if the reference covers "
+                "it, or is a probability sample such as `sample()` draws."
+            )
 
     def left_out_rows(self) -> list[Row]:
         return self.reference.left_out.rows()
@@ -73,6 +97,17 @@ class ByCrossValidation:
     def sentences(self) -> Iterator[str]:
         yield f"Plain counts from {self.folds}-fold cross-validation that holds out whole ROIs."
         yield from class_field_sentences(self.class_fields)
+
+    @property
+    def tested(self) -> str:
+        return "of ROIs that were held out"
+
+    @property
+    def is_stratified(self) -> bool:
+        return False
+
+    def weaknesses(self) -> Iterator[str]:
+        yield DRAWN_ROIS
         if self.split_classes:
             yield split_classes_sentence(", ".join(self.split_classes))
 
@@ -191,29 +226,68 @@ class Accuracy(Result):
         }
         return {"accuracy": accuracy}
 
+    @property
+    def _true_classes(self) -> dict[ListedClass, ClassFigures]:
+        return {entry: figures for entry, figures in self.by_class.items() if not entry.is_unclassified}
+
+    def answers(self) -> Iterator[str]:
+        matrix = self.matrix
+        kappa = f" and kappa {matrix.kappa:.3f}" if math.isfinite(matrix.kappa) else ""
+        tested = f"{counted(int(matrix.n), 'pixel')} {self.basis.tested}"
+        yield f"Overall accuracy is {matrix.overall:.2%}{kappa}, on {tested}."
+        confusions = np.where(np.eye(len(self.classes), dtype=bool), 0, matrix.counts)
+        if confusions.any():
+            mapped, true = divmod(int(confusions.argmax()), len(self.classes))
+            yield (
+                f"The commonest error is {self.classes[true].name} mapped as {self.classes[mapped].name} "
+                f"({counted(int(confusions.max()), 'pixel')})."
+            )
+
+    def weaknesses(self) -> Iterator[str]:
+        yield from self.basis.weaknesses()
+        scarce = [entry.name for entry, figures in self._true_classes.items() if figures.reference < _FEWEST_TESTED]
+        if scarce:
+            yield f"Fewer than {_FEWEST_TESTED} pixels test {listing(scarce, 6)}, too few to judge by."
+
+    def brief(self) -> Iterator[Section]:
+        return map(self._headed, [self._by_class(), self._matrix()])
+
     def sections(self) -> Iterator[Section]:
-        counts = self.matrix.counts
-        true_classes = {entry: figures for entry, figures in self.by_class.items() if not entry.is_unclassified}
+        return map(self._headed, self._plain_sections())
+
+    def _headed(self, section: Section) -> Section:
+        """Counts of a stratified sample must not pass for the map's figures."""
+        if not self.basis.is_stratified:
+            return section
+        return replace(section, title=f"Sample only, not the map. {section.title}")
+
+    def _matrix(self) -> Section:
+        return matrix_section(self.matrix.counts, self.classes, key="matrix", title="Error matrix", form=as_count)
+
+    def _by_class(self) -> Section:
+        return Section(
+            key="classes",
+            title="Accuracy by class",
+            columns=["Class", "Producer's", "User's", "Omission", "Commission"],
+            rows=[[entry.name_cell, *figures.accuracy_cells()] for entry, figures in self._true_classes.items()],
+        )
+
+    def _plain_sections(self) -> Iterator[Section]:
         yield self._overview()
-        yield matrix_section(counts, self.classes, key="matrix", title="Error matrix", form=as_count)
+        yield self._matrix()
         yield matrix_section(
-            counts,
+            self.matrix.counts,
             self.classes,
             key="shares",
             title="Error matrix in percent of each column",
             form=as_percent_of_column,
         )
-        yield Section(
-            key="classes",
-            title="Accuracy by class",
-            columns=["Class", "Producer's", "User's", "Omission", "Commission"],
-            rows=[[entry.name_cell, *figures.accuracy_cells()] for entry, figures in true_classes.items()],
-        )
+        yield self._by_class()
         yield Section(
             key="kappas",
             title="F1 and conditional kappa",
             columns=["Class", "F1", "Producer's kappa", "User's kappa"],
-            rows=[[entry.name_cell, *figures.kappa_cells()] for entry, figures in true_classes.items()],
+            rows=[[entry.name_cell, *figures.kappa_cells()] for entry, figures in self._true_classes.items()],
         )
 
     def _overview(self) -> Section:

@@ -1,5 +1,6 @@
 """All that a reference says about a map, or about two."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -34,6 +35,27 @@ class AssessedMap:
         if self.missing_labels:
             entries[MISSING_LABELS] = self.missing_labels.to_json()
         return entries
+
+    @property
+    def leading(self) -> Result:
+        """The figures to quote."""
+        return self.estimates or self.counts
+
+    def answers(self) -> Iterator[str]:
+        if self.accuracy and self.accuracy.basis.is_stratified and not self.estimates:
+            yield "There is no accuracy to quote, as the stratified sample cannot be weighted. See the notices."
+        else:
+            yield from self.leading.answers()
+
+    def weaknesses(self) -> Iterator[str]:
+        if self.missing_labels:
+            yield f"{self.missing_labels.sentence} The figures hold only if these points are like the others."
+        elif self.estimates:
+            yield from self.estimates.weaknesses()
+        if self.estimates and self.accuracy:  # the intervals show which classes have few points
+            yield from self.accuracy.basis.weaknesses()
+        else:
+            yield from self.counts.weaknesses()
 
     def sections(self) -> Iterator[Section]:
         if self.estimates:
@@ -70,10 +92,24 @@ class AssessedMaps(Result):
             entries |= self.comparison.to_json()
         return entries
 
-    def caveats(self) -> Iterator[Section]:
-        if self.missing_label_notes:
-            assumption = "The figures below, and their intervals, hold only if these points are like the others."
-            yield Section(key=MISSING_LABELS, title="Missing labels", text=[*self.missing_label_notes, assumption])
+    def answers(self) -> Iterator[str]:
+        if self.second is None:
+            yield from self.first.answers()
+            return
+        for one in (self.first, self.second):
+            yield from (f"{one.name}: {sentence}" for sentence in itertools.islice(one.answers(), 1))
+        if self.comparison:
+            yield from self.comparison.answers()
+
+    def weaknesses(self) -> Iterator[str]:
+        of_first = list(self.first.weaknesses())
+        yield from of_first
+        if self.second:
+            own = (sentence for sentence in self.second.weaknesses() if sentence not in of_first)
+            yield from (f"Second map, {self.second.name}: {sentence}" for sentence in own)
+
+    def brief(self) -> Iterator[Section]:
+        return (self.comparison or self.first.leading).brief()
 
     def sections(self) -> Iterator[Section]:
         yield from self.first.sections()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rsclass.base.errors import counted
 from rsclass.report.document import Report
+from rsclass.report.method_names import method_name
 from rsclass.report.result import Json, Result
 from rsclass.report.run import Run
 from rsclass.report.tables import Row, Section, words
@@ -40,6 +43,13 @@ class Batch(Result):
     def to_json(self) -> Json:
         return {"scenes": [outcome.to_json() for outcome in self.outcomes]}
 
+    def answers(self) -> Iterator[str]:
+        counts = Counter(outcome.status for outcome in self.outcomes)
+        yield f"Maps: {', '.join(f'{count:,} {status}' for status, count in counts.items())}."
+
+    def brief(self) -> Iterator[Section]:
+        return Batch(sorted(self.outcomes, key=lambda outcome: outcome.status != "failed")).sections()
+
     def sections(self) -> Iterator[Section]:
         if self.outcomes:
             rows = [outcome.row() for outcome in self.outcomes]
@@ -55,7 +65,14 @@ class BatchReport(Report):
     @classmethod
     def of(cls, outcomes: Sequence[SceneOutcome], *, method: str, files: Sequence[str]) -> BatchReport:
         run = Run(settings={"method": method})
-        return cls(title="Scenes classified", results=[Batch(outcomes)], run=run, files=files, outcomes=outcomes)
+        return cls(
+            title="Scenes classified",
+            done=f"Classified {counted(len(outcomes), 'scene')} by {method_name(method)}.",
+            results=[Batch(outcomes)],
+            run=run,
+            files=files,
+            outcomes=outcomes,
+        )
 
     @property
     def failed(self) -> list[str]:

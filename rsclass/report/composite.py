@@ -52,6 +52,24 @@ class CompositeSummary(Result):
         }
         return {"composite": composite}
 
+    def answers(self) -> Iterator[str]:
+        if self._mean is not None:
+            yield f"{1 - self._shares[0]:.1%} of the pixels were seen clear, on average {self._mean:.1f} times."
+
+    def weaknesses(self) -> Iterator[str]:
+        if self.pixels[0]:
+            yield "Pixels with no clear observation are nodata: they were always cloudy, or lie outside every scene."
+        few = self._shares[1:_FEWEST_TO_REJECT].sum()
+        if few:
+            yield (
+                f"{few:.1%} of the pixels have fewer than {_FEWEST_TO_REJECT} observations. There, a cloud that was "
+                "not masked stays in the composite."
+            )
+
+    def brief(self) -> Iterator[Section]:
+        yield self._observations()
+        yield self._scenes()
+
     def sections(self) -> Iterator[Section]:
         grid = self.scene.grid
         rows = facts(
@@ -66,26 +84,23 @@ class CompositeSummary(Result):
             }
         )
         yield Section(key="composite", title="Composite", rows=rows)
+        yield self._scenes()
+        yield self._observations()
+
+    def _scenes(self) -> Section:
         scenes = [
             [words(placed.input.date or "not known"), words(placed.method), words(placed.input.name)]
             for placed in self.series.scenes
         ]
-        yield Section(key="scenes", title="Scenes", columns=["Date", "Grid", "Scene"], rows=scenes)
-        yield Section(
+        return Section(key="scenes", title="Scenes", columns=["Date", "Grid", "Scene"], rows=scenes)
+
+    def _observations(self) -> Section:
+        return Section(
             key="observations",
             title="Clear observations",
-            text=list(self._sentences()),
             columns=["Observations", "Pixels", "Share"],
             rows=[
                 [number(count), number(self.pixels[count]), percent(self._shares[count])]
                 for count in np.flatnonzero(self.pixels).tolist()
             ],
         )
-
-    def _sentences(self) -> Iterator[str]:
-        if self.pixels[0]:
-            yield "Pixels with none are nodata: they were always cloudy, or lie outside every scene."
-        if self._mean is not None:
-            yield f"Pixels with any have {self._mean:.1f} on average."
-        if self.pixels[1:_FEWEST_TO_REJECT].any():
-            yield f"With fewer than {_FEWEST_TO_REJECT}, a cloud that was not masked stays in the composite."

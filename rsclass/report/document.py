@@ -15,9 +15,14 @@ from rsclass.report import forms
 from rsclass.report.forms import Picture
 from rsclass.report.result import Json, Result
 from rsclass.report.run import Run
+from rsclass.report.screen import fit_to_screen
 from rsclass.report.tables import Section, Wording
 
 SUFFIXES = (".html", ".txt", ".csv", ".json")
+
+SUMMARY = "summary"
+WEAKNESSES = "weaknesses"
+NOTES = "notes"
 
 Painter = Callable[[], Iterable[Picture]]
 """Draws some pictures. It is called only when HTML is written."""
@@ -48,7 +53,7 @@ class Report:
     results
         The subjects, in the order in which they are shown.
     run
-        The notices and settings that close the report.
+        The notices, which follow the summary, and the settings, which close the report.
     painters
         Functions that draw the pictures of the HTML form.
     files
@@ -78,6 +83,8 @@ class Report:
         entries: Json = {}
         for result in self.results:
             entries |= result.to_json()
+        opening = {section.key: section.text for section in self._summary()}
+        entries |= {SUMMARY: opening.get(SUMMARY, []), WEAKNESSES: opening.get(WEAKNESSES, [])}
         data = plain(entries | self.run.to_json())
         return _reworded(data, self.wording) if self.wording else data
 
@@ -97,21 +104,44 @@ class Report:
             return list(sections)
         return [section.worded(self.wording) for section in sections]
 
+    def _summary(self, notes: Sequence[str] = ()) -> list[Section]:
+        """What was done, the figures to quote, and what weakens them, with any other `notes`."""
+        done = [self.done] if self.done else []
+        answers = [sentence for result in self.results for sentence in result.answers()]
+        weaknesses = list(dict.fromkeys(sentence for result in self.results for sentence in result.weaknesses()))
+        sections = [
+            Section(key=SUMMARY, title="Summary", text=done + answers),
+            Section(key=WEAKNESSES, title="What weakens this", text=weaknesses),
+            Section(key=NOTES, title="Notices", text=[note for note in notes if note not in weaknesses]),
+        ]
+        return self._in_own_words(section for section in sections if section.text)
+
+    def _opening_sections(self) -> list[Section]:
+        return self._summary(self.run.notes or ())
+
     def _result_sections(self) -> list[Section]:
-        caveats = [section for result in self.results for section in result.caveats()]
-        sections = [section for result in self.results for section in result.sections()]
-        return self._in_own_words(caveats + sections)
+        return self._in_own_words(section for result in self.results for section in result.sections())
 
     def _closing_sections(self) -> list[Section]:
-        return self._in_own_words([*self.run.notices(), self.run.reproduction()])
+        return self._in_own_words([self.run.reproduction()])
+
+    def _all_sections(self) -> list[Section]:
+        return self._opening_sections() + self._result_sections() + self._closing_sections()
 
     def __str__(self) -> str:
-        return forms.as_text(self._result_sections())
+        return forms.as_text(self._summary() + self._result_sections())
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return forms.as_html(self._result_sections(), self._in_own_words(self.run.notices()))
+        return forms.as_html(self._opening_sections(), self._result_sections(), [])
+
+    def to_screen(self, more: str = "") -> str:
+        """The summary and the main tables, in about 30 lines. It ends with `more` if anything is left out."""
+        briefs = self._in_own_words(section for result in self.results for section in result.brief())
+        screen = fit_to_screen(self._summary(), briefs)
+        is_all = screen.sections == self._result_sections()
+        return screen.text if is_all or not more else f"{screen.text}\n\n{more}"
 
     def to_json(self) -> str:
         """`data` as JSON text."""
@@ -119,17 +149,23 @@ class Report:
 
     def to_text(self) -> str:
         """Like `str`, with the title, the notices and the settings."""
-        body = forms.as_text(self._result_sections() + self._closing_sections())
+        body = forms.as_text(self._all_sections())
         return f"{self.title}\n\n{body}\n"
 
     def to_csv(self) -> str:
         """The tables one below another, with unrounded numbers."""
-        return forms.as_csv(self._result_sections() + self._closing_sections())
+        return forms.as_csv(self._all_sections())
 
     def to_html(self) -> str:
         """One self-contained page, with pictures."""
         pictures = [picture for paint in self.painters for picture in paint()]
-        return forms.as_html(self._result_sections(), self._closing_sections(), pictures=pictures, title=self.title)
+        return forms.as_html(
+            self._opening_sections(),
+            self._result_sections(),
+            self._closing_sections(),
+            pictures=pictures,
+            title=self.title,
+        )
 
     def write(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the form that the suffix names.

@@ -9,7 +9,7 @@ from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.report.classes import ListedClass
 from rsclass.report.matrices import as_proportion, matrix_section
 from rsclass.report.result import Json, Result
-from rsclass.report.tables import Row, Section, number, words
+from rsclass.report.tables import Cell, Row, Section, number, words
 
 _ESTIMATE_COLUMNS = ("Estimate", "Standard error", "95% interval: from", "to")
 
@@ -20,6 +20,13 @@ def _estimate_json(estimate: Estimate) -> Json:
 
 def _estimate_cells(estimate: Estimate, form: str) -> Row:
     return [number(value, form) for value in (estimate.value, estimate.se, estimate.low, estimate.high)]
+
+
+def _with_interval(estimate: Estimate) -> Cell:
+    cell = number(estimate.value, ".1%")
+    if not math.isfinite(estimate.low):
+        return cell
+    return cell._replace(text=f"{cell.text} ({estimate.low:.1%} to {estimate.high:.1%})")
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,32 @@ class Estimates(Result):
         }
         return {"estimates": estimates}
 
+    def answers(self) -> Iterator[str]:
+        overall = self.overall
+        interval = f" (95% interval {overall.low:.1%} to {overall.high:.1%})" if math.isfinite(overall.low) else ""
+        yield (
+            f"The map's overall accuracy is {overall.value:.1%}{interval}, estimated from a {self.design} sample of "
+            f"{self.points:,} points."
+        )
+        if self.publishable:
+            yield "Quote the design-based areas and accuracies with their intervals, and not the mapped areas."
+
+    def weaknesses(self) -> Iterator[str]:
+        if not self.publishable:
+            yield "The sample is not one of single points over the whole map. Read the notices before you publish."
+
+    def brief(self) -> Iterator[Section]:
+        yield self._areas()
+        yield Section(
+            key="estimates",
+            title="Design-based accuracy of the map, with 95% intervals",
+            columns=["Class", "User's", "Producer's"],
+            rows=[
+                [one.entry.name_cell, _with_interval(one.users), _with_interval(one.producers)]
+                for one in self._true_classes
+            ],
+        )
+
     def sections(self) -> Iterator[Section]:
         yield self._accuracies()
         yield self._areas()
@@ -100,7 +133,7 @@ class Estimates(Result):
         if self.publishable:
             text.append("Publish these figures, with both limits.")
         columns = ["Measure", "Class", *_ESTIMATE_COLUMNS]
-        return Section(key="estimates", title="Design-based accuracy", text=text, columns=columns, rows=rows)
+        return Section(key="estimates", title="Design-based accuracy of the map", text=text, columns=columns, rows=rows)
 
     def _areas(self) -> Section:
         if all(math.isfinite(one.hectares.estimated.value) for one in self._true_classes):
@@ -115,7 +148,11 @@ class Estimates(Result):
         matrix = self.matrix
         classes = [one.entry for one in self.classes]
         section = matrix_section(
-            matrix.counts, classes, key="proportions", title="Error matrix in shares of the area", form=as_proportion
+            matrix.counts,
+            classes,
+            key="proportions",
+            title="Design-based error matrix, in shares of the area",
+            form=as_proportion,
         )
         disagreement = (
             f"Quantity disagreement {matrix.quantity_disagreement:.2%}, "

@@ -70,6 +70,7 @@ def as_csv(sections: Iterable[Section]) -> str:
 
 
 def as_html(
+    opening: Sequence[Section],
     results: Sequence[Section],
     closing: Sequence[Section],
     *,
@@ -83,4 +84,6 @@ def as_html(
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     template = environment.get_template("report.html")
-    return template.render(title=title, page=title is not None, results=results, closing=closing, pictures=pictures)
+    return template.render(
+        title=title, page=title is not None, opening=opening, results=results, closing=closing, pictures=pictures
+    )

@@ -1,7 +1,7 @@
 """What `check` says about each layer of the scene."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Row, Section, number, percent, words
@@ -71,14 +71,18 @@ class LayerGains(Result):
         points = number(None if gain is None else 100 * gain, "+z.2f")
         return [words(layer.name), percent(layer.accuracy_without), points, words(layer.helps_most)]
 
-    def sections(self) -> Iterator[Section]:
-        text = []
+    def answers(self) -> Iterator[str]:
         if self.accuracy is not None:
-            alone = "" if self.bands_alone is None else f", and {self.bands_alone:.2%} with the bands alone"
-            text.append(
-                f"Maximum likelihood gets {self.accuracy:.2%} of held-out pixels right with every layer{alone}."
-            )
-        text.append("Each row leaves one out. A layer that repeats what the others show adds nothing.")
+            alone = "" if self.bands_alone is None else f", against {self.bands_alone:.2%} without the added layers"
+            yield f"Maximum likelihood gets {self.accuracy:.2%} of held-out pixels right{alone}."
+
+    def brief(self) -> Iterator[Section]:
+        """Only the added layers, as the bands are seldom in question."""
+        added = [self._row(layer) for layer in self.layers if layer.is_added]
+        return (replace(section, text=(), rows=added) for section in self.sections() if added)
+
+    def sections(self) -> Iterator[Section]:
+        text = ["Each row leaves one layer out. A layer that repeats what the others show adds nothing."]
         yield Section(
             key="layers",
             title="What each layer adds",

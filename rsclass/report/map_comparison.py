@@ -96,6 +96,10 @@ class MapComparison(Result):
     def to_json(self) -> Json:
         return {"mcnemar": {"maps": [self.first, self.second], **asdict(self.agreement), **self.test.to_json()}}
 
+    def answers(self) -> Iterator[str]:
+        p = self.test.significance.p
+        yield self._verdict if math.isnan(p) else f"{self._verdict} McNemar's p is {p:.3g}."
+
     def sections(self) -> Iterator[Section]:
         rows = [
             fact("Both right", number(self.agreement.both_right)),

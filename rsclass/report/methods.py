@@ -1,11 +1,16 @@
 """How methods fare on the same held-out folds."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rsclass.accuracy.matrix import ErrorMatrix
+from rsclass.base.errors import listing
+from rsclass.report.accuracy import DRAWN_ROIS, ClassFigures, split_classes_sentence
+from rsclass.report.classes import ListedClass
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Row, Section, number, percent, words
 
@@ -25,7 +30,16 @@ class MethodScore:
             return None
         return float(np.std(self.by_fold, ddof=1))
 
-    def to_json(self) -> Json:
+    def is_clearly_above(self, other: MethodScore) -> bool:
+        """Whether its mean lead, fold by fold, is more than twice that lead's standard error."""
+        leads = np.subtract(self.by_fold, other.by_fold)
+        return len(leads) > 1 and bool(leads.mean() > 2 * leads.std(ddof=1) / np.sqrt(len(leads)))
+
+    def to_json(self, classes: Sequence[ListedClass]) -> Json:
+        by_class = [
+            entry.to_json() | {"producers": figures.producers, "users": figures.users, "f1": figures.f1}
+            for entry, figures in zip(classes, ClassFigures.each_of(self.matrix))
+        ]
         return {
             "method": self.name,
             "overall": self.matrix.overall,
@@ -34,6 +48,7 @@ class MethodScore:
             "kappa": self.matrix.kappa,
             "seconds": self.seconds,
             "folds": self.by_fold,
+            "classes": by_class,
         }
 
     def row(self) -> Row:
@@ -49,19 +64,48 @@ class MethodScore:
 
 @dataclass(frozen=True)
 class MethodRanking(Result):
-    """The best comes first."""
+    """The best comes first. `split_classes` names those whose single ROI was split into blocks."""
 
     scores: Sequence[MethodScore]
+    classes: Sequence[ListedClass]
+    split_classes: Sequence[str]
 
     def to_json(self) -> Json:
-        return {"methods": [score.to_json() for score in self.scores]}
+        return {"methods": [score.to_json(self.classes) for score in self.scores]}
+
+    def answers(self) -> Iterator[str]:
+        best, *others = self.scores
+        yield f"{best.name} is right most often, on {best.matrix.overall:.2%} of the held-out pixels."
+        if close := [other.name for other in others if not best.is_clearly_above(other)]:
+            yield f"Its lead over {listing(close)} is within the variation between folds."
+
+    def weaknesses(self) -> Iterator[str]:
+        yield DRAWN_ROIS
+        if self.split_classes:
+            yield split_classes_sentence(listing(self.split_classes))
+
+    def brief(self) -> Iterator[Section]:
+        yield replace(self._ranking(), text=())
 
     def sections(self) -> Iterator[Section]:
+        yield self._ranking()
+        yield self._by_class("producers", "Producer's", [score.matrix.producers for score in self.scores])
+        yield self._by_class("users", "User's", [score.matrix.users for score in self.scores])
+
+    def _by_class(self, key: str, measure: str, by_method: Sequence[np.ndarray]) -> Section:
+        rows = [
+            [entry.name_cell, *(number(shares[position], ".1%") for shares in by_method)]
+            for position, entry in enumerate(self.classes)
+        ]
+        columns = ["Class", *(score.name for score in self.scores)]
+        return Section(key=key, title=f"{measure} accuracy, by class and method", columns=columns, rows=rows)
+
+    def _ranking(self) -> Section:
         explanation = (
             "All on the same folds, holding out whole ROIs. Spread is the standard deviation of the folds' accuracies; "
             "the time is for all folds."
         )
-        yield Section(
+        return Section(
             key="methods",
             title="Methods, best first",
             text=[explanation],

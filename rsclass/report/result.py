@@ -31,7 +31,3 @@ class Result(ABC):
     def brief(self) -> Iterator[Section]:
         """The one or two tables that a terminal shows under the summary. It cuts a long one short."""
         return self.sections()
-
-    def caveats(self) -> Iterator[Section]:
-        """Sections to be read before any figure. They open the report."""
-        return iter(())

@@ -1,8 +1,9 @@
 """What `check` says about pairs of classes and single ROIs, and what it would fix."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from rsclass.accuracy.separability import Separability
 from rsclass.report.result import Json, Result
@@ -10,6 +11,7 @@ from rsclass.report.tables import Row, Section, number, percent, words
 
 _ROIS_SHOWN = 100
 _FINDINGS_SHOWN = 10
+_PAIRS_IN_BRIEF = 3
 
 
 @dataclass(frozen=True)
@@ -84,11 +86,25 @@ class RoiCheck(Result):
             "findings": [asdict(finding) for finding in self.findings],
         }
 
+    def answers(self) -> Iterator[str]:
+        kinds = Counter(finding.kind for finding in self.findings)
+        if kinds:
+            yield f"Things to fix: {', '.join(f'{kind} ({count})' for kind, count in kinds.items())}."
+        else:
+            yield "Nothing stands out."
+
+    def brief(self) -> Iterator[Section]:
+        if self.findings:
+            yield self._what_to_fix()
+        if self.pairs:
+            hardest = self._separability()
+            yield replace(hardest, rows=hardest.rows[:_PAIRS_IN_BRIEF])
+
     def sections(self) -> Iterator[Section]:
+        yield self._what_to_fix()
         if self.pairs:
             yield self._separability()
         yield self._worst_rois()
-        yield self._what_to_fix()
 
     def _separability(self) -> Section:
         return Section(

@@ -1,6 +1,6 @@
-"""What closes a report: its notices, and how to reproduce it."""
+"""A report's notices, and how to reproduce it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rsclass._version import __version__
@@ -34,10 +34,6 @@ class Run:
     def to_json(self) -> Json:
         entries = {"notes": self.notes, "run": self.settings, "version": __version__, "command": self.command}
         return {key: value for key, value in entries.items() if value is not None}
-
-    def notices(self) -> Iterator[Section]:
-        if self.notes:
-            yield Section(key="notes", title="Notices", text=self.notes)
 
     def reproduction(self) -> Section:
         settings = _labelled(plain(self.settings or {}))

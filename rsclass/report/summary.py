@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from rsclass.base.errors import counted
 from rsclass.maps import ClassMap
-from rsclass.models import Clusterer
+from rsclass.models import CLUSTERING, Clusterer
 from rsclass.report import pictures
 from rsclass.report.assessment import Assessment
 from rsclass.report.clustering import Clustering
 from rsclass.report.document import Painter, Report
 from rsclass.report.map_areas import MapAreas
+from rsclass.report.method_names import method_name
 from rsclass.report.result import Result
 from rsclass.report.run import Run
 from rsclass.report.training import TrainingPixels
@@ -27,6 +29,23 @@ def _subject(class_map: ClassMap | None, samples: Samples | None) -> str:
     if samples is not None:
         return samples.scene.name
     return ""
+
+
+def _done(class_map: ClassMap | None, assessment: Assessment | None, samples: Samples | None) -> str:
+    """What the map's recipe says, or else the assessment's settings."""
+    recipe = class_map.provenance.recipe if class_map else (assessment and assessment.run.settings) or {}
+    training = "" if samples is None else str(TrainingPixels.of(samples))
+    if "method" not in recipe:
+        return f"Read {training}." if training else ""
+    method = method_name(recipe["method"]) + (" with context" if recipe.get("context") else "")
+    if class_map is None:
+        return f"Trained {method} on {training}." if training else ""
+    subject = recipe.get("scene", class_map.name)
+    if class_map.scene:
+        subject = f"{counted(len(class_map.scene.layers), 'band')} of {subject}"
+    if recipe["method"] in CLUSTERING:
+        return f"Clustered {subject} by {method}" + (f", and named the clusters from {training}." if training else ".")
+    return f"Classified {subject} by {method}" + (f", trained on {training}." if training else ".")
 
 
 def _results(class_map: ClassMap | None, assessment: Assessment | None, samples: Samples | None) -> Iterator[Result]:
@@ -71,6 +90,7 @@ def summary_of(class_map: ClassMap | None, assessment: Assessment | None, sample
         files += class_map.files
     return Report(
         title=f"Land cover of {_subject(class_map, samples)}",
+        done=_done(class_map, assessment, samples),
         results=list(_results(class_map, assessment, samples)),
         run=Run(settings=settings, notes=list(dict.fromkeys(notes))),
         painters=list(_painters(class_map, assessment, samples)),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rsclass.base.errors import counted
 from rsclass.models.statistics import ClassStatistics
 from rsclass.report.classes import ListedClass
 from rsclass.report.result import Json, Result
@@ -47,6 +48,13 @@ class TrainingPixels(Result):
         classes = [one.to_json() for one in self.classes]
         return {"training": {"source": self.source, "class_fields": self.class_fields, "classes": classes}}
 
+    def __str__(self) -> str:
+        pixels = counted(sum(one.pixels for one in self.classes), "pixel")
+        return f"{pixels} in {counted(sum(one.rois for one in self.classes), 'ROI')} of {self.source}"
+
+    def brief(self) -> Iterator[Section]:
+        return iter(())
+
     def sections(self) -> Iterator[Section]:
         text = []
         if self.class_fields:
@@ -85,6 +93,9 @@ class Signatures(Result):
             for entry, mean, deviation in zip(self.classes, self.means, self.deviations)
         ]
         return {"signatures": {"bands": self.bands, "classes": classes}}
+
+    def brief(self) -> Iterator[Section]:
+        return iter(())
 
     def sections(self) -> Iterator[Section]:
         yield self._by_band("mean", "Class means", self.means)

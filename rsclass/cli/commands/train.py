@@ -1,14 +1,18 @@
 """The commands that fit models to ROIs, and make no map."""
 
-from typing import Annotated
+import os
+from typing import TYPE_CHECKING, Annotated
 
 import rsclass
 from rsclass.cli import options, steps
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
 from rsclass.cli.groups import RoiGroup, SceneGroup, SupervisedGroup
-from rsclass.cli.options import CLUSTERS_FLAGS, METHOD, METHOD_FLAGS
+from rsclass.cli.options import CLUSTERS_FLAGS, METHOD, METHOD_FLAGS, OUTPUT, OUTPUT_FLAGS, TIFF_SUFFIXES
 from rsclass.cli.parameters import Option
+
+if TYPE_CHECKING:
+    from rsclass import ClassMap
 
 Methods = Annotated[
     list[str] | None,
@@ -17,6 +21,9 @@ Methods = Annotated[
 Clusters = Annotated[
     int | None,
     Option(METHOD, "Clusters. Default: twice the classes, and at least 8.", flags=CLUSTERS_FLAGS, metavar="N"),
+]
+MapFolder = Annotated[
+    str | None, Option(OUTPUT, "Also write each method's map into this folder.", flags=OUTPUT_FLAGS, metavar="FOLDER")
 ]
 Folds = Annotated[int, Option(METHOD, "How many folds. Default: 5.", min=2, max=1000, metavar="N")]
 
@@ -57,6 +64,7 @@ def compare(
     reduce: options.Reduce = None,
     seed: options.Seed = 0,
     context: options.Context = False,
+    output: MapFolder = None,
 ) -> None:
     """Cross-validate every method on the same held-out ROIs."""
     console.check_outputs(inputs=[*scene, *rois])
@@ -66,4 +74,17 @@ def compare(
     report = rsclass.compare(
         samples.scene, samples, names, n_clusters=n_clusters, context=context, reduce=reduce, folds=folds, seed=seed
     )
+    if output is not None:
+        _write_maps(console, report.maps(), output)
     console.show(report)
+
+
+def _write_maps(console: Console, maps: dict[str, "ClassMap"], folder: str) -> None:
+    from rsclass.io.outputs import make_folder
+
+    make_folder(folder)
+    by_path = {os.path.join(folder, f"{name}.tif"): class_map for name, class_map in maps.items()}
+    console.check_outputs(*by_path, suffixes=TIFF_SUFFIXES)
+    for path, class_map in by_path.items():
+        class_map.write(path, overwrite=console.overwrite)
+    console.say_written(*by_path)

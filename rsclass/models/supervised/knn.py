@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -81,6 +82,9 @@ class NearestNeighbors(Voting):
     def __init__(self, *, n_neighbors: int = 5, reduce: str | None = None) -> None:
         self.n_neighbors = n_neighbors
         self.reduce = reduce
+
+    def prepare(self) -> None:
+        importlib.import_module("scipy.spatial")
 
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
         require(
