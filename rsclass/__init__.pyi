@@ -21,6 +21,7 @@ from .jobs.info import info as info
 from .jobs.preview import preview as preview
 from .jobs.read_reference import read_reference as read_reference
 from .jobs.read_samples import read_samples as read_samples
+from .jobs.recode import recode as recode
 from .jobs.sample import sample as sample
 from .jobs.stack import stack as stack
 from .jobs.summarize import summarize as summarize

@@ -6,7 +6,7 @@ import rsclass
 from rsclass.cli.commands.classify import classify
 from rsclass.cli.commands.cluster import cluster
 from rsclass.cli.commands.composite import composite
-from rsclass.cli.commands.finish import filter_map, vectorize
+from rsclass.cli.commands.finish import filter_map, recode, vectorize
 from rsclass.cli.commands.look import check, info, preview, stack
 from rsclass.cli.commands.measure import assess, sample
 from rsclass.cli.commands.train import compare, train
@@ -15,7 +15,7 @@ _PANELS = {
     "Look at a scene and its ROIs": [info, preview, stack, composite, check],
     "Make a map": [train, classify, cluster, compare],
     "Measure a map": [sample, assess],
-    "Finish a map": [filter_map, vectorize],
+    "Finish a map": [recode, filter_map, vectorize],
 }
 _HELP_LAYOUT = {
     "max_width": 120,

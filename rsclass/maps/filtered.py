@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -12,45 +11,22 @@ from rsclass.base.window import View, Window
 from rsclass.maps.base import ClassMap
 from rsclass.maps.majority import majority
 from rsclass.maps.sieve import sieve
-from rsclass.tiling.runner import Runner
+from rsclass.maps.derived import DerivedMap
 
-if TYPE_CHECKING:
-    from dask.delayed import Delayed
-
-_WORKING_BYTES = 8
 _FIRST_SIEVE_MARGIN = 16
 
 
-class _FilteredMap(ClassMap):
-    """`margin` is how far beyond a window the filter usually looks. `settings` go into the recipe."""
+class _FilteredMap(DerivedMap):
+    """`settings` go into the recipe."""
 
     def __init__(self, source: ClassMap, margin: int, settings: Mapping[str, object]) -> None:
-        super().__init__(
-            name=source.name,
-            grid=source.grid,
-            blocks=source.blocks,
-            runner=source.runner,
-            provenance=source.provenance.after_filter(settings),
-        )
-        self.source = source
-        self.margin = margin
+        super().__init__(source, source.provenance.after_filter(settings), margin)
 
     @abstractmethod
     def _filtered(self, window: Window) -> np.ndarray: ...
 
     def _read(self, view: View) -> np.ndarray:
         return np.ascontiguousarray(view.thin(self._filtered(view.window)))
-
-    def lazy_inputs(self, window: Window) -> list[Delayed]:
-        return self.source.lazy_inputs(window.grown(self.margin))
-
-    def run_by(self, runner: Runner) -> Self:
-        changed = super().run_by(runner)
-        changed.source = self.source.run_by(runner)
-        return changed
-
-    def tiles(self, extra_bytes: int = 0) -> list[Window]:
-        return self.source.tiles(extra_bytes + _WORKING_BYTES)
 
 
 class MajorityMap(_FilteredMap):

@@ -20,6 +20,33 @@ Sieve = Annotated[
     int | None, Option(_FILTERS, "Then merge regions of fewer pixels into their surroundings.", metavar="N")
 ]
 Connectivity = Annotated[int, Option(_FILTERS, "4 (default), or 8 to join regions at corners too.", metavar="N")]
+Classes = Annotated[
+    str,
+    Option(
+        "Rules",
+        "NEW=OLD,OLD; NEW=OLD with ids, ranges, names or patterns; * for all others; nodata=OLD to drop. "
+        "Or a CSV file with the columns from and to.",
+        metavar="RULES",
+    ),
+]
+
+
+@command('recode map.tif --classes "forest=1,2,5; water=3" -o merged.tif', has_report=False)
+def recode(
+    console: Console,
+    map: options.Map,
+    classes: Classes,
+    output: options.Output,
+    reading: MapGroup,
+    cog: options.Cog = False,
+) -> None:
+    """Merge, rename, recolour or drop a map's classes."""
+    console.check_outputs(output, suffixes=TIFF_SUFFIXES, inputs=[map])
+    recoded = rsclass.recode(map, classes, **console.map_options(reading))
+    recoded.write(output, overwrite=console.overwrite, cog=cog)
+    for line in recoded.recoding.lines():
+        log.info("%s", line)
+    console.say_written(output)
 
 
 @command("filter map.tif --majority 3 --sieve 10 -o clean.tif", name="filter", has_report=False)
