@@ -9,9 +9,9 @@ import numpy as np
 
 from rsclass.base.window import View, Window
 from rsclass.maps.base import ClassMap
+from rsclass.maps.derived import DerivedMap
 from rsclass.maps.majority import majority
 from rsclass.maps.sieve import sieve
-from rsclass.maps.derived import DerivedMap
 
 _FIRST_SIEVE_MARGIN = 16
 

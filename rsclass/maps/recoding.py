@@ -214,4 +214,6 @@ def recoding_of(legend: Legend, rules: ClassRules, owner: str) -> Recoding:
         return recoded.nodata_position if _drops(target) else recoded.unclassified_position
 
     positions = [*map(position, legend.with_unclassified(), claims.targets), recoded.nodata_position]
-    return Recoding(old=legend, legend=recoded, positions=np.array(positions), notes=list(_notes(legend, claims, owner)))
+    return Recoding(
+        old=legend, legend=recoded, positions=np.array(positions), notes=list(_notes(legend, claims, owner))
+    )
