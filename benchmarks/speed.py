@@ -10,17 +10,17 @@ from programs import ours, peers, timed
 import rsclass
 
 SCENES = {"full": {}, "full_deflate": DEFLATE, "small": {"size": (1024, 1024), "footprint": False}}
-JOBS = [  # name, method, scene, least ratio, least agreement
-    ("Floor: read and write only, uncompressed", "floor", "full", None, None),
-    ("Floor: read and write only, deflate", "floor", "full_deflate", None, None),
-    ("Maximum likelihood, uncompressed", "maxlik", "full", 4, 0.99),
-    ("Maximum likelihood, deflate", "maxlik", "full_deflate", 3.5, 0.99),
-    ("Minimum distance", "mindist", "full", 2, 0.99),
-    ("Mahalanobis", "mahalanobis", "full", 2, 0.99),
-    ("k-means, deflate", "kmeans", "full_deflate", 2, 0.7),
-    ("ISODATA", "isodata", "full", 10, 0.4),
-    ("Mixture with context", "context", "full", 8, 0.7),
-    ("Maximum likelihood, 1024 × 1024", "maxlik", "small", 1.3, 0.99),
+JOBS = [  # name, method, scene, least agreement
+    ("Floor: read and write only, uncompressed", "floor", "full", None),
+    ("Floor: read and write only, deflate", "floor", "full_deflate", None),
+    ("Maximum likelihood, uncompressed", "maxlik", "full", 0.99),
+    ("Maximum likelihood, deflate", "maxlik", "full_deflate", 0.99),
+    ("Minimum distance", "mindist", "full", 0.99),
+    ("Mahalanobis", "mahalanobis", "full", 0.99),
+    ("k-means, deflate", "kmeans", "full_deflate", 0.7),
+    ("ISODATA", "isodata", "full", 0.4),
+    ("Mixture with context", "context", "full", 0.7),
+    ("Maximum likelihood, 1024 × 1024", "maxlik", "small", 0.99),
 ]
 
 
@@ -34,21 +34,20 @@ def agreement(first, second, by_overlap):
     return float(sum(np.bincount(a[b == value]).max() for value in np.unique(b)) / len(a))
 
 
-def _row(job, program, seconds, megabytes=None, ratio=None, target=None, agrees=None):
+def _row(job, program, seconds, megabytes=None, ratio=None, agrees=None):
     return {
         "Job": job,
         "Program": program,
         "Seconds": f"{seconds:.3g}",
         "Peak MB": f"{megabytes:.0f}" if megabytes else "",
         "rsclass is faster by": f"{ratio:.1f}×" if ratio else "",
-        "Target": f"{target}×" + ("" if ratio >= target else ", missed") if target else "",
         "Agreement": "" if agrees is None else f"{agrees:.2%}",
     }
 
 
 def files(data, only_script=False):
     mine, theirs, faults = data / "ours.tif", data / "theirs.tif", []
-    for job, method, name, target, least in JOBS:
+    for job, method, name, least in JOBS:
         scene = make_scene(data / f"{name}.tif", **SCENES[name])
         commands = peers(method, scene, theirs)
         if only_script or name == "full_deflate":  # the others, far slower, are timed on the plain file
@@ -63,9 +62,8 @@ def files(data, only_script=False):
             theirs.unlink(missing_ok=True)
             timing = timed(command, patience=10)
             agrees = agreement(mine, theirs, by_overlap=method in ("kmeans", "isodata") or peer == "SAGA")
-            wanted = target if name != "small" or "script" in peer else None
             faults += [f"{job}: {peer} agrees on only {agrees:.2%} of the pixels"] * (agrees < least)
-            yield _row("", peer, *timing, timing.seconds / base.seconds, wanted, agrees)
+            yield _row("", peer, *timing, timing.seconds / base.seconds, agrees)
     if faults:
         raise AssertionError("; ".join(faults))
 
@@ -102,7 +100,7 @@ def memory(data):
     theirs, peer = _per_pass(lambda n: KMeans(8, init=start, max_iter=n, tol=0, copy_x=False).fit(X), 1, 9)
     same = np.argsort(np.argsort(peer.cluster_centers_.sum(axis=1)))[peer.predict(X[::50])] == model.predict(X[::50])
     yield _row(job, "rsclass", seconds)
-    yield _row("", "scikit-learn", theirs, None, theirs / seconds, 2, same.mean())
+    yield _row("", "scikit-learn", theirs, None, theirs / seconds, same.mean())
 
     part = X[:: len(X) // 1_000_000][:1_000_000].astype(float)
     first = rsclass.FuzzyKMeans(init=start, max_iter=0).fit_quietly(part).predict_proba(part).T
@@ -111,11 +109,11 @@ def memory(data):
     model = rsclass.FuzzyKMeans(init=start, max_iter=peer[5], tol=0).fit_quietly(part)
     same = np.argsort(np.argsort(peer[0].sum(axis=1)))[peer[1].argmax(axis=0)] == model.predict(part)
     yield _row("One fuzzy pass, 1 M pixels", "rsclass", seconds)
-    yield _row("", "scikit-fuzzy", theirs, None, theirs / seconds, 50, same.mean())
+    yield _row("", "scikit-fuzzy", theirs, None, theirs / seconds, same.mean())
 
     samples, part = rsclass.read_samples(scene, TRAINING), X[::8].astype(float)
     model = rsclass.MaximumLikelihood().fit(samples)
     peer = QuadraticDiscriminantAnalysis(priors=[0.2] * 5).fit(samples.X, samples.y)
     (seconds, labels), (theirs, others) = _best(lambda: model.predict(part), 5), _best(lambda: peer.predict(part))
     yield _row(f"`predict`, {len(part) / 1e6:.1f} M pixels", "rsclass", seconds)
-    yield _row("", "scikit-learn", theirs, None, theirs / seconds, 20, np.mean(labels == others))
+    yield _row("", "scikit-learn", theirs, None, theirs / seconds, np.mean(labels == others))

@@ -255,7 +255,8 @@ class DecisionGroup(Group):
         str | None, Option(DECISION, "A CSV file of losses: rows are mapped, columns true.", metavar="FILE")
     ] = None
     reject_alpha: Annotated[
-        float | None, Option(DECISION, "Leave Unclassified this least typical share of a class.", metavar="P")
+        float | None,
+        Option(DECISION, "Leave Unclassified the outliers: with 0.05, those beyond 95% of their class.", metavar="P"),
     ] = None
     min_posterior: Annotated[
         float | None, Option(DECISION, "Leave Unclassified below this probability.", metavar="P")

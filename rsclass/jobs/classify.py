@@ -50,7 +50,7 @@ def classify(
     loss
         A CSV file or a `(classes, classes)` array. Rows are the class mapped, and columns the true one.
     reject_alpha
-        Leave Unclassified the pixels in this least typical share of a Gaussian class, such as 0.05.
+        Leave Unclassified the outliers of a Gaussian class. With 0.05, those are farther out than 95% of it.
     min_posterior
         Leave Unclassified a pixel whose class is less probable than this.
     max_distance
