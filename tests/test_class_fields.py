@@ -140,7 +140,7 @@ def test_training_fields_that_disagree(cli, stripes):
     rois = stripe_rois(**{"class": now, "class_2020": ["bare", "forest", *now[2:]]})
     assert "class (such as bare), class_2020" in cli.fails("train", scene, "--rois", rois, "-o", "m.json")
     report = cli("train", scene, "--rois", rois, "--class-field", "class_2020", "-o", "m.json").stdout
-    assert "Classes from the field class_2020." in report
+    assert "(field class_2020)" in report
 
 
 def test_a_named_training_field_keeps_only_a_partner_that_agrees(stripes):

@@ -176,14 +176,14 @@ def test_missing_labels_come_first_with_their_range(drawn, frame, cause):
     assert (missing[cause.split()[0]], missing["missing"], missing["points"]) == (66, 66, 150)
     expected = [weighted_accuracy(drawn, np.where(lost, outcome, are_right(drawn))) for outcome in (False, True)]
     assert missing["overall_range"] == pytest.approx(expected)
-    assert str(found).startswith("Missing labels\n  66 of 150 points (44.0%)")
+    assert found.to_screen().split("\n\n")[1].startswith("What weakens this\n  66 of 150 points (44.0%)")
     assert found["notes"][0].endswith("from {:.2%} to {:.2%}.".format(*expected))
-    assert "Publish" not in found.to_text()
+    assert not re.search("Publish|Quote", found.to_text())
 
 
 def test_missing_labels_open_the_html_page(frame):
     page = rsclass.assess("map.tif", frame[10:]).to_html()
-    assert re.findall("<h2>(.*)</h2>", page)[:2] == ["Missing labels", "Map"]
+    assert page.index("10 deleted from the file") < page.index("<img")
 
 
 def test_missing_labels_of_a_foreign_sample_and_of_plain_points(drawn, frame):

@@ -14,7 +14,7 @@ from rsclass.base.errors import counted, listing
 from rsclass.base.legend import LandClass
 from rsclass.report.classes import ListedClass, listed
 from rsclass.report.matrices import as_count, as_percent_of_column, matrix_section
-from rsclass.report.reference import Reference, TrainingRecord, class_field_sentences
+from rsclass.report.reference import Reference, TrainingRecord, class_field_sentences, with_class_fields
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Cell, Row, Section, facts, number, percent
 
@@ -54,7 +54,7 @@ class AgainstReference:
 
     @property
     def tested(self) -> str:
-        return f"of {self.reference.name}"
+        return f"of {with_class_fields(self.reference.name, self.reference.class_fields)}"
 
     @property
     def is_stratified(self) -> bool:
@@ -100,7 +100,7 @@ class ByCrossValidation:
 
     @property
     def tested(self) -> str:
-        return "of ROIs that were held out"
+        return "of held-out ROIs, by cross-validation"
 
     @property
     def is_stratified(self) -> bool:

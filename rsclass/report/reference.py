@@ -60,6 +60,10 @@ class LeftOut:
         return [fact(f"Left out: {cause}", number(count)) for cause, count in counts.items() if count]
 
 
+def with_class_fields(source: str, class_fields: Sequence[str]) -> str:
+    return f"{source} (field {' with '.join(class_fields)})" if class_fields else source
+
+
 def class_field_sentences(class_fields: Sequence[str]) -> Iterator[str]:
     if class_fields:
         noun = "fields" if len(class_fields) > 1 else "field"

@@ -10,6 +10,7 @@ import numpy as np
 from rsclass.base.errors import counted
 from rsclass.models.statistics import ClassStatistics
 from rsclass.report.classes import ListedClass
+from rsclass.report.reference import with_class_fields
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Row, Section, measure, number
 from rsclass.samples.samples import Samples
@@ -50,7 +51,8 @@ class TrainingPixels(Result):
 
     def __str__(self) -> str:
         pixels = counted(sum(one.pixels for one in self.classes), "pixel")
-        return f"{pixels} in {counted(sum(one.rois for one in self.classes), 'ROI')} of {self.source}"
+        rois = counted(sum(one.rois for one in self.classes), "ROI")
+        return f"{pixels} in {rois} of {with_class_fields(self.source, self.class_fields)}"
 
     def brief(self) -> Iterator[Section]:
         return iter(())
