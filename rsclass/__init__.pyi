@@ -7,6 +7,7 @@ from .base.legend import LandClass as LandClass
 from .base.legend import Legend as Legend
 from .io.model_files import load_model as load_model
 from .io.model_files import save_model as save_model
+from .jobs.areas import areas as areas
 from .jobs.assess import assess as assess
 from .jobs.check import check as check
 from .jobs.classify import classify as classify

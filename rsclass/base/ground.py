@@ -12,6 +12,9 @@ from rsclass.base.crs import LONLAT, is_on_globe
 
 if TYPE_CHECKING:
     from rsclass.base.grid import Grid
+    from rsclass.base.window import Window
+
+SQUARE_METRES_A_HECTARE = 1e4
 
 _EQUATORIAL_RADIUS = 6378137.0
 _ECCENTRICITY_SQUARED = 0.00669437999014
@@ -69,6 +72,14 @@ class VaryingAreas:
 
         upper = along(top)
         return upper + (along(top + 1) - upper) * (down - top)
+
+    def over(self, window: Window) -> np.ndarray:
+        """`at` for all of a window, many times as fast."""
+        rows = np.arange(window.row, window.bottom)
+        knot_cols = np.linspace(0, max(1, self.width - 1), _KNOTS)
+        at_knots = self.at(rows[:, None], knot_cols)
+        cols = np.arange(window.col, window.right)
+        return np.array([np.interp(cols, knot_cols, of_row) for of_row in at_knots])
 
 
 def pixel_areas(grid: Grid) -> float | VaryingAreas | None:

@@ -18,7 +18,7 @@ class OwnedPixels(NamedTuple):
     owners: np.ndarray
 
 
-def _ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Each `range(first, first + length)`, one after another."""
     offsets = np.cumsum(lengths) - lengths
     return np.repeat(firsts - offsets, lengths) + np.arange(lengths.sum())
@@ -97,7 +97,7 @@ class Runs:
     def pixels(self, window: Window) -> OwnedPixels:
         part = self.within(window)
         firsts = window.positions_of(part.rows, part.starts)
-        return OwnedPixels(_ranges(firsts, part.lengths), np.repeat(part.owners.astype(np.int64), part.lengths))
+        return OwnedPixels(ranges(firsts, part.lengths), np.repeat(part.owners.astype(np.int64), part.lengths))
 
     def mask(self, window: Window) -> np.ndarray:
         part = self.within(window)
@@ -123,7 +123,7 @@ class Runs:
         first_below = np.searchsorted(stops, starts + stride)
         count_below = np.searchsorted(starts, stops + stride, "right") - first_below
         upper = np.repeat(np.arange(len(self)), count_below)
-        lower = _ranges(first_below, count_below)
+        lower = ranges(first_below, count_below)
         joined = runs.owners[upper] == runs.owners[lower]
         links = coo_array((np.ones(joined.sum(), bool), (upper[joined], lower[joined])), shape=(len(self), len(self)))
         _, patches = connected_components(links, directed=False)

@@ -72,6 +72,32 @@ def value_counts(values: np.ndarray) -> dict[float, int]:
     return dict(zip(found.tolist(), counts.tolist()))
 
 
+def sums_over_runs(
+    values: np.ndarray,
+    *,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    groups: np.ndarray,
+    kinds: int,
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
+    """`(groups, kinds)` counts of unsigned values below `kinds`, or sums of their weights, over runs of flat places."""
+    starts = starts.astype(np.int64)
+    stops = starts + lengths
+    if not (len(starts) == len(groups) > 0 and min(starts.min(), groups.min()) >= 0 and stops.max() <= values.size):
+        raise ValueError("Each run needs a group, and must lie among the values.")
+    if values.dtype.kind != "u" or values.max() >= kinds or (weights is not None and weights.shape != values.shape):
+        raise ValueError("The values must be unsigned and below `kinds`, with a weight for each.")
+    out = np.zeros((groups.max() + 1, kinds), np.int64 if weights is None else np.float64)
+    values = np.ascontiguousarray(values)
+    runs = {"runs": len(starts), "starts": starts, "stops": stops, "tables": groups.astype(np.int64) * kinds}
+    if weights is None:
+        native.call("spatial.tally_runs", values=values, **runs, out=out)
+    else:
+        native.call("spatial.weigh_runs", values=values, weights=np.ascontiguousarray(weights, float), **runs, out=out)
+    return out
+
+
 def regions(values: np.ndarray, *, diagonal: bool) -> Regions:
     """The regions of a 2-D array, in the order of their first pixels. With `diagonal`, corners connect too."""
     if values.size > _MOST_PLACES:

@@ -6,6 +6,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from rsclass.base.by_class import ByClass
 from rsclass.base.errors import listing
 from rsclass.base.grid import Grid
-from rsclass.base.ground import VaryingAreas
+from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
 from rsclass.base.legend import Legend
 from rsclass.base.sources import PathLike
 from rsclass.base.window import Shape, View, Window
@@ -42,8 +43,7 @@ FOOTPRINT_KEY = "rsclass_footprint"
 """Where a DataArray holds its training record: in `encoding`, which no writer copies into a file."""
 
 _PIXEL_BYTES = 8
-_AREA_BYTES = 48
-_SQUARE_METRES_A_HECTARE = 1e4
+_AREA_BYTES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,11 +194,9 @@ class ClassMap(ABC):
     def nodata_pixels(self) -> int:
         return int(self.counts[self.legend.nodata_position])
 
-    def _measure_tile(self, tile: Window) -> np.ndarray:
-        rows, cols = np.ogrid[tile.row : tile.bottom, tile.col : tile.right]
-        areas = np.asarray(self.grid.cell_area(rows, cols))
+    def _measure_tile(self, areas: VaryingAreas, tile: Window) -> np.ndarray:
         positions = self.legend.positions(self.read(tile))
-        return np.bincount(positions.ravel(), areas.ravel(), len(self.legend.codes))
+        return np.bincount(positions.ravel(), areas.over(tile).ravel(), len(self.legend.codes))
 
     def areas(self) -> ByClass | None:
         """Hectares, labelled and ordered as `counts` are. None without a CRS."""
@@ -206,10 +204,11 @@ class ClassMap(ABC):
         if pixel_areas is None:
             return None
         if isinstance(pixel_areas, VaryingAreas):
-            square_metres = np.sum(self.collect(self._measure_tile, self.tiles(_AREA_BYTES), "Measuring"), axis=0)
+            measure = partial(self._measure_tile, pixel_areas)
+            square_metres = np.sum(self.collect(measure, self.tiles(_AREA_BYTES), "Measuring"), axis=0)
         else:
             square_metres = self.counts * pixel_areas
-        return self._by_class(square_metres / _SQUARE_METRES_A_HECTARE)
+        return self._by_class(square_metres / SQUARE_METRES_A_HECTARE)
 
     @property
     def hectares_by_class(self) -> np.ndarray | None:

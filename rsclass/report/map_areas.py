@@ -5,27 +5,55 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from rsclass.base.errors import counted, listing
 from rsclass.maps import ClassMap
 from rsclass.report.classes import ListedClass, listed
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Row, Section, number, percent
 
+AREA_COLUMNS = ("Id", "Class", "Pixels", "Share", "Hectares")
+_MOST_QUOTED = 3
+
 
 @dataclass(frozen=True)
 class ClassArea:
-    """`share` is of the pixels that have data. A map without a CRS has no `hectares`."""
+    """`share` is of the area that has data. A map without a CRS has no `hectares`."""
 
     entry: ListedClass
     pixels: int
     share: float
     hectares: float | None
 
-    def to_json(self) -> Json:
-        return self.entry.to_json() | {"pixels": self.pixels, "share": self.share, "area_ha": self.hectares}
+    def to_json(self, area_key: str = "area_ha") -> Json:
+        return self.entry.to_json() | {"pixels": self.pixels, "share": self.share, area_key: self.hectares}
 
     def row(self) -> Row:
         figures = [number(self.pixels), percent(self.share), number(self.hectares, ",.1f")]
         return [self.entry.id_cell, self.entry.name_cell, *figures]
+
+
+def class_areas(entries: Sequence[ListedClass], pixels: np.ndarray, hectares: np.ndarray | None) -> list[ClassArea]:
+    """From figures that start with those of the entries."""
+    sizes = (pixels if hectares is None else hectares)[: len(entries)].tolist()
+    total = sum(sizes) or 1
+    return [
+        ClassArea(entry, pixels=count, share=size / total, hectares=None if hectares is None else size)
+        for entry, count, size in zip(entries, pixels.tolist(), sizes)
+    ]
+
+
+def cover_sentence(subject: str, classes: Sequence[ClassArea]) -> str:
+    """How much has data, and the largest classes."""
+    pixels = sum(area.pixels for area in classes)
+    if not pixels:
+        return f"{subject} has no pixel with data."
+    hectares = sum(area.hectares or 0 for area in classes)
+    size = f"{hectares:,.1f} ha" if hectares else counted(pixels, "pixel")
+    largest = sorted((area for area in classes if area.pixels), key=lambda area: -area.share)
+    shares = listing((f"{area.entry.name} {area.share:.1%}" for area in largest), _MOST_QUOTED)
+    return f"{subject} covers {size}: {shares}."
 
 
 @dataclass(frozen=True)
@@ -38,19 +66,9 @@ class MapAreas(Result):
     @classmethod
     def of(cls, class_map: ClassMap) -> MapAreas:
         legend = class_map.legend
-        pixels = class_map.pixels_by_class.tolist()
-        hectares = class_map.hectares_by_class
-        total = max(1, sum(pixels))
+        pixels = class_map.pixels_by_class
         entries = listed(legend.with_unclassified(), any_unclassified=pixels[legend.unclassified_position] > 0)
-        classes = [
-            ClassArea(
-                entry=entry,
-                pixels=pixels[position],
-                share=pixels[position] / total,
-                hectares=None if hectares is None else float(hectares[position]),
-            )
-            for position, entry in enumerate(entries)
-        ]
+        classes = class_areas(entries, pixels, class_map.hectares_by_class)
         return cls(class_map.name, classes, nodata=legend.nodata, nodata_pixels=class_map.nodata_pixels)
 
     def to_json(self) -> Json:
@@ -62,14 +80,12 @@ class MapAreas(Result):
         }
         return {"map": areas}
 
+    def answers(self) -> Iterator[str]:
+        yield cover_sentence("The map", self.classes)
+
     def sections(self) -> Iterator[Section]:
         text = []
         if self.nodata_pixels:
             text.append(f"Nodata: {self.nodata_pixels:,} pixels.")
-        yield Section(
-            key="map",
-            title="Mapped area",
-            text=text,
-            columns=["Id", "Class", "Pixels", "Share", "Hectares"],
-            rows=[area.row() for area in self.classes],
-        )
+        rows = [area.row() for area in self.classes]
+        yield Section(key="map", title="Mapped area", text=text, columns=AREA_COLUMNS, rows=rows)

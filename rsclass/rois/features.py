@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import compress
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -60,6 +60,10 @@ class Features:
     layer_name: str | None = None
     place_columns: tuple[str, ...] = ()
     """The headings of a table's columns that gave the coordinates."""
+    fields: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    """The attributes, which only the shapes of an area keep."""
+    has_raw_text: bool = False
+    """Whether the text in `fields` is bytes of an undeclared encoding, which Latin-1 has kept as they are."""
 
     @property
     def class_fields(self) -> list[str]:
@@ -88,6 +92,7 @@ class Features:
             classes=list(compress(self.classes, chosen)),
             otherwise=self.otherwise and self.otherwise.subset(chosen),
             designs=self.designs and list(compress(self.designs, chosen)),
+            fields={name: list(compress(values, chosen)) for name, values in self.fields.items()},
         )
 
 

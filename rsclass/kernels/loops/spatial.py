@@ -60,6 +60,24 @@ def tally(values: Pointer, pixels: int, table_size: int, tables: Pointer) -> Non
         tables[turn * table_size + values[pixel]] += 1
 
 
+def tally_runs(values: Pointer, runs: int, starts: Pointer, stops: Pointer, tables: Pointer, out: Pointer) -> None:
+    """Count the values of each run, in the table that begins at its place in `tables`."""
+    for run in range(runs):
+        table = tables[run]
+        for pixel in range(starts[run], stops[run]):
+            out[table + values[pixel]] += 1
+
+
+def weigh_runs(
+    values: Pointer, weights: Pointer, runs: int, starts: Pointer, stops: Pointer, tables: Pointer, out: Pointer
+) -> None:
+    """Like `tally_runs`, with a weight for each pixel."""
+    for run in range(runs):
+        table = tables[run]
+        for pixel in range(starts[run], stops[run]):
+            out[table + values[pixel]] += weights[pixel]
+
+
 @inline
 def _root(parents: Pointer, place: int) -> int:
     while parents[place] != place:

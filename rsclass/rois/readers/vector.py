@@ -54,6 +54,7 @@ def features_of(geometries: np.ndarray, table: AttributeTable, crs: str | None, 
         id_field=found.id_field,
         name_field=found.name_field,
         layer_name=table.layer_name,
+        fields=table.columns if options.is_area else {},
     )
 
 
@@ -125,7 +126,7 @@ def _features(path: Path, layer: _VectorLayer, naming: Naming, options: RoiOptio
     features = features_of(layer.geometries, table, layer.crs, options)
     if layer.text_is_raw and features.name_field:
         features = replace(features, classes=[_as_utf8(entry, path) for entry in features.classes])
-    return features
+    return replace(features, has_raw_text=layer.text_is_raw)
 
 
 def _read_features(path: Path, name: str, naming: Naming, options: RoiOptions) -> Features | None:
