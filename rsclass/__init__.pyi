@@ -19,6 +19,7 @@ from .jobs.composite import composite as composite
 from .jobs.cross_validate import cross_validate as cross_validate
 from .jobs.filter_map import filter_map as filter_map
 from .jobs.info import info as info
+from .jobs.plot import plot as plot
 from .jobs.preview import preview as preview
 from .jobs.read_reference import read_reference as read_reference
 from .jobs.read_samples import read_samples as read_samples
@@ -43,6 +44,7 @@ from .models import Scikit as Scikit
 from .models import SupportVectorMachine as SupportVectorMachine
 from .report import Report as Report
 from .report.assessment import Assessment as Assessment
+from .report.figure import Plot as Plot
 from .samples.samples import Samples as Samples
 from .scenes.opening import open_scene as open_scene
 from .scenes.scene import Scene as Scene

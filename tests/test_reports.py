@@ -18,7 +18,7 @@ from rich.cells import cell_len
 
 import rsclass
 from rsclass.base.colors import rgb
-from rsclass.plots import figures
+from rsclass.plots import figures, legends
 
 AWKWARD = ["<b>x</b>$_$", "=1+1", "林地/裸地"]
 
@@ -102,7 +102,7 @@ def test_chinese_and_accented_names_find_a_font(monkeypatch, installed_since):
     known = [font for font in font_manager.fontManager.ttflist if "DejaVu" in font.name or not installed_since]
     monkeypatch.setattr(font_manager.fontManager, "ttflist", list(known))
     figure = figures.new_figure(3, 3)
-    figures.add_legend(figure.subplots(), rsclass.Legend.of([rsclass.LandClass(1, "林地 Forêt")]))
+    legends.add_legend(figure.subplots(), [legends.Entry("林地 Forêt", "#1b6b34")])
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure.savefig(io.BytesIO(), format="png")

@@ -6,10 +6,15 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-_MOST_SET_APART = 24
-"""Beyond this many colours there is no room to keep each far from all others."""
+import numpy as np
+
 _LEAST_GAP = 45
-_GOLDEN_TURN = 0.618034
+"""Colours that are nearer than this in red, green and blue are hard to tell apart."""
+_PALE = 225
+_OPAQUE = 255
+_SHADE_LIGHTNESSES = (0.2, 0.28, 0.36, 0.44, 0.52, 0.6, 0.68, 0.76)
+_SHADE_TURNS = (-0.06, -0.03, 0, 0.03, 0.06)
+"""How far round the colour wheel a shade may lie from its colour."""
 
 # The first pattern that matches a name gives its colour.
 _NATURAL = {
@@ -48,7 +53,6 @@ _DISTINCT = [
     "#b5f0d0",
     "#d418c8",
     "#3c3c3c",
-    "#e8e2d0",
     "#ff6f61",
     "#5a189a",
     "#00f07a",
@@ -81,18 +85,51 @@ def _natural_color(name: str) -> str | None:
     return next((color for words, color in _NATURAL.items() if re.search(words, name)), None)
 
 
-def _spare_colors() -> Iterator[str]:
-    yield from _DISTINCT
-    saturations = itertools.cycle((0.9, 0.55, 0.7))
-    brightnesses = itertools.cycle((0.95, 0.8, 0.6, 0.45))
-    for turn, saturation, brightness in zip(itertools.count(), saturations, brightnesses):
-        shade = colorsys.hsv_to_rgb(turn * _GOLDEN_TURN % 1, saturation, brightness)
-        yield "#" + bytes(int(255 * part) for part in shade).hex()
+def are_alike(first: str, second: str) -> bool:
+    return math.dist(rgb(first), rgb(second)) <= _LEAST_GAP
 
 
-def _stands_out(color: str, used: Sequence[str]) -> bool:
-    gap = _LEAST_GAP if len(used) < _MOST_SET_APART else 0
-    return all(math.dist(rgb(color), rgb(other)) > gap for other in used)
+def is_pale(color: str) -> bool:
+    """Whether it could pass for bare paper."""
+    return min(rgb(color)) >= _PALE
+
+
+def paint(positions: np.ndarray, colors: Sequence[str]) -> np.ndarray:
+    """Bytes of red, green, blue and opacity, in a new last axis. The position after the last colour is transparent."""
+    palette = np.array([*((*rgb(color), _OPAQUE) for color in colors), (0, 0, 0, 0)], np.uint8)
+    return palette[positions]
+
+
+def _from_hls(hue: float, lightness: float, saturation: float) -> str:
+    return "#" + bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue % 1, lightness, saturation)).hex()
+
+
+def _farthest_first(candidates: Sequence[str], used: Sequence[str]) -> Iterator[str]:
+    """Each time, the candidate that is farthest from black, white, the colours in use and those that came before."""
+    points = np.array([rgb(color) for color in candidates])
+    avoided = np.array([rgb(color) for color in ("#000000", "#ffffff", *used)])
+    gaps = np.square(points[:, None] - avoided).sum(axis=-1).min(axis=1)
+    while True:
+        best = int(gaps.argmax())
+        yield candidates[best]
+        gaps = np.minimum(gaps, np.square(points - points[best]).sum(axis=-1))
+
+
+def shade_of(color: str, used: Sequence[str]) -> str:
+    """A colour of nearly the same hue, as unlike those in use as it can be."""
+    hue, _, saturation = colorsys.rgb_to_hls(*(part / 255 for part in rgb(color)))
+    saturations = (0.6 * saturation, saturation, min(1, 1.3 * saturation))
+    shades = itertools.product(_SHADE_TURNS, _SHADE_LIGHTNESSES, saturations)
+    return next(_farthest_first([_from_hls(hue + turn, light, vivid) for turn, light, vivid in shades], used))
+
+
+def _spare_colors(used: list[str]) -> Iterator[str]:
+    """Colours unlike those in `used`, to which the caller adds each that it takes."""
+    for color in _DISTINCT:
+        if not any(are_alike(color, other) for other in used):
+            yield color
+    wheel = itertools.product(range(36), _SHADE_LIGHTNESSES, (0.3, 0.55, 0.8))
+    yield from _farthest_first([_from_hls(hue / 36, light, vivid) for hue, light, vivid in wheel], used)
 
 
 def complete_colors(names: Sequence[str], given: Sequence[str | None]) -> list[str]:
@@ -103,11 +140,11 @@ def complete_colors(names: Sequence[str], given: Sequence[str | None]) -> list[s
         if not chosen[position] and natural not in chosen:
             chosen[position] = natural
     used = [color for color in chosen if color]
-    spares = _spare_colors()
+    spares = _spare_colors(used)
     colors = []
     for color in chosen:
         if not color:
-            color = next(spare for spare in spares if _stands_out(spare, used))
+            color = next(spares)
             used.append(color)
         colors.append(color)
     return colors

@@ -10,13 +10,14 @@ from rsclass.cli.commands.composite import composite
 from rsclass.cli.commands.finish import filter_map, recode, vectorize
 from rsclass.cli.commands.look import check, info, preview, stack
 from rsclass.cli.commands.measure import assess, sample
+from rsclass.cli.commands.plot import plot
 from rsclass.cli.commands.train import compare, train
 
 _PANELS = {
     "Look at a scene and its ROIs": [info, preview, stack, composite, check],
     "Make a map": [train, classify, cluster, compare],
     "Measure a map": [areas, sample, assess],
-    "Finish a map": [recode, filter_map, vectorize],
+    "Finish a map": [recode, filter_map, vectorize, plot],
 }
 _HELP_LAYOUT = {
     "max_width": 120,

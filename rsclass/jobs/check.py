@@ -74,11 +74,12 @@ def check(
     training = TrainingPixels.of(gathered)
     findings = check_rois(gathered, usable, training.classes)
     gains = layer_gains(usable)
+    flagged = {finding.roi for finding in findings.findings if finding.roi}
     return Report(
         title=f"Check of {labels.name}",
         done=f"Checked {training} on {opened.name}.",
         results=[findings, *([gains] if gains else []), training, Signatures.of(usable)],
         run=Run(settings={"scene": opened.name, "rois": labels.name}, notes=gathered.notes),
-        painters=[partial(pictures.of_rois, usable), partial(pictures.of_samples, usable)],
+        painters=[partial(pictures.of_rois, usable, flagged), partial(pictures.of_samples, usable)],
         files=usable.files,
     )

@@ -43,6 +43,7 @@ FOOTPRINT_KEY = "rsclass_footprint"
 """Where a DataArray holds its training record: in `encoding`, which no writer copies into a file."""
 
 _PIXEL_BYTES = 8
+_PLOT_SIDE = 1000
 _AREA_BYTES = 24
 
 
@@ -248,15 +249,21 @@ class ClassMap(ABC):
         return array
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the map with its legend on matplotlib axes, by default new ones, and return them."""
-        from rsclass.plots import maps
+        """Draw the map with its legend on matplotlib axes, by default new ones of pyplot's, and return them.
+
+        The axes are in the map's own coordinates, so shapes in its CRS can be drawn over it. `rsclass.plot` makes a
+        whole figure to print.
+        """
+        from rsclass.maps.drawing import draw_maps
+        from rsclass.plots.furniture import Furniture
+        from rsclass.plots.maps import draw_on
 
         if ax is None:
             import matplotlib.pyplot as plt
 
-            _, ax = plt.subplots(figsize=(7, 6), layout="constrained")
-        step = self.grid.step_for()
-        maps.draw_map(ax, maps.Overview(self.to_numpy(step), step, self.grid), self.legend)
+            _, ax = plt.subplots(figsize=(7, 6), layout="compressed")
+        drawing = draw_maps([self], [""], side=_PLOT_SIDE)
+        draw_on(ax, drawing.panels[0], drawing.entries, Furniture())
         return ax
 
     def write(self, path: PathLike, *, overwrite: bool = False, cog: bool = False) -> ClassMap:

@@ -1,6 +1,9 @@
 """Showing users' names as they are written, in whichever installed font has their characters."""
 
+import contextlib
 import functools
+import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from matplotlib import font_manager
@@ -57,7 +60,7 @@ def _choose_fonts(text: Text) -> None:
     rare = sorted(character for character in set(characters) if not character.isascii())
     fonts = list(dict.fromkeys([_usual_font(), *map(_font_with, rare)]))
     if all(font.is_registered for font in fonts):
-        text.set_fontfamily([font.family for font in fonts])
+        text.set_fontfamily([*(font.family for font in fonts), "sans-serif"])  # the last is for an SVG's viewer
         return
     # Registering a font would change matplotlib for the whole process. A text can name a file instead, but only one.
     fullest = max(fonts, key=lambda font: sum(_has(font.path, character) for character in characters))
@@ -66,9 +69,27 @@ def _choose_fonts(text: Text) -> None:
     text.set_fontproperties(properties)
 
 
+def _texts(artist: Artist) -> list[Text]:
+    return [part for part in artist.findobj() if isinstance(part, Text)]
+
+
 def keep_as_text(artist: Artist) -> None:
     """Give every text fonts that have its characters, and keep "$" from starting a formula."""
-    for text in artist.findobj():
-        if isinstance(text, Text):
-            text.set_parse_math(False)
-            _choose_fonts(text)
+    for text in _texts(artist):
+        text.set_parse_math(False)
+        text.set_usetex(False)
+        _choose_fonts(text)
+
+
+def missing_characters(artist: Artist) -> list[str]:
+    """Those that no installed font has."""
+    characters = {character for text in _texts(artist) for character in text.get_text() if character.isprintable()}
+    return sorted(character for character in characters if not _has(_font_with(character).path, character))
+
+
+@contextlib.contextmanager
+def without_glyph_warnings() -> Iterator[None]:
+    """matplotlib warns of each missing character each time that it measures or draws one."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield

@@ -1,170 +1,117 @@
-"""Pictures of scenes and maps."""
+"""Scenes and maps, drawn in map coordinates: on given axes, or side by side on a page."""
 
-import math
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.ticker import MaxNLocator
+from matplotlib.patches import Polygon
+from matplotlib.transforms import Affine2D, Transform
 
-from rsclass.base.colors import rgb
+from rsclass.base.colors import is_pale
 from rsclass.base.grid import Grid
-from rsclass.base.legend import Legend
-from rsclass.plots.figures import add_legend, as_png, new_figure
-
-_OPAQUE = 255
-_CLEAR = (0, 0, 0, 0)
-_LIGHT = 420
-"""A colour whose red, green and blue add up to this stands out better on black than on white."""
-_LEGEND_INCHES = 1.6
-_TITLE_INCHES = 0.35
-_CROWDED_SQUARES = 3000
+from rsclass.plots import furniture
+from rsclass.plots.figures import INK
+from rsclass.plots.fonts import keep_as_text
+from rsclass.plots.frame import Frame
+from rsclass.plots.furniture import Furniture
+from rsclass.plots.legends import BLANK, HATCHED, Entry, add_legend
+from rsclass.plots.page import Margins, Page, new_page
 
 
 @dataclass(frozen=True, eq=False)
-class Overview:
-    """Every `step`-th row and column of a grid: a map's `(rows, columns)` codes, or `(rows, columns, 4)` colours."""
+class Panel:
+    """Every `step`-th row and column of a grid, as `(rows, columns, 4)` bytes of colour. Nodata is transparent.
 
-    values: np.ndarray
+    `framed_as` is a grid in the same CRS, whose extent is shown in place of the panel's own.
+    """
+
+    colors: np.ndarray
     step: int
     grid: Grid
+    heading: str = ""
+    is_scene: bool = False
+    framed_as: Grid | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return Frame.around(self.framed_as or self.grid)
+
+    @property
+    def has_nodata(self) -> bool:
+        return not self.colors[..., 3].all()
 
 
-def _show(ax: Axes, image: Overview, opacity: float | None = None) -> None:
-    """Draw colours on axes that count the grid's own pixels."""
-    rows, cols, _ = image.values.shape
-    ax.imshow(image.values, extent=(0, cols * image.step, rows * image.step, 0), interpolation="nearest", alpha=opacity)
-    ax.set(xlim=(0, image.grid.width), ylim=(image.grid.height, 0), xticks=[], yticks=[])
+def from_pixels(ax: Axes, grid: Grid) -> Transform:
+    """The transform for what is drawn in a grid's columns and rows."""
+    return Affine2D(np.array(grid.transform).reshape(3, 3)) + ax.transData
 
 
-def _round_length(longest: float) -> float:
-    """The greatest length that is 1, 2 or 5 times a power of ten."""
-    power = 10.0 ** math.floor(math.log10(longest))
-    return max(digit * power for digit in (1, 2, 5) if digit * power <= longest)
+def _nodata_entry(panels: Sequence[Panel], entries: Sequence[Entry]) -> Entry | None:
+    if not any(panel.has_nodata for panel in panels):
+        return None
+    white_misleads = any(panel.is_scene for panel in panels) or any(is_pale(entry.color) for entry in entries)
+    return HATCHED if white_misleads else BLANK
 
 
-def _add_scale_bar(ax: Axes, grid: Grid) -> None:
-    from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+def _draw(ax: Axes, panel: Panel, nodata: Entry | None, parts: Furniture) -> None:
+    grid = panel.grid
+    pixels = from_pixels(ax, grid)
+    if nodata and panel.has_nodata:
+        corners = [(0, 0), (grid.width, 0), (grid.width, grid.height), (0, grid.height)]
+        ax.add_artist(Polygon(corners, transform=pixels, linewidth=0, zorder=-1, **nodata.style))
+    rows, cols, _ = panel.colors.shape
+    extent = (0, cols * panel.step, rows * panel.step, 0)
+    ax.imshow(panel.colors, extent=extent, origin="upper", transform=pixels, interpolation="none")
+    frame = panel.frame
+    left, bottom, right, top = frame.bounds
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect=frame.aspect)
+    ax.grid(False)
+    ax.spines[:].set(linewidth=0.6, color=INK)
+    parts.add_to(ax, frame)
 
-    pixel_metres = grid.cell_width()
-    if not pixel_metres:
-        return
-    metres = _round_length(pixel_metres * grid.width / 4)
-    label = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
-    bar = AnchoredSizeBar(
-        ax.transData,
-        size=metres / pixel_metres,
-        label=label,
-        loc="lower left",
-        pad=0.3,
-        borderpad=0.5,
-        sep=3,
-        size_vertical=grid.height / 150,
-        fontproperties=FontProperties(size=8),
+
+def draw_on(ax: Axes, panel: Panel, entries: Sequence[Entry], parts: Furniture, legend_title: str = "") -> None:
+    """One panel with its legend, on axes of the user's."""
+    nodata = _nodata_entry([panel], entries)
+    _draw(ax, panel, nodata, replace(parts))
+    add_legend(ax, [*entries, nodata] if nodata else entries, legend_title)
+
+
+def map_page(
+    panels: Sequence[Panel],
+    entries: Sequence[Entry],
+    parts: Furniture,
+    *,
+    width: float,
+    title: str = "",
+    legend_title: str = "",
+) -> Page:
+    """Panels with one legend, on a page `width` inches wide. Those of one extent share a scale bar and an arrow."""
+    frames = [panel.frame for panel in panels]
+    are_alike = all(frame == frames[0] for frame in frames)
+    has_foot = any(
+        (parts.scale_bar and frame.metres_a_unit) or (parts.north_arrow and frame.is_on_globe) for frame in frames
     )
-    bar.patch.set(alpha=0.85, linewidth=0)
-    ax.add_artist(bar)
-
-
-def _colored(class_map: Overview, legend: Legend) -> Overview:
-    colors = [(*rgb(entry.color), _OPAQUE) for entry in legend.with_unclassified()]
-    palette = np.array([*colors, _CLEAR], np.uint8)
-    return replace(class_map, values=palette[legend.positions(class_map.values)])
-
-
-def draw_map(ax: Axes, class_map: Overview, legend: Legend) -> None:
-    _show(ax, _colored(class_map, legend))
-    _add_scale_bar(ax, class_map.grid)
-    any_unclassified = (class_map.values == legend.unclassified).any()
-    classes = legend.with_unclassified() if any_unclassified else legend
-    add_legend(ax, classes)
-
-
-def _panels(grid: Grid, *, count: int, width: float) -> tuple[Figure, list[Axes]]:
-    """A figure `width` inches wide, with a row of axes in the shape of the grid."""
-    fitting_height = (width - _LEGEND_INCHES) / count * grid.height / grid.width
-    height = min(max(fitting_height, 3.2), 0.85 * width)
-    figure = new_figure(width, height + _TITLE_INCHES)
-    figure.set_layout_engine("compressed")
-    return figure, list(figure.subplots(1, count, squeeze=False).flat)
-
-
-def map_alone(class_map: Overview, legend: Legend) -> bytes:
-    figure, [ax] = _panels(class_map.grid, count=1, width=7)
-    draw_map(ax, class_map, legend)
-    ax.set_title("Map", fontsize=10)
-    return as_png(figure)
-
-
-def scene_and_map(scene: Overview, bands: str, class_map: Overview, legend: Legend) -> bytes:
-    figure, [scene_ax, map_ax] = _panels(class_map.grid, count=2, width=10)
-    _show(scene_ax, scene)
-    scene_ax.set_title(f"Bands {bands}", fontsize=10)
-    draw_map(map_ax, class_map, legend)
-    map_ax.set_title("Map", fontsize=10)
-    return as_png(figure)
-
-
-def scene_and_counts(scene: Overview, bands: str, counts: Overview) -> bytes:
-    """A composite beside its pixels' numbers of clear observations."""
-    figure, [scene_ax, counts_ax] = _panels(scene.grid, count=2, width=10)
-    _show(scene_ax, scene)
-    scene_ax.set_title(f"Bands {bands}", fontsize=10)
-    _add_scale_bar(scene_ax, scene.grid)
-    most = int(counts.values.max())
-    scale = ScalarMappable(Normalize(0.5, most + 0.5), colormaps["viridis"].resampled(most))
-    _show(counts_ax, replace(counts, values=scale.to_rgba(np.ma.masked_equal(counts.values, 0))))
-    counts_ax.set_title("Clear observations", fontsize=10)
-    figure.colorbar(scale, ax=counts_ax, shrink=0.8, ticks=MaxNLocator(integer=True, min_n_ticks=1))
-    return as_png(figure)
-
-
-def _add_outline(ax: Axes, segments: np.ndarray, color: str) -> None:
-    breaks = np.full((len(segments), 1, 2), np.nan)
-    path = np.concatenate([segments, breaks], axis=1).reshape(-1, 2)
-    halo = "white" if sum(rgb(color)) < _LIGHT else "black"
-    ax.add_collection(LineCollection([path], colors=halo, linewidths=2.6, capstyle="projecting"), autolim=False)
-    ax.add_collection(LineCollection([path], colors=color, linewidths=1.4, capstyle="projecting"), autolim=False)
-
-
-def scene_with_rois(scene: Overview, legend: Legend, outlines: Sequence[np.ndarray], width: float = 10) -> bytes:
-    """`outlines` has, for each class, `(segments, 2, 2)` ends as columns and rows."""
-    figure, [ax] = _panels(scene.grid, count=1, width=width)
-    _show(ax, scene)
-    for entry, segments in zip(legend, outlines):
-        _add_outline(ax, segments, entry.color)
-    _add_scale_bar(ax, scene.grid)
-    add_legend(ax, legend)
-    return as_png(figure)
-
-
-def error_places(class_map: Overview, legend: Legend, *, right: np.ndarray, wrong: np.ndarray, side: int) -> bytes:
-    """`right` and `wrong` count the tested pixels in each square of `side` pixels."""
-    figure, [ax] = _panels(class_map.grid, count=1, width=7)
-    _show(ax, _colored(class_map, legend), opacity=0.3)
-    tested = right + wrong
-    rows, cols = np.nonzero(tested)
-    shares = wrong[rows, cols] / tested[rows, cols]
-    worst_on_top = np.argsort(shares, kind="stable")
-    sizes = np.where(shares > 0, 16, 7) if len(shares) < _CROWDED_SQUARES else np.full(len(shares), 6)
-    dots = ax.scatter(
-        x=(cols[worst_on_top] + 0.5) * side,
-        y=(rows[worst_on_top] + 0.5) * side,
-        s=sizes[worst_on_top],
-        c=100 * shares[worst_on_top],
-        marker="s",
-        cmap="coolwarm",
-        vmin=0,
-        vmax=100,
-        linewidths=0,
+    labels = furniture.LABEL_INCHES if parts.graticule else 0
+    foot = furniture.FOOT_INCHES if has_foot else 0
+    nodata = _nodata_entry(panels, entries)
+    page = new_page(
+        width=width,
+        shape=max(frame.shape for frame in frames),
+        margins=Margins(labels, labels, foot) if are_alike else Margins(labels, labels + foot),
+        headings=[panel.heading for panel in panels],
+        entries=[*entries, nodata] if nodata else entries,
+        title=title,
+        legend_title=legend_title,
     )
-    figure.colorbar(dots, ax=ax, shrink=0.6, label="Wrong, %")
-    _add_scale_bar(ax, class_map.grid)
-    return as_png(figure)
+    last = len(panels) - 1
+    first_of_last_row = last - last % page.columns
+    for position, (ax, panel) in enumerate(zip(page.axes, panels)):
+        scale_bar = parts.scale_bar and (position == first_of_last_row or not are_alike)
+        north_arrow = parts.north_arrow and (position == last or not are_alike)
+        _draw(ax, panel, nodata, replace(parts, scale_bar=scale_bar, north_arrow=north_arrow))
+    keep_as_text(page.figure)
+    return page

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,6 @@ from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.maps import ClassMap
 from rsclass.models import Clusterer
-from rsclass.models.reduction import standardising
 from rsclass.models.statistics import ClassStatistics
 from rsclass.report.error_places import ErrorPlaces
 from rsclass.report.forms import AFTER_RESULTS, AT_TOP, Picture
@@ -24,11 +23,14 @@ from rsclass.scenes.pixels import draw_pixels
 from rsclass.scenes.scene import Scene
 
 if TYPE_CHECKING:
+    from rsclass.plots.charts import Spectra
     from rsclass.report.methods import MethodRanking
 
 _UNNOTICED_STEP = 3
 """A picture that skips more pixels than this says so."""
-_ROI_PICTURE_INCHES = 8.5
+_ROI_PICTURE_INCHES = 8
+_MAP_SIDE = 1000
+_SMALL_MAP_SIDE = 500
 _CLUSTER_PIXELS = 20_000
 
 
@@ -46,46 +48,75 @@ def of_map(
     class_map: ClassMap, scene: Scene | None, errors: ErrorPlaces | None, after: str = AT_TOP
 ) -> Iterator[Picture]:
     """The map beside its scene, placed `after` a section; and where its errors lie."""
-    from rsclass.plots import maps
+    from rsclass.maps.drawing import draw_maps
+    from rsclass.plots import report_maps
 
-    grid = class_map.grid
-    legend = class_map.legend
-    step = grid.step_for()
-    overview = maps.Overview(class_map.to_numpy(step), step, grid)
-    caption = "Nodata is blank."
-    if step > _UNNOTICED_STEP:
-        caption += f" Every {step}th pixel is shown."
-    preview = _preview_under(grid, scene, step)
+    drawing = draw_maps([class_map], ["Map"], side=_MAP_SIDE)
+    (panel,) = drawing.panels
+    caption = _thinning(panel.step)
+    preview = _preview_under(class_map.grid, scene, panel.step)
     if preview is None:
-        yield Picture("Map", maps.map_alone(overview, legend), caption, after)
+        yield Picture("Map", report_maps.side_by_side([replace(panel, heading="")], drawing.entries), caption, after)
     else:
-        image = maps.Overview(preview.to_numpy(), step, grid)
-        yield Picture("Scene and map", maps.scene_and_map(image, preview.bands, overview, legend), caption, after)
+        png = report_maps.side_by_side([preview.panel(), panel], drawing.entries)
+        yield Picture("Scene and map", png, caption, after)
     if errors:
         side = errors.side
-        png = maps.error_places(overview, legend, right=errors.right, wrong=errors.wrong, side=side)
+        png = report_maps.error_places(panel, right=errors.right, wrong=errors.wrong, side=side)
         caption = (
-            f"The share of tested pixels that are wrong, in squares of {side} × {side} pixels, over the faded map."
+            f"Each red dot is a square of {side} × {side} pixels with errors, over the map in grey. "
+            f"A larger dot has more of them, and the most in one square is {errors.wrong.max():,}."
         )
+        if not errors.wrong.any():
+            caption = "No tested pixel is wrong."
         yield Picture("Where the errors lie", png, caption, after="kappas")
 
 
-def of_rois(samples: Samples) -> Iterator[Picture]:
+def _thinning(step: int) -> str:
+    return f"One row and one column in {step} are shown." if step > _UNNOTICED_STEP else ""
+
+
+def of_method_maps(maps: Mapping[str, ClassMap]) -> Iterator[Picture]:
+    """Each method's map under its name, with one legend. Only the pixels that are shown are classified."""
+    from rsclass.maps.drawing import draw_maps
+    from rsclass.plots import report_maps
+
+    if not maps:
+        return
+    drawing = draw_maps(list(maps.values()), list(maps), side=_SMALL_MAP_SIDE, as_assessed=True)
+    caption = _thinning(drawing.panels[0].step)
+    if any(isinstance(class_map.model, Clusterer) for class_map in maps.values()):
+        caption += " Each cluster has the colour of the class that it is named after."
+    png = report_maps.side_by_side(drawing.panels, drawing.entries)
+    yield Picture("Each method's map", png, caption.strip(), after="methods")
+
+
+def of_rois(samples: Samples, flagged: Collection[str] = ()) -> Iterator[Picture]:
+    """`flagged` are the titles of the ROIs that findings name."""
     preview = Preview(composite(samples.scene), samples.scene.grid.step_for(), samples.labels)
     caption = f"Bands {preview.bands}, with the outlines of the ROIs."
-    yield Picture("Scene and ROIs", preview.to_png(_ROI_PICTURE_INCHES), caption)
+    if not samples.labels.is_patch.all():
+        caption += " Where there is room, each has its number in its file."
+    if flagged:
+        caption += " Those to fix are numbered in red."
+    yield Picture("Scene and ROIs", preview.to_png(_ROI_PICTURE_INCHES, flagged), caption)
 
 
 def of_composite(scene: Scene, counts: np.ndarray, step: int) -> Iterator[Picture]:
     """`counts` are the clear observations of every `step`-th row and column."""
-    from rsclass.plots import maps
+    from rsclass.plots import report_maps
 
-    if not counts.any():
-        return
-    preview = Preview(composite(scene), step)
-    image = maps.Overview(preview.to_numpy(), step, scene.grid)
-    png = maps.scene_and_counts(image, preview.bands, maps.Overview(counts, step, scene.grid))
-    yield Picture("Composite and clear observations", png, "Nodata is blank.")
+    if counts.any():
+        png = report_maps.scene_and_counts(Preview(composite(scene), step).panel(), counts)
+        yield Picture("Composite and clear observations", png, "The legend counts each pixel's clear observations.")
+
+
+def spectra_of(scene: Scene, pixels: np.ndarray, class_index: np.ndarray, legend: Legend) -> Spectra:
+    """What the charts need, for `(layers, pixels)` values of a scene."""
+    from rsclass.plots.charts import Spectra
+
+    names = [str(band) for band in scene.bands]
+    return Spectra(pixels, class_index, legend, names, units=[layer.units for layer in scene.layers])
 
 
 def _telling_bands(scene: Scene, statistics: ClassStatistics) -> list[int]:
@@ -106,17 +137,18 @@ def _of_spectra(
     scene: Scene, pixels: np.ndarray, class_index: np.ndarray, legend: Legend, *, after: str
 ) -> Iterator[Picture]:
     from rsclass.plots import charts
+    from rsclass.plots.figures import as_png
+    from rsclass.plots.report_maps import PAGE_INCHES
 
-    statistics = ClassStatistics.of(pixels, class_index)
-    spectra = charts.Spectra(statistics, legend, bands=[str(band) for band in scene.bands])
-    if len({layer.units for layer in scene.layers}) > 1:
-        standardised = ClassStatistics.of(standardising(pixels).apply(pixels), class_index)
-        png = charts.signatures(replace(spectra, statistics=standardised), "standard deviations from the mean")
-    else:
-        png = charts.signatures(spectra, scene.product.units)
-    yield Picture("Spectral signatures", png, "Means, shaded one standard deviation either side.", after)
+    spectra = spectra_of(scene, pixels, class_index, legend)
+    figure, [ax], _ = charts.chart_page(legend, width=PAGE_INCHES)
+    charts.draw_signatures(ax, spectra)
+    caption = "Each class's mean. Any shading or bar reaches one standard deviation either side."
+    yield Picture("Spectral signatures", as_png(figure), caption, after)
     if len(scene.bands) > 1:
-        png = charts.feature_space(spectra, pixels, class_index, pair=_telling_bands(scene, statistics))
+        figure, [ax], _ = charts.chart_page(legend, width=PAGE_INCHES)
+        charts.draw_scatter(ax, spectra, _telling_bands(scene, ClassStatistics.of(pixels, class_index)))
+        png = as_png(figure)
         caption = (
             "Each ellipse holds 95% of a Gaussian class. Classes that overlap here may still differ in other bands."
         )

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,10 @@ from rsclass.samples.labels import Labels
 from rsclass.scenes.false_color import Stretch, read_floats, thumbnail
 from rsclass.scenes.scene import Scene
 
+if TYPE_CHECKING:
+    from rsclass.plots.maps import Panel
+    from rsclass.plots.overlays import Label
+
 SUFFIXES = (".png", *geotiff.SUFFIXES)
 
 _FLOAT_BYTES = 12
@@ -28,13 +34,37 @@ def _tile_bytes(scene: Scene, stretch: Stretch, tile: Window) -> np.ndarray:
     return stretch.apply(read_floats(scene, View(tile)))
 
 
-def _classes_in_tile(labels: Labels, step: int, tile: Window) -> tuple[np.ndarray, np.ndarray]:
-    """The picture's pixels that hold a labelled one, however small its ROI, by flat position; and their classes."""
-    hits = labels.hits(tile)
+class _TileRois(NamedTuple):
+    """The picture's pixels that hold a labelled one, by flat position; their classes; each ROI's first pixel."""
+
+    positions: np.ndarray
+    classes: np.ndarray
+    tops: dict[int, tuple[int, int]]
+
+
+def _rois_in_tile(labels: Labels, step: int, tile: Window) -> _TileRois:
+    hits = labels.hits(tile, every_point=True)
     rows, cols = tile.rows_and_cols(hits.positions)
     width = View(labels.grid.window, step).shape.width
     positions, firsts = np.unique(rows // step * width + cols // step, return_index=True)
-    return positions, labels.classes[hits.rois[firsts]]
+    rois, starts = np.unique(hits.rois, return_index=True)
+    tops = dict(zip(rois.tolist(), zip(rows[starts].tolist(), cols[starts].tolist())))
+    return _TileRois(positions, labels.classes[hits.rois[firsts]], tops)
+
+
+def _numbers(labels: Labels, tiles: list[_TileRois], flagged: Collection[str]) -> list[Label]:
+    """The number of each polygon and point, above its first pixel."""
+    from rsclass.plots.overlays import Label
+
+    tops: dict[int, tuple[int, int]] = {}
+    for tile in tiles:
+        tops |= {roi: min(top, tops.get(roi, top)) for roi, top in tile.tops.items()}
+    is_patch = labels.is_patch
+    return [
+        Label(str(labels.numbers[roi]), col + 0.5, row, urgent=labels.title(roi) in flagged, above=True)
+        for roi, (row, col) in sorted(tops.items())
+        if not is_patch[roi]
+    ]
 
 
 def _edges(inside: np.ndarray) -> np.ndarray:
@@ -70,29 +100,37 @@ class Preview:
         opacity = (red > 0) * np.uint8(255)
         return np.dstack([red, green, blue, opacity])
 
-    def _outlines(self, labels: Labels) -> list[np.ndarray]:
-        """The edges of each class, in the scene's pixels."""
+    def panel(self, heading: str | None = None) -> Panel:
+        """The picture as a part of a figure, by default under the names of its bands."""
+        from rsclass.plots.maps import Panel
+
+        heading = f"Bands {self.bands}" if heading is None else heading
+        return Panel(self.to_numpy(), self.step, self.scene.grid, heading, is_scene=True)
+
+    def _with_rois(self, labels: Labels, width: float, flagged: Collection[str]) -> bytes:
+        from rsclass.plots import legends, report_maps
+
+        job = partial(_rois_in_tile, labels, self.step)
+        tiles = self.scene.runner.collect(job, labels.touching(self.scene.tiles()), "Drawing", labels.lazy_inputs)
         classes = np.full(View(labels.grid.window, self.step).shape, _NO_CLASS, np.int16)
-        job = partial(_classes_in_tile, labels, self.step)
-        tiles = labels.touching(self.scene.tiles())
-        for positions, found in self.scene.runner.collect(job, tiles, "Drawing", labels.lazy_inputs):
-            classes.put(positions, found)
-        return [_edges(classes == position) * self.step for position in range(len(labels.legend))]
+        for tile in tiles:
+            classes.put(tile.positions, tile.classes)
+        outlines = [_edges(classes == position) * self.step for position in range(len(labels.legend))]
+        entries = legends.entries_of(labels.legend)
+        return report_maps.with_rois(self.panel(""), entries, outlines, _numbers(labels, tiles, flagged), width)
 
-    def to_png(self, width: float = 10) -> bytes:
-        """The picture; with ROIs, a figure of that width in inches with their outlines and a legend."""
-        image = self.to_numpy()
-        if self.labels is None:
-            from PIL import Image
+    def to_png(self, width: float = 10, flagged: Collection[str] = ()) -> bytes:
+        """The picture; with ROIs, a figure of that width in inches with their outlines, numbers and a legend.
 
-            content = io.BytesIO()
-            Image.fromarray(image).save(content, "png", compress_level=1)
-            return content.getvalue()
-        from rsclass.plots import maps
+        The numbers of the ROIs whose titles are `flagged` stand out.
+        """
+        if self.labels:
+            return self._with_rois(self.labels, width, flagged)
+        from PIL import Image
 
-        outlines = self._outlines(self.labels)
-        overview = maps.Overview(image, self.step, self.scene.grid)
-        return maps.scene_with_rois(overview, self.labels.legend, outlines, width)
+        content = io.BytesIO()
+        Image.fromarray(self.to_numpy()).save(content, "png", compress_level=1)
+        return content.getvalue()
 
     def _repr_png_(self) -> bytes:
         return self.to_png(8)

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rsclass.base.colors import parse_color, rgb
+from rsclass.base.colors import shade_of
 from rsclass.base.errors import listing
 from rsclass.base.legend import LandClass, Legend
 from rsclass.models import Clusterer
 from rsclass.samples.samples import Samples
-
-_FADING = 0.8
-"""Each further cluster of a class keeps this share of the last one's distance from white."""
 
 
 def name_clusters(model: Clusterer, samples: Samples) -> Clusterer:
@@ -37,24 +33,20 @@ def _count_votes(model: Clusterer, samples: Samples) -> np.ndarray:
 
 
 def _named_clusters(votes: np.ndarray, legend: Legend) -> list[LandClass]:
-    clusters = []
-    wins: Counter[int] = Counter()
+    """A class's first cluster has its colour, and each further one a shade of that."""
+    clusters: list[LandClass] = []
+    used = legend.colors
     for number, by_class in enumerate(votes, 1):
         if not by_class.any():
             clusters.append(LandClass(number, f"Cluster {number}"))
             continue
         winner = legend.classes[by_class.argmax()]
-        color = _shade(winner.color, wins[winner.id])
+        color = winner.color
+        if any(cluster.parent == winner.id for cluster in clusters):
+            color = shade_of(color, used)
+            used.append(color)
         clusters.append(LandClass(number, winner.name, color=color, parent=winner.id))
-        wins[winner.id] += 1
     return clusters
-
-
-def _shade(color: str, turn: int) -> str:
-    """The class's colour for its first cluster, and lighter ones for the next."""
-    whiteness = 1 - _FADING**turn
-    lighter = [part + (255 - part) * whiteness for part in rgb(color)]
-    return parse_color(lighter) or color
 
 
 def _notices(clusters: Sequence[LandClass], legend: Legend) -> Iterator[str]:
