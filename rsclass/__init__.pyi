@@ -9,6 +9,8 @@ from .io.model_files import load_model as load_model
 from .io.model_files import save_model as save_model
 from .jobs.areas import areas as areas
 from .jobs.assess import assess as assess
+from .jobs.change import Change as Change
+from .jobs.change import change as change
 from .jobs.check import check as check
 from .jobs.classify import classify as classify
 from .jobs.classify_many import classify_many as classify_many

@@ -20,6 +20,13 @@ Key = str | int
 """What entries of two legends must share to be one class."""
 
 
+def class_ids(legend: Legend) -> list[int | None]:
+    """The class that each entry stands for. Among named clusters, one with no name stands for none."""
+    if any(entry.parent is not None for entry in legend):
+        return [entry.parent for entry in legend]
+    return list(legend.ids)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Legends:
     """A map's legend and a reference's, to be matched `by` "name" or "id", or else as they allow."""
@@ -36,18 +43,15 @@ class Legends:
 
     @property
     def map_ids(self) -> list[Key | None]:
-        """The class that each entry of the map stands for. Among named clusters, one with no name stands for none."""
-        if any(entry.parent is not None for entry in self.mapped):
-            return [entry.parent for entry in self.mapped]
-        return list(self.mapped.ids)
+        return list(class_ids(self.mapped))
 
     @property
     def may_be_clusters(self) -> bool:
         """Whether the legends allow that the map's values are unnamed clusters, and the reference's are not."""
         if self.by is not None:
             return False
-        if _has_cluster_names(self.mapped):
-            return not _has_cluster_names(self.reference)
+        if has_cluster_names(self.mapped):
+            return not has_cluster_names(self.reference)
         return not self.mapped.named and len(self.mapped) > len(self.reference) > 1
 
 
@@ -78,7 +82,7 @@ class Matching:
         """The matching, now that the counts are known; or None if they show the map's values to be clusters."""
         if not self.legends.may_be_clusters:
             return self
-        if _has_cluster_names(self.legends.mapped) or self._counts_show_clusters(table):
+        if has_cluster_names(self.legends.mapped) or self._counts_show_clusters(table):
             return None
         return _with_ids_checked(self)
 
@@ -107,7 +111,7 @@ def match(legends: Legends) -> Matching:
     return _with_ids_checked(_pair_ids(legends))
 
 
-def _has_cluster_names(legend: Legend) -> bool:
+def has_cluster_names(legend: Legend) -> bool:
     return all(entry.name == f"Cluster {entry.id}" for entry in legend)
 
 

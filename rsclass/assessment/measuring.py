@@ -10,7 +10,7 @@ from rsclass.assessment.design import declared_design, recorded_design
 from rsclass.assessment.difference import compare_maps
 from rsclass.assessment.estimation import Estimation
 from rsclass.assessment.points import SampleOnMap
-from rsclass.assessment.reference import all_trained, labels_on, match_classes
+from rsclass.assessment.reference import Labelling, all_trained, labels_on, match_classes
 from rsclass.assessment.sample_checks import check_recorded
 from rsclass.assessment.sample_records import RecordedSample, recorded_sample
 from rsclass.assessment.tally import Tally
@@ -43,12 +43,13 @@ def measure(
     reference: RoiSources | Labels,
     *,
     options: RoiOptions,
+    labelling: Labelling,
     training: Training,
     design: str | None,
     match: str | None,
 ) -> Measurement:
     """Count one or two maps against a reference, and estimate from it if it is a probability sample."""
-    labels = labels_on(maps[0], reference, options)
+    labels = labels_on(maps[0], reference, options, labelling)
     matchings = [match_classes(class_map, labels, match) for class_map in maps]
     recorded = recorded_sample(labels, design)
     is_sample = bool(recorded or design)
@@ -57,7 +58,7 @@ def measure(
     _require_tested(tally, labels)
     estimations = []
     if recorded:
-        views = _recorded_views(counting, tally, reference, options)
+        views = _recorded_views(counting, tally, reference, options, labelling)
         estimations = _recorded_estimations(recorded, labels, views)
     elif design:
         estimations = _declared_estimations(design, labels, counting.views(tally))
@@ -76,7 +77,7 @@ def _require_tested(tally: Tally, labels: Labels) -> None:
 
 
 def _recorded_views(
-    counting: Counting, tally: Tally, reference: RoiSources | Labels, options: RoiOptions
+    counting: Counting, tally: Tally, reference: RoiSources | Labels, options: RoiOptions, labelling: Labelling
 ) -> list[SampleOnMap]:
     """A recorded sample owes nothing to the first map, so a second map on another grid is read at the points alone."""
     views = counting.views(tally)
@@ -85,7 +86,7 @@ def _recorded_views(
     first, second = views
     if counting.grid.place(second.class_map.grid) == counting.grid.window:
         return views
-    labels = labels_on(second.class_map, reference, options)
+    labels = labels_on(first.class_map, reference, options, labelling, second.class_map.grid)
     alone = replace(counting, maps=[second.class_map], matchings=[second.matching], labels=labels)
     return [first, *alone.views(alone.run())]
 

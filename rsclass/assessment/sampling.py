@@ -16,6 +16,7 @@ from rsclass.base import limits
 from rsclass.base.crs import LONLAT
 from rsclass.base.errors import listing, require
 from rsclass.base.grid import Grid
+from rsclass.base.transitions import DateClasses
 from rsclass.maps import ClassMap
 from rsclass.report.run import Run
 from rsclass.report.sample import ReferenceSample, SampledStratum, SamplePlan, crs_code, is_on_globe
@@ -119,7 +120,8 @@ def draw_sample(class_map: ClassMap, request: SampleRequest) -> ReferenceSample:
         SampledStratum(entry=stratum.entry, pixels=stratum.pixels, hectares=stratum.hectares, points=size)
         for stratum, size in zip(strata, sizes.tolist())
     ]
-    plan = SamplePlan(request.design, sampled)
+    has_dates = DateClasses.in_recipe(class_map.provenance.recipe, class_map.name) is not None
+    plan = SamplePlan(request.design, sampled, has_dates)
 
     random = np.random.default_rng(request.seed)
     ranks = np.concatenate([random.choice(total, size, replace=False) for total, size in zip(pixels, sizes)])
@@ -139,4 +141,5 @@ def draw_sample(class_map: ClassMap, request: SampleRequest) -> ReferenceSample:
         rows=rows,
         cols=cols,
         records=_records(class_map.grid, plan, rows=rows, cols=cols, strata=of_point),
+        has_dates=has_dates,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ from rsclass.base.grid import Grid
 from rsclass.base.packing import pack, unpack
 from rsclass.base.runs import Runs
 from rsclass.base.window import Window
+
+_TILE_SIDE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,19 @@ class Footprint:
     @classmethod
     def of(cls, grid: Grid, rows: np.ndarray, cols: np.ndarray) -> Footprint:
         return cls(grid, Runs.of_pixels(rows, cols))
+
+    @classmethod
+    def union(cls, footprints: Sequence[Footprint], grid: Grid) -> Footprint:
+        """The pixels of `grid` that any of them covers."""
+        return cls(grid, Runs.join([runs for footprint in footprints for runs in footprint._runs_on(grid)]))
+
+    def _runs_on(self, grid: Grid) -> Iterator[Runs]:
+        if grid.coincides_with(self.grid):
+            yield self.runs
+            return
+        for tile in grid.window.split(_TILE_SIDE, _TILE_SIDE):
+            if len(self.runs.within(self.grid.reach(grid.cut(tile)))):
+                yield Runs.of_mask(self.covers(grid, tile, np.arange(tile.size)).reshape(tile.shape), tile)
 
     def covers(self, grid: Grid, window: Window, positions: np.ndarray) -> np.ndarray:
         """Say which pixels, given by flat position in a window of `grid`, were training pixels.

@@ -140,11 +140,15 @@ class Legend:
 
     def positions(self, values: np.ndarray) -> np.ndarray:
         """The position of each map value in `codes`."""
+        return self.looked_up(values, np.arange(len(self.codes), dtype=np.uint16))
+
+    def looked_up(self, values: np.ndarray, by_position: np.ndarray) -> np.ndarray:
+        """For each map value, the entry of `by_position`, which has one for each of `codes`."""
         if not self.fits_palette:
-            order = np.argsort(self.codes).astype(np.uint16)
-            return order[np.searchsorted(self.codes[order], values)]
-        table = np.zeros(self.codes.max() + np.int64(1), np.uint16)
-        table[self.codes] = np.arange(len(self.codes))
+            order = np.argsort(self.codes)
+            return by_position[order][np.searchsorted(self.codes[order], values)]
+        table = np.zeros(self.codes.max() + np.int64(1), by_position.dtype)
+        table[self.codes] = by_position
         return table.take(values)
 
     def to_json(self) -> dict[str, Any]:

@@ -79,6 +79,11 @@ class Runs:
     def _take(self, chosen: np.ndarray | slice) -> Runs:
         return Runs(self.rows[chosen], self.starts[chosen], self.stops[chosen], self.owners[chosen])
 
+    def with_owners(self, new_owners: np.ndarray) -> Runs:
+        """`new_owners` has one for each present owner, or -1 to drop its runs."""
+        owners = new_owners[self.owners].astype(np.int32)
+        return Runs(self.rows, self.starts, self.stops, owners)._take(owners >= 0)
+
     @property
     def lengths(self) -> np.ndarray:
         return self.stops - self.starts

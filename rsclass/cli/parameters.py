@@ -23,6 +23,8 @@ class Option:
     metavar: str | None = None
     min: int | None = None
     max: int | None = None
+    values: int | None = None
+    """How many words a list takes after one flag. Otherwise the flag is repeated."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class Parameter:
             help=option.help,
             panel=option.panel,
         )
+        if option.values:
+            return make(nargs=option.values)
         if self.repeats:
             return make(multiple=True)
         if self.value_type is bool:

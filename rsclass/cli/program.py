@@ -4,6 +4,7 @@ import rich_click as click
 
 import rsclass
 from rsclass.cli.commands.areas import areas
+from rsclass.cli.commands.change import change
 from rsclass.cli.commands.classify import classify
 from rsclass.cli.commands.cluster import cluster
 from rsclass.cli.commands.composite import composite
@@ -15,7 +16,7 @@ from rsclass.cli.commands.train import compare, train
 
 _PANELS = {
     "Look at a scene and its ROIs": [info, preview, stack, composite, check],
-    "Make a map": [train, classify, cluster, compare],
+    "Make a map": [train, classify, cluster, compare, change],
     "Measure a map": [areas, sample, assess],
     "Finish a map": [recode, filter_map, vectorize, plot],
 }

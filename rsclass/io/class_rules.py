@@ -56,6 +56,11 @@ class ClassRules:
     name: str = "the rules"
     files: tuple[str, ...] = ()
 
+    @property
+    def text(self) -> str:
+        """The file's name, or else the rules much as they were typed."""
+        return self.name if self.files else "; ".join(f"{rule.target}={rule.sources}" for rule in self.rules)
+
 
 def whole_number(text: str) -> int | None:
     """Read "3", or "3.0" as a table of real numbers saves it."""

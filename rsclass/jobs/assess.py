@@ -8,12 +8,13 @@ from functools import partial
 from typing import Unpack
 
 from rsclass.assessment.measuring import Measurement, measure
-from rsclass.assessment.reference import refuse_idle_options
+from rsclass.assessment.reference import Labelling, refuse_idle_options
 from rsclass.assessment.strata import require_design
 from rsclass.assessment.training import read_training
 from rsclass.base.errors import announce, require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import ClassChoice, ColumnNames, CrsSource, MapSource, RoiSources, SceneSource
+from rsclass.base.sources import ClassChoice, ColumnNames, CrsSource, MapSource, MapSources, RoiSources, SceneSource
+from rsclass.io.class_rules import RulesSource
 from rsclass.maps import ClassMap, open_map
 from rsclass.maps.opening import MapOptions
 from rsclass.report import pictures
@@ -37,6 +38,8 @@ def assess(
     match: str | None = None,
     training: RoiSources | None = None,
     scene: SceneSource | None = None,
+    classes: RulesSource | None = None,
+    labels_from: MapSources | None = None,
     class_field: str | None = None,
     coordinates: ColumnNames | None = None,
     exclude_class: ClassChoice | None = None,
@@ -66,8 +69,13 @@ def assess(
         The training ROIs or record file of a map that has none beside it; or "none", to leave nothing out.
     scene
         A scene to show beside the map in the HTML report.
+    classes
+        Rules that recode the reference's classes, as `recode` takes them. For a change map that was recoded into
+        strata, give the same rules.
+    labels_from
+        A raster that gives each point of the reference its class; or a list of two, for the two dates of a change map.
     class_field
-        The reference's field that holds the class.
+        The reference's field that holds the class; or two, as in "y2000,y2020", for the dates of a change map.
     coordinates
         A table's columns of x and y, as in "east,north"; or its one column of WKT or GeoJSON.
     exclude_class
@@ -112,7 +120,10 @@ def assess(
         read_a_map = not all(isinstance(source, ClassMap) for source in sources)
         refuse_idle_options(reference, options, trained, read_a_map=read_a_map)
 
-    measured = measure(maps, reference, options=options, training=trained, design=design, match=match)
+    labelling = Labelling.of(labels_from, classes, options)
+    measured = measure(
+        maps, reference, options=options, labelling=labelling, training=trained, design=design, match=match
+    )
     announce(measured.notes)
     require(
         design is None or measured.results.any_accuracy,
@@ -122,6 +133,8 @@ def assess(
     settings = {
         "map": first.name,
         "reference": measured.labels.name,
+        "labels_from": labelling.raster_names or None,
+        "classes": labelling.rules and labelling.rules.text,
         "design": design,
         "match": match,
         "training": trained.as_setting,

@@ -7,8 +7,9 @@ from typing import Unpack
 from rsclass.base import limits
 from rsclass.base.errors import require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import MapSource
+from rsclass.base.sources import ClassChoice, MapSource
 from rsclass.maps import ClassMap, MapOptions, open_map
+from rsclass.maps.buffered import BufferedMap
 from rsclass.maps.filtered import MajorityMap, SievedMap
 
 
@@ -19,9 +20,12 @@ def filter_map(
     majority: int | None = None,
     sieve: int | None = None,
     connectivity: int = 4,
+    buffer: ClassChoice | None = None,
+    buffer_in: ClassChoice | None = None,
+    buffer_width: int | None = None,
     **reading: Unpack[MapOptions],
 ) -> ClassMap:
-    """A lazy map with a majority filter, a sieve, or both in that order.
+    """A lazy map with a majority filter, a sieve, a buffer stratum, or several of them in that order.
 
     Parameters
     ----------
@@ -33,6 +37,13 @@ def filter_map(
         Give each region of fewer pixels the class that it shares most border with.
     connectivity
         4, or 8 to join the sieve's regions at corners too.
+    buffer
+        A class, or a list of them, by name or id. Pixels near it get classes of their own, such as
+        "stable forest (buffer)", for `sample` to take as strata. `assess` counts them as the class that they were.
+    buffer_in
+        The class or classes that get a buffer. By default, all others.
+    buffer_width
+        How many pixels the buffer reaches, at corners too. By default, 1.
     **reading
         The options of `open_map`.
 
@@ -43,7 +54,18 @@ def filter_map(
     >>> smooth.provenance.recipe["filters"]
     [{'majority': 3}, {'sieve': 10, 'connectivity': 4}]
     """
-    require(majority is not None or sieve is not None, "Choose a filter: `majority=3`, `sieve=10`, or both.")
+    require(
+        any(step is not None for step in (majority, sieve, buffer)),
+        "Choose a filter: `majority=3`, `sieve=10`, or both. For a sample's strata, there is also `buffer=`.",
+    )
+    require(
+        buffer is not None or (buffer_in is None and buffer_width is None),
+        "`buffer_in=` and `buffer_width=` go with `buffer=`.",
+    )
+    require(
+        buffer_width is None or buffer_width in range(1, limits.BUFFER_WIDTH + 1),
+        f"`buffer_width=` takes a number of pixels from 1 to {limits.BUFFER_WIDTH}.",
+    )
     require(connectivity in (4, 8), "`connectivity=` is 4 or 8.")
     require(connectivity == 4 or sieve is not None, "`connectivity=` goes with `sieve=`.")
     require(
@@ -56,4 +78,6 @@ def filter_map(
         filtered = MajorityMap(filtered, majority)
     if sieve is not None:
         filtered = SievedMap(filtered, sieve, connectivity)
+    if buffer is not None:
+        filtered = BufferedMap(filtered, buffer, buffer_in, int(buffer_width or 1))
     return filtered

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rsclass.assessment.reference import labels_on, match_classes, refuse_idle_options, require_untrained_pixel
+from rsclass.assessment.reference import (
+    Labelling,
+    labels_on,
+    match_classes,
+    refuse_idle_options,
+    require_untrained_pixel,
+)
 from rsclass.assessment.training import read_training
-from rsclass.base.sources import ClassChoice, ColumnNames, CrsSource, RoiSources
+from rsclass.base.sources import ClassChoice, ColumnNames, CrsSource, MapSources, RoiSources
+from rsclass.io.class_rules import RulesSource
 from rsclass.maps import ClassMap
 from rsclass.rois.options import RoiOptions
 from rsclass.samples.labels import Labels
@@ -18,6 +25,8 @@ def read_reference(
     *,
     match: str | None = None,
     training: RoiSources | None = None,
+    classes: RulesSource | None = None,
+    labels_from: MapSources | None = None,
     class_field: str | None = None,
     coordinates: ColumnNames | None = None,
     exclude_class: ClassChoice | None = None,
@@ -38,6 +47,8 @@ def read_reference(
         ROIs, points or a raster, or a list of them. "project.gpkg:validation" is one layer of a file.
     match, training
         As in `assess`. Give them there as well.
+    classes, labels_from
+        As in `assess`. Give them here, and not there.
     class_field
         The field that holds the class.
     field_optional
@@ -72,7 +83,8 @@ def read_reference(
         map_legend=class_map.legend,
     )
     trained = read_training(training, class_map, options)
-    labels = labels_on(class_map, reference, replace(options, coordinates_used=trained.coordinates_used))
+    labelling = Labelling.of(labels_from, classes, options)
+    labels = labels_on(class_map, reference, replace(options, coordinates_used=trained.coordinates_used), labelling)
     match_classes(class_map, labels, match)
     if isinstance(reference, Labels):
         refuse_idle_options(reference, options, trained, read_a_map=False)

@@ -305,6 +305,7 @@ class ClassMap(ABC):
         others: list[RasterOutput],
         overwrite: bool,
         cog: bool,
+        watch: Callable[[TileToWrite], None] | None = None,
     ) -> ClassMap:
         from rsclass.maps.stored import StoredMap
 
@@ -325,6 +326,8 @@ class ClassMap(ABC):
             def keep(tile: Window, result: TileToWrite) -> None:
                 write(tile, result.arrays)
                 counts.append(result.counts)
+                if watch:
+                    watch(result)
 
             self.runner.stream(job, tiles, keep, "Mapping", self.lazy_inputs)
             self._counts = np.sum(counts, axis=0)

@@ -126,6 +126,13 @@ def _no_such_class(word: str, rules: ClassRules, legend: Legend, owner: str) -> 
     )
 
 
+def names_ids(legend: Legend, rules: ClassRules) -> bool:
+    """Whether a rule takes a class by its id, or by a range of ids."""
+    finder = _Finder(legend)
+    words = {name_key(word) for rule in rules.rules for word in finder.words(rule.sources)}
+    return any(whole_number(word) is not None or _RANGE.fullmatch(word) for word in words)
+
+
 def claims_on(legend: Legend, rules: ClassRules, owner: str) -> Claims:
     """A word that names no class is refused if it may be a slip for a class that no rule names exactly."""
     finder = _Finder(legend)

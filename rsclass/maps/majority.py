@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def _window_sums(padded: np.ndarray, size: int) -> np.ndarray:
+def window_sums(padded: np.ndarray, size: int) -> np.ndarray:
     """The sum in each `size` × `size` window that lies within the array, in the array's own type."""
     height = padded.shape[0] - size + 1
     width = padded.shape[1] - size + 1
@@ -31,7 +31,7 @@ def majority(padded: np.ndarray, size: int, codes: np.ndarray, nodata: int) -> n
         present = padded == code
         if not present.any():
             continue
-        score = _window_sums(present.astype(score_dtype), size)
+        score = window_sums(present.astype(score_dtype), size)
         score += score  # a vote is worth two, so that the pixel's own class only breaks ties
         score += own == code
         winners += (score > best) * (code - winners)  # unlike a masked write, this needs no branch

@@ -8,6 +8,7 @@ import numpy as np
 from rsclass.base.crs import LONLAT
 from rsclass.base.grid import Grid
 from rsclass.base.sources import PathLike
+from rsclass.base.transitions import DATE_FIELDS
 from rsclass.io.csv_out import as_csv
 from rsclass.io.outputs import check_outputs, require_suffix, write_file
 from rsclass.io.vector_out import layer_writer
@@ -38,6 +39,8 @@ class SampledStratum:
 class SamplePlan(Result):
     design: str
     strata: Sequence[SampledStratum]
+    has_dates: bool = False
+    """Whether the map is one of transitions, whose points may be labelled at both dates."""
 
     @property
     def points(self) -> int:
@@ -52,6 +55,8 @@ class SamplePlan(Result):
             "Type each point's true class, by name or id, into the field 'label'. Leave the field 'design' and the "
             "coordinates as they are."
         )
+        if self.has_dates:
+            instructions += " Or leave 'label' empty, and type the class at each date into 'before' and 'after'."
         yield Section(
             key="sample",
             title=f"A {self.design} sample of {self.points:,} points",
@@ -83,6 +88,8 @@ class ReferenceSample(Report):
         `(points,)` pixels of that grid.
     records
         Each point's field `design`: its stratum, its place, and the sample that it belongs to.
+    has_dates
+        Whether the file also gets the fields `before` and `after`, as for a change map.
 
     Examples
     --------
@@ -95,6 +102,7 @@ class ReferenceSample(Report):
     rows: np.ndarray
     cols: np.ndarray
     records: list[str]
+    has_dates: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -127,6 +135,7 @@ class ReferenceSample(Report):
         return {
             "point": np.arange(1, len(self) + 1, dtype=np.int32),
             "label": np.full(len(self), None),
+            **{name: np.full(len(self), None) for name in DATE_FIELDS if self.has_dates},
             **coordinates,
             "design": np.array(self.records, object),
         }

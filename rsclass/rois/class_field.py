@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rsclass.base.errors import InputError, listing, require, unknown
+from rsclass.base.transitions import DATE_FIELDS, transition_name
 from rsclass.rois import field_names as known
 from rsclass.rois.columns import Column
 from rsclass.rois.field_names import key
@@ -42,6 +43,8 @@ class Attributes:
 
     def class_fields(self) -> ClassFields:
         wanted = self.options.class_field
+        if dates := self._date_fields():
+            return self._at_both_dates(*dates)
         if wanted is None:
             return self._evident()
         matches = [column for column in self.columns if key(column.name) == key(wanted)]
@@ -54,6 +57,37 @@ class Attributes:
         if self.options.field_optional:
             return self._evident()
         raise unknown("field", wanted, [*(column.name for column in self.columns), "layer"], self.source)
+
+    def _date_fields(self) -> list[Column]:
+        """A reference's two fields that `class_field` names, as in "y2000,y2020"; or those that a sample has for it."""
+        if not self.options.is_reference:
+            return []
+        wanted = self.options.class_field
+        by_key = {key(column.name): column for column in self.columns}
+        if wanted is not None:
+            names = wanted.split(",")
+            if len(names) != len(DATE_FIELDS) or key(wanted) in by_key:
+                return []
+            for name in names:
+                if key(name) not in by_key:
+                    raise unknown("field", name.strip(), [column.name for column in self.columns], self.source)
+            return [by_key[key(name)] for name in names]
+        if not (by_key.keys() >= {*DATE_FIELDS, "design"} and self.called(DATE_FIELDS)):
+            return []
+        require(
+            not self.called(["label"]),
+            f"{self.source} has labels both in 'label' and in 'before' and 'after'. Choose with `class_field='label'` "
+            "or `class_field='before,after'`.",
+        )
+        return [by_key[name] for name in DATE_FIELDS]
+
+    def _at_both_dates(self, before: Column, after: Column) -> ClassFields:
+        """A row that lacks either date has no label."""
+        cells = [
+            transition_name(first, last) if first and last else None for first, last in zip(before.cells, after.cells)
+        ]
+        require(any(cells), f"No row of {self.source} has both '{before.name}' and '{after.name}'. Fill in both.")
+        return ClassFields(names=Column(f"{before.name},{after.name}", cells))
 
     def _named(self, chosen: Column) -> ClassFields:
         """A named field alone is the class. For training, a field that goes one to one with it adds names or ids."""

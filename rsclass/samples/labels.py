@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rsclass.base.errors import counted, listing
+from rsclass.base.errors import counted, listing, require
 from rsclass.base.grid import Grid
-from rsclass.base.legend import Legend
+from rsclass.base.legend import LandClass, Legend
 from rsclass.base.resample import resample
 from rsclass.base.runs import OwnedPixels, Runs
 from rsclass.base.window import Window
@@ -137,6 +139,28 @@ class Labels:
 
     def title_and_class(self, roi: int) -> str:
         return f"{self.title(roi)} ({self._class_name(roi)})"
+
+    def relabelled(self, new_classes: Sequence[LandClass | None], *, named: bool) -> Labels:
+        """With a new class for each of the legend's. The ROIs of one that has None become unlabelled."""
+        require(any(new_classes), f"`classes=` leaves no class of {self.name}. Keep one.")
+        legend = Legend.of(set(filter(None, new_classes)), named, self.name)
+        positions = np.array([legend.ids.index(entry.id) if entry else -1 for entry in new_classes], np.int16)
+        classes = positions[self.classes]
+        kept = classes >= 0
+        new_rois = np.where(kept, np.cumsum(kept) - 1, -1)
+        return replace(
+            self,
+            legend=legend,
+            classes=classes[kept],
+            kinds=self.kinds[kept],
+            numbers=self.numbers[kept],
+            sources=list(compress(self.sources, kept)),
+            designs=list(compress(self.designs, kept)),
+            off_grid=self.off_grid[kept],
+            runs=self.runs.with_owners(new_rois),
+            masks=[replace(mask, rois=np.where(mask.rois < 0, -1, new_rois[mask.rois])) for mask in self.masks],
+            unlabelled=[*self.unlabelled, *compress(self.designs, ~kept & ~self.is_patch)],
+        )
 
     def touching(self, tiles: list[Window]) -> list[Window]:
         """The tiles that may hold a labelled pixel."""

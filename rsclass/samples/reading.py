@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
@@ -22,6 +22,7 @@ from rsclass.rois.placing import no_overlap, place
 from rsclass.rois.readers import files_of, is_raster, read_features
 from rsclass.samples.labels import Labels, MaskRois, RoiKind
 from rsclass.samples.masks import open_mask
+from rsclass.samples.raster_labels import label_points
 from rsclass.tiling.runner import Runner
 
 
@@ -44,6 +45,7 @@ class _Reader:
     runner: Runner
     options: RoiOptions
     exclusion: Exclusion
+    labels_from: Sequence[MapSource] = ()
     roi_count: int = 0
     classless_count: int = 0
     names: list[str] = field(default_factory=list)
@@ -57,6 +59,7 @@ class _Reader:
 
     def add(self, source: RoiSource) -> None:
         if is_raster(source):
+            require(not self.labels_from, "`labels_from=` labels points, but the reference is a raster. Leave it out.")
             self._add_mask(source)
         else:
             self._add_shapes(source)
@@ -90,7 +93,13 @@ class _Reader:
     def _add_shapes(self, source: ShapeSource) -> None:
         self.files += files_of(source)
         shapes_before = 0
-        for layer in read_features(source, self.options):
+        reading = replace(self.options, labelled=False) if self.labels_from else self.options
+        for layer in read_features(source, reading):
+            if self.labels_from:
+                labelled = label_points(layer, self.labels_from, self.grid, self.runner, self.options)
+                layer = labelled.layer
+                self.files += labelled.files
+                self.notes += labelled.notes
             self._add_layer(layer, first_number=shapes_before + 1)
             if layer.rule != "centre":  # ENVI's files come as a vector layer for each ROI, but are counted through
                 shapes_before += len(layer.geometries)
@@ -201,11 +210,13 @@ def _distinct(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
-def read_labels(rois: RoiSources, grid: Grid, runner: Runner, options: RoiOptions) -> Labels:
-    """Read one source of ROIs, or a list of them, onto a grid."""
+def read_labels(
+    rois: RoiSources, grid: Grid, runner: Runner, options: RoiOptions, labels_from: Sequence[MapSource] = ()
+) -> Labels:
+    """Read one source of ROIs, or a list of them, onto a grid. With `labels_from`, rasters give the points' classes."""
     sources = list(rois) if isinstance(rois, list | tuple) else [rois]
     require(sources, "No ROIs were given.")
-    reader = _Reader(grid, runner, replace(options, several=len(sources) > 1), Exclusion(options.excluded))
+    reader = _Reader(grid, runner, replace(options, several=len(sources) > 1), Exclusion(options.excluded), labels_from)
     for source in sources:
         reader.add(source)
     return reader.labels()

@@ -12,6 +12,7 @@ from rsclass.cli.options import TIFF_SUFFIXES
 from rsclass.cli.parameters import Option
 
 _FILTERS = "Filters"
+_BUFFER = "Buffer stratum, for a sample"
 
 Majority = Annotated[
     int | None, Option(_FILTERS, "Take the commonest class in a window of this odd size.", metavar="N")
@@ -20,6 +21,13 @@ Sieve = Annotated[
     int | None, Option(_FILTERS, "Then merge regions of fewer pixels into their surroundings.", metavar="N")
 ]
 Connectivity = Annotated[int, Option(_FILTERS, "4 (default), or 8 to join regions at corners too.", metavar="N")]
+Buffer = Annotated[
+    list[str] | None, Option(_BUFFER, "Give pixels near this class strata of their own. Repeatable.", metavar="CLASS")
+]
+BufferIn = Annotated[
+    list[str] | None, Option(_BUFFER, "Only in this class. Repeatable. Default: in all others.", metavar="CLASS")
+]
+BufferWidth = Annotated[int | None, Option(_BUFFER, "Its width in pixels. Default: 1.", metavar="N")]
 Classes = Annotated[
     str,
     Option(
@@ -58,12 +66,22 @@ def filter_map(
     majority: Majority = None,
     sieve: Sieve = None,
     connectivity: Connectivity = 4,
+    buffer: Buffer = None,
+    buffer_in: BufferIn = None,
+    buffer_width: BufferWidth = None,
     cog: options.Cog = False,
 ) -> None:
-    """Remove speckle with a majority filter or a sieve."""
+    """Remove speckle with a majority filter or a sieve, or add a buffer stratum."""
     console.check_outputs(output, suffixes=TIFF_SUFFIXES, inputs=[map])
     filtered = rsclass.filter_map(
-        map, majority=majority, sieve=sieve, connectivity=connectivity, **console.map_options(reading)
+        map,
+        majority=majority,
+        sieve=sieve,
+        connectivity=connectivity,
+        buffer=buffer,
+        buffer_in=buffer_in,
+        buffer_width=buffer_width,
+        **console.map_options(reading),
     )
     filtered.write(output, overwrite=console.overwrite, cog=cog)
     console.say_written(output)

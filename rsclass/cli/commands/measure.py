@@ -38,6 +38,13 @@ Match = Annotated[
 Training = Annotated[
     list[str] | None, Option(ROIS, "Training ROIs or a .training.json record, to leave out; or none.", metavar="FILE")
 ]
+ReferenceClasses = Annotated[
+    str | None, Option(ROIS, "Recode the reference's classes first, by the rules of 'recode'.", metavar="RULES")
+]
+LabelsFrom = Annotated[
+    list[str] | None,
+    Option(ROIS, "Label the points from this raster. Give it twice for two dates, earlier first.", metavar="RASTER"),
+]
 ShownScene = Annotated[str | None, Option(OUTPUT, "A scene to show beside the map in an HTML report.", metavar="FILE")]
 
 
@@ -95,19 +102,23 @@ def assess(
     second: SecondMap = None,
     design: UnrecordedDesign = None,
     match: Match = None,
+    classes: ReferenceClasses = None,
+    labels_from: LabelsFrom = None,
     training: Training = None,
     roi_crs: options.RoiCrs = None,
     scene: ShownScene = None,
     nodata: options.Nodata = None,
 ) -> None:
     """Measure a map's accuracy, and from a probability sample its class areas."""
-    console.check_outputs(inputs=[map, second, scene, *reference, *(training or ())])
+    console.check_outputs(inputs=[map, second, scene, *reference, *(labels_from or ()), *(training or ())])
     assessment = rsclass.assess(
         map,
         reference,
         second=second,
         design=_lower(design),
         match=_lower(match),
+        classes=classes,
+        labels_from=labels_from,
         training=training,
         scene=scene,
         roi_crs=roi_crs,

@@ -1,0 +1,1 @@
+"""Maps of change: between two scenes, and between two maps."""
