@@ -44,7 +44,9 @@ def test_scenes_ten_days_apart_remove_most_of_what_their_maps_invent(real):
     scenes = [folder / "S2_L1C_2015-08-30.tif", folder / "S2_L1C_2015-09-09.tif"]
     rois = {"rois": folder / "land_cover.tif", "exclude_class": 1}
     maps = [rsclass.classify(one, rsclass.MaximumLikelihood().fit(rsclass.read_samples(one, **rois))) for one in scenes]
-    plain, checked = (np.array(rsclass.change(*maps, scenes=given).report()["change"]["pixels"]) for given in (None, scenes))
+    plain, checked = (
+        np.array(rsclass.change(*maps, scenes=given).report()["change"]["pixels"]) for given in (None, scenes)
+    )
     assert plain.trace() / plain.sum() < 0.9
     assert checked.trace() / checked.sum() > 0.97
 
@@ -60,7 +62,9 @@ def test_forest_loss_in_chiapas(cli, real):
     forest = plain["classes"].index("forest")
     before, after = read("1999.tif"), read("2002.tif")
     forest_id = rsclass.open_map("1999.tif").legend.ids[forest]
-    assert plain["loss"][forest] == pytest.approx(0.09 * ((before == forest_id) & ~np.isin(after, [0, forest_id])).sum())
+    assert plain["loss"][forest] == pytest.approx(
+        0.09 * ((before == forest_id) & ~np.isin(after, [0, forest_id])).sum()
+    )
     assert checked["loss"][forest] == pytest.approx(39.8, abs=1)
     assert checked["unseen"]["after"] == pytest.approx(0.09 * np.isin(read(scenes[1])[7], [2, 4]).sum())
 

@@ -6,6 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
+from numbers import Real
 from typing import Unpack, cast
 
 from rsclass.base.errors import InputError, announce, listing, require
@@ -137,7 +138,7 @@ def change(
         The two maps' scenes, earlier one first. A pixel then changes class only where the scenes changed.
     threshold
         How far a pixel of the scenes must move to count as changed, as a multiple of the median pixel's distance.
-        By default it is found from the data, and is usually from 2 to 5.
+        By default it is found from the data, and is usually from 2 to 10.
     match
         "name" or "id", to say how the maps' classes pair. By default, by name if both maps have names.
     encoding
@@ -158,7 +159,10 @@ def change(
     >>> rsclass.change(first, second, scenes=["scenes/olinda.tif", "scenes/olinda.tif"]).counts["forest to grass"]
     0
     """
-    require(threshold is None or 0 < threshold < math.inf, "`threshold=` is a number above 0, such as 3.")
+    require(
+        threshold is None or (isinstance(threshold, Real) and 0 < threshold < math.inf),
+        "`threshold=` is a number above 0, such as 3.",
+    )
     require(seed >= 0, "`seed=` cannot be negative.")
     require(
         scenes is None or (isinstance(scenes, list | tuple) and len(scenes) == 2),
