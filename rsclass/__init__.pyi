@@ -30,6 +30,7 @@ from .jobs.sample import sample as sample
 from .jobs.stack import stack as stack
 from .jobs.summarize import summarize as summarize
 from .jobs.vectorize import vectorize as vectorize
+from .jobs.write_rules import write_rules as write_rules
 from .maps import ClassMap as ClassMap
 from .maps import open_map as open_map
 from .models import FuzzyKMeans as FuzzyKMeans

@@ -11,7 +11,7 @@ import numpy as np
 from rsclass.assessment.points import Points, SampleOnMap
 from rsclass.assessment.sample_checks import check_foreign
 from rsclass.assessment.sample_records import Record, RecordedSample
-from rsclass.assessment.strata import class_strata, pixels_by_code, whole_map
+from rsclass.assessment.strata import class_strata, whole_map
 from rsclass.base.errors import counted
 from rsclass.maps import ClassMap
 from rsclass.samples.labels import Labels
@@ -59,7 +59,7 @@ class Design:
 
     def is_by_classes_of(self, class_map: ClassMap, points: Points) -> bool:
         """Whether the strata are this map's classes: the same ids and pixel counts, and each point in its own."""
-        if pixels_by_code(class_map) != {stratum.id: stratum.pixels for stratum in self.strata}:
+        if class_map.pixels_by_code() != {stratum.id: stratum.pixels for stratum in self.strata}:
             return False
         sampled = points.subset(self.is_sampled)
         stratum_ids = np.array([stratum.id for stratum in self.strata])[self.of_point[self.is_sampled]]

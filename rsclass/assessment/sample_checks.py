@@ -9,7 +9,6 @@ import numpy as np
 
 from rsclass.assessment.points import OUTSIDE, Points, SampleOnMap
 from rsclass.assessment.sample_records import RecordedSample
-from rsclass.assessment.strata import pixels_by_code
 from rsclass.base.errors import InputError, counted, listing
 from rsclass.base.grid import Grid
 from rsclass.maps import ClassMap
@@ -129,7 +128,7 @@ def _refuse_shared_pixels(sample: RecordedSample, labels: Labels, view: SampleOn
 
 
 def _has_the_strata(class_map: ClassMap, sample: RecordedSample) -> bool:
-    counts = pixels_by_code(class_map)
+    counts = class_map.pixels_by_code()
     same_total = sum(counts.values()) == sample.draw.all_pixels
     return same_total and all(counts.get(stratum.id) == stratum.pixels for stratum in sample.strata)
 

@@ -110,9 +110,11 @@ def _records(grid: Grid, plan: SamplePlan, *, rows: np.ndarray, cols: np.ndarray
     ]
 
 
-def draw_sample(class_map: ClassMap, request: SampleRequest) -> ReferenceSample:
+def draw_sample(class_map: ClassMap, request: SampleRequest, clip: str | None = None) -> ReferenceSample:
+    """`clip` names the area that the map was clipped to."""
+    subject = f"{class_map.name} inside {clip}" if clip else class_map.name
     classes = class_strata(class_map)
-    require(classes, f"{class_map.name} has no pixel to sample: all are nodata.")
+    require(classes, f"{subject} has no pixel to sample: all are nodata.")
     strata = classes if request.is_stratified else [whole_map(classes)]
     pixels = np.array([stratum.pixels for stratum in strata])
     sizes = allocate(request.size_for(classes), pixels, request.rule, request.min_per_class)
@@ -131,9 +133,10 @@ def draw_sample(class_map: ClassMap, request: SampleRequest) -> ReferenceSample:
     rows, cols = find_pixels(class_map, class_index, ranks[shuffled])
 
     allocation = request.rule if request.is_stratified else None
-    settings = {"map": class_map.name, "allocation": allocation, "seed": request.seed}
+    settings = {"map": class_map.name, "clip": clip, "allocation": allocation, "seed": request.seed}
     return ReferenceSample(
-        title=f"Sample of {class_map.name}",
+        title=f"Sample of {subject}",
+        done=f"Drew a {request.design} sample of {plan.points:,} points from {subject}.",
         results=[plan],
         run=Run(settings=settings, notes=list(class_map.notes)),
         files=class_map.files,

@@ -32,12 +32,6 @@ class MapStratum:
         return self.pixels if self.hectares is None else self.hectares
 
 
-def pixels_by_code(class_map: ClassMap) -> dict[int, int]:
-    """The pixels of each class that has any, and of Unclassified."""
-    codes = class_map.legend.mapped_codes.tolist()
-    return {code: pixels for code, pixels in zip(codes, class_map.pixels_by_class.tolist()) if pixels}
-
-
 def class_strata(class_map: ClassMap) -> list[MapStratum]:
     """A stratum for each class that has pixels, and for Unclassified."""
     pixels = class_map.pixels_by_class

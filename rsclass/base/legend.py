@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
@@ -40,6 +41,11 @@ class LandClass:
     name: str
     color: str = ""
     parent: int | None = None
+
+    @property
+    def has_placeholder_name(self) -> bool:
+        """Whether the name says nothing, as "7" and "Cluster 7" do."""
+        return bool(re.fullmatch(r"(Cluster )?-?\d+", self.name))
 
 
 @dataclass(frozen=True)

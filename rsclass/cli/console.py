@@ -109,6 +109,15 @@ class Console:
         for path in reports:
             require_suffix(path, SUFFIXES, "this output")
 
+    def check_further_output(self, path: str | None, suffixes: Sequence[str], inputs: Sequence[str | None]) -> None:
+        """After `check_outputs`, the same for an output of another kind."""
+        from rsclass.io.outputs import require_suffix
+
+        if path is not None:
+            require_suffix(path, suffixes, "this output")
+            self._outputs.append(path)
+            self.protect(list(filter(None, inputs)))
+
     def protect(self, inputs: Sequence[str]) -> None:
         """Check the outputs against inputs, such as the files that a scene turns out to have."""
         from rsclass.io.outputs import check_outputs

@@ -32,10 +32,12 @@ class MapRun:
     roi_crs: str | None
     rule: DecisionGroup
     seed: int
+    rules: str | None = None
 
     def check_outputs(self, console: Console, inputs: Sequence[str | None]) -> None:
         inputs = [*inputs, *(self.reference or ()), self.rule.loss]
         console.check_outputs(self.output, self.probabilities, self.confidence, suffixes=TIFF_SUFFIXES, inputs=inputs)
+        console.check_further_output(self.rules, suffixes=(".csv",), inputs=inputs)
 
     def finish(self, console: Console, class_map: PredictedMap, samples: Samples | None) -> None:
         """Write the map, measure it on the reference or else by cross-validation, and report."""
@@ -48,7 +50,9 @@ class MapRun:
             cog=self.cog,
             overwrite=console.overwrite,
         )
-        console.say_written(self.output, self.probabilities, self.confidence)
+        if self.rules:
+            rsclass.write_rules(written, self.rules, overwrite=console.overwrite)
+        console.say_written(self.output, self.probabilities, self.confidence, self.rules)
         accuracy = None
         if reference is not None:
             accuracy = rsclass.assess(written, reference)

@@ -28,6 +28,7 @@ from rsclass.io.legends import write_class_names
 from rsclass.io.map_tags import DOMAIN, LEGEND_TAG, legend_tag
 from rsclass.io.raster import GDAL_ERRORS, no_georeferencing_needed
 from rsclass.io.records import write_record
+from rsclass.io.stored_counts import write_counts
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -42,7 +43,8 @@ _BLOCK_SIDE = 256
 class Layout:
     """What a raster holds. `private_tags` are those that other programs need not show.
 
-    `footprint` goes into a training record beside the raster, never into the raster itself.
+    `footprint` goes into a training record beside the raster, never into the raster itself. `counts` gives a map's
+    pixels by value, once all are written.
     """
 
     dtype: DTypeLike
@@ -53,6 +55,7 @@ class Layout:
     private_tags: Mapping[str, str] = field(default_factory=dict)
     rgb: bool = False
     footprint: Footprint | None = None
+    counts: Callable[[], Mapping[int, int]] | None = None
 
 
 @dataclass(frozen=True)
@@ -184,5 +187,7 @@ def tile_writer(
         raise OSError(str(error.__cause__ or error)) from None
     if layout.legend:
         write_class_names(path, layout.legend)
+    if layout.counts:
+        write_counts(path, layout.counts())
     if layout.footprint:
         write_record(path, layout.footprint)

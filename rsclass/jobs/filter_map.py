@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Unpack
 
 from rsclass.base import limits
-from rsclass.base.errors import require
+from rsclass.base.errors import announce, require
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import ClassChoice, MapSource
 from rsclass.maps import ClassMap, MapOptions, open_map
 from rsclass.maps.buffered import BufferedMap
 from rsclass.maps.filtered import MajorityMap, SievedMap
+from rsclass.maps.mapping_unit import MappingUnit
 
 
 @takes_options_of(open_map)
@@ -18,7 +19,7 @@ def filter_map(
     class_map: MapSource,
     *,
     majority: int | None = None,
-    sieve: int | None = None,
+    sieve: int | str | None = None,
     connectivity: int = 4,
     buffer: ClassChoice | None = None,
     buffer_in: ClassChoice | None = None,
@@ -34,7 +35,7 @@ def filter_map(
     majority
         Take the commonest class in a square of this odd side.
     sieve
-        Give each region of fewer pixels the class that it shares most border with.
+        Give each region of fewer pixels the class that it shares most border with. It may be an area: "0.5ha".
     connectivity
         4, or 8 to join the sieve's regions at corners too.
     buffer
@@ -72,12 +73,13 @@ def filter_map(
         majority is None or majority in range(3, limits.MAJORITY_WINDOW + 1, 2),
         f"`majority=` takes an odd size from 3 to {limits.MAJORITY_WINDOW}.",
     )
-    require(sieve is None or sieve >= 1, "`sieve=` takes the pixels of the smallest region to keep, such as 10.")
     filtered = open_map(class_map, **reading)
     if majority is not None:
         filtered = MajorityMap(filtered, majority)
     if sieve is not None:
-        filtered = SievedMap(filtered, sieve, connectivity)
+        unit = MappingUnit.parse(sieve, filtered.grid, filtered.name)
+        announce(unit.notes)
+        filtered = SievedMap(filtered, unit, connectivity)
     if buffer is not None:
         filtered = BufferedMap(filtered, buffer, buffer_in, int(buffer_width or 1))
     return filtered

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Unpack
 
 from rsclass.assessment.sampling import SampleRequest, draw_sample
+from rsclass.base.errors import require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import MapSource
+from rsclass.base.sources import CrsSource, MapSource, RoiSource
+from rsclass.maps.clipped import ClippedMap
 from rsclass.maps.opening import MapOptions, open_map
 from rsclass.report.sample import ReferenceSample
+from rsclass.scenes.areas import read_area
 
 
 @takes_options_of(open_map)
@@ -23,6 +27,8 @@ def sample(
     target_se: float | None = None,
     expected_accuracy: float | Sequence[float] | None = None,
     seed: int = 0,
+    clip: RoiSource | None = None,
+    roi_crs: CrsSource | None = None,
     **reading: Unpack[MapOptions],
 ) -> ReferenceSample:
     """Draw a probability sample of points to label, each recording its design for `assess`.
@@ -49,6 +55,10 @@ def sample(
         For `target_se`: the user's accuracy of all classes, or of each. By default, 0.8.
     seed
         The same seed gives the same points, however the work is run.
+    clip
+        Sample only inside these polygons, or where this raster is not 0. `assess` then estimates for that part.
+    roi_crs
+        The CRS of polygons that have none.
     **reading
         The options of `open_map`.
 
@@ -68,4 +78,10 @@ def sample(
         expected_accuracy=expected_accuracy,
         seed=seed,
     )
-    return draw_sample(open_map(class_map, **reading), request)
+    require(roi_crs is None or clip is not None, "`roi_crs=` is the CRS of `clip=`, which is not given.")
+    opened = open_map(class_map, **reading)
+    if clip is None:
+        return draw_sample(opened, request)
+    area = read_area(clip, opened.grid, roi_crs)
+    clip_name = Path(area.files[0]).name if area.files else "the given area"
+    return draw_sample(ClippedMap(opened, area), request, clip_name)

@@ -191,6 +191,11 @@ class ClassMap(ABC):
         """Pixels of each class, then Unclassified ones."""
         return self.counts[: self.legend.nodata_position]
 
+    def pixels_by_code(self) -> dict[int, int]:
+        """The pixels of each class that has any, and of Unclassified."""
+        codes = self.legend.mapped_codes.tolist()
+        return {code: pixels for code, pixels in zip(codes, self.pixels_by_class.tolist()) if pixels}
+
     @property
     def nodata_pixels(self) -> int:
         return int(self.counts[self.legend.nodata_position])
@@ -317,6 +322,7 @@ class ClassMap(ABC):
             tags=self.provenance.record_tags,  # gdalwarp and gdal_translate copy only these
             private_tags=self.provenance.recipe_tags,
             footprint=self.provenance.footprint,
+            counts=self.pixels_by_code,
         )
         outputs = [RasterOutput(path, layout), *others]
         storage = Storage(tiles[0].shape, threads=self.runner.threads, cog=cog)

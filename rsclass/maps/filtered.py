@@ -11,6 +11,7 @@ from rsclass.base.window import View, Window
 from rsclass.maps.base import ClassMap
 from rsclass.maps.derived import DerivedMap
 from rsclass.maps.majority import majority
+from rsclass.maps.mapping_unit import MappingUnit
 from rsclass.maps.sieve import sieve
 
 _FIRST_SIEVE_MARGIN = 16
@@ -42,11 +43,12 @@ class MajorityMap(_FilteredMap):
 
 
 class SievedMap(_FilteredMap):
-    """Without the regions of fewer than `size` pixels."""
+    """Without the regions that are smaller than `unit`."""
 
-    def __init__(self, source: ClassMap, size: int, connectivity: int) -> None:
-        super().__init__(source, margin=_FIRST_SIEVE_MARGIN, settings={"sieve": size, "connectivity": connectivity})
-        self.size = size
+    def __init__(self, source: ClassMap, unit: MappingUnit, connectivity: int) -> None:
+        super().__init__(source, margin=_FIRST_SIEVE_MARGIN, settings=unit.settings | {"connectivity": connectivity})
+        self.provenance = self.provenance.extended(notes=unit.notes)
+        self.unit = unit
         self.joins_corners = connectivity == 8
 
     def _filtered(self, window: Window) -> np.ndarray:
@@ -57,7 +59,9 @@ class SievedMap(_FilteredMap):
         while True:
             outer = window.grown(margin).overlap(framed_grid)
             before = legend.positions(self.source.read(outer))
-            after = sieve(before, self.size, legend.nodata_position, self.joins_corners)[window.slices_in(outer)]
+            areas = self.unit.areas.over(outer) if self.unit.areas else None
+            sieved = sieve(before, self.unit.size, legend.nodata_position, self.joins_corners, areas)
+            after = sieved[window.slices_in(outer)]
             is_settled = after.max() <= legend.nodata_position
             if is_settled:
                 return legend.codes.take(after)

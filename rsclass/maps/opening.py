@@ -12,7 +12,7 @@ from rsclass.io.arrays import is_xarray
 from rsclass.io.legends import Declared
 from rsclass.io.records import find_record
 from rsclass.maps.base import FOOTPRINT_KEY, ClassMap
-from rsclass.maps.stored import StoredMap, count_values, declared_by
+from rsclass.maps.stored import StoredMap, count_values, declared_by, known_counts
 from rsclass.scenes.nodata import means_none
 from rsclass.scenes.single_band import nodata_of, single_band, with_label_nodata
 from rsclass.tiling.runner import Runner, RunOptions
@@ -53,7 +53,7 @@ def _open_raster(source: object, nodata: float | str | None, encoding: str | Non
 
     raster = with_label_nodata(single_band(source, runner), nodata)
     declared = declared_by(source, raster, encoding)
-    found = count_values(raster)
+    found = known_counts(raster, declared) or count_values(raster)
     stored = StoredMap.of(raster, found, declared, is_background)
     provenance = stored.provenance.with_tags(declared.tags, stored.name)
     if provenance.record_id:
@@ -74,7 +74,7 @@ def open_map(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> ClassMap:
-    """Open a class map from a file or a DataArray, reading it once to find its classes.
+    """Open a class map from a file or a DataArray. Unless rsclass wrote it, it is read once to find its classes.
 
     Parameters
     ----------

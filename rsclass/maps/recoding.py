@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -16,7 +15,6 @@ from rsclass.maps.claims import Claims, claims_on
 
 _DROPPING_NAMES = (NODATA, "no data", "drop")
 _MOST_LISTED = 25
-_PLACEHOLDER = re.compile(r"(Cluster )?-?\d+")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,7 +41,8 @@ class Recoding:
         """Each new class, with the old ones that it holds."""
         for position, entry in enumerate(self.legend):
             held = [old for old, new in zip(self.old.with_unclassified(), self.positions) if new == position]
-            yield f"{entry.id} {entry.name} = {listing((old.name for old in held), _MOST_LISTED)}"
+            titles = (old.id if old.has_placeholder_name or old.parent is not None else old.name for old in held)
+            yield f"{entry.id} {entry.name} = {listing(titles, _MOST_LISTED)}"
 
 
 @dataclass(eq=False)
@@ -79,9 +78,9 @@ class _NewClass:
         """Without one from the rules, it is the name of the class that was joined, or that all its sources share."""
         if self.target.name:
             return self.target.name
-        names = {entry.name for entry in self.kept or self.taken}
-        shared = names.pop()
-        return None if names or _PLACEHOLDER.fullmatch(shared) else shared
+        first, *others = self.kept or self.taken
+        is_shared = all(entry.name == first.name for entry in others)
+        return first.name if is_shared and not first.has_placeholder_name else None
 
     @property
     def namesakes(self) -> list[LandClass]:
@@ -102,7 +101,7 @@ class _NewClass:
         if self.namesakes:
             return self.namesakes[0].color
         first, *others = self.taken
-        is_meant = has_own_palette or not _PLACEHOLDER.fullmatch(first.name)
+        is_meant = has_own_palette or not first.has_placeholder_name
         return first.color if is_meant and not others and first.parent is None else ""
 
 
@@ -160,8 +159,9 @@ def _fixed_ids(classes: Sequence[_NewClass]) -> dict[_NewClass, int]:
 def _ids(classes: Sequence[_NewClass], *, afresh: bool) -> dict[_NewClass, int]:
     """Other classes inherit an id, unless they are numbered `afresh`. Failing that, they get the lowest free one."""
     ids = _fixed_ids(classes)
-    for new in classes:
-        if new.sources and not afresh and new.inherited_id not in ids.values():
+    heirs = [] if afresh else [new for new in classes if new.sources]
+    for new in sorted(heirs, key=lambda new: not new.namesakes):
+        if new.inherited_id not in ids.values():
             ids.setdefault(new, new.inherited_id)
     used = set(ids.values())
     free = (id for id in itertools.count(1) if id not in used)
@@ -180,9 +180,7 @@ def _new_legend(old: Legend, ids: dict[_NewClass, int], owner: str) -> Legend:
 
 
 def _titles(entries: Sequence[LandClass]) -> str:
-    return listing(
-        entry.name if _PLACEHOLDER.fullmatch(entry.name) else f"{entry.name} ({entry.id})" for entry in entries
-    )
+    return listing(entry.name if entry.has_placeholder_name else f"{entry.name} ({entry.id})" for entry in entries)
 
 
 def _notes(legend: Legend, claims: Claims, owner: str) -> Iterator[str]:
@@ -204,7 +202,8 @@ def recoding_of(legend: Legend, rules: ClassRules, owner: str) -> Recoding:
     classes = _new_classes(legend, rules, claims)
     merges = any(len(new.sources) > 1 for new in classes)
     keeps = any(new.kept for new in classes)
-    ids = _ids(classes, afresh=merges and not keeps)
+    has_roi_ids = any(entry.parent is not None for entry in legend)
+    ids = _ids(classes, afresh=merges and not keeps and not has_roi_ids)
     recoded = _new_legend(legend, ids, owner)
     new_ids = {entry.id: id for new, id in ids.items() for entry in new.sources}
 

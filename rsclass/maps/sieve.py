@@ -29,9 +29,9 @@ class _Borders:
         return _Borders(self.small[chosen], self.neighbours[chosen])
 
 
-def _first_states(found: Regions, size: int, nodata: int) -> np.ndarray:
+def _first_states(found: Regions, is_small: np.ndarray, nodata: int) -> np.ndarray:
     """A small region at the array's edge is unknown, since it may go on beyond."""
-    states = np.where(found.sizes < size, _SMALL, _SETTLED).astype(np.uint8)
+    states = np.where(is_small, _SMALL, _SETTLED).astype(np.uint8)
     numbers = found.numbers
     at_edge = np.concatenate([numbers[0], numbers[-1], numbers[:, 0], numbers[:, -1]])
     states[at_edge[states[at_edge] == _SMALL]] = _UNKNOWN
@@ -68,14 +68,18 @@ def _hold_vote(votes: _Borders, positions: np.ndarray, classes: int) -> None:
     positions[small] = -best[small] % classes
 
 
-def sieve(positions: np.ndarray, size: int, nodata: int, diagonal: bool) -> np.ndarray:
+def sieve(
+    positions: np.ndarray, size: float, nodata: int, diagonal: bool, areas: np.ndarray | None = None
+) -> np.ndarray:
     """Give each region under `size` pixels the class that it shares most border with, among large regions.
 
     Regions that touch only small ones follow in later rounds, and islands in nodata stay. `positions` holds whole
-    numbers up to `nodata`. Pixels that depend on what lies beyond the array get `nodata + 1`.
+    numbers up to `nodata`. Pixels that depend on what lies beyond the array get `nodata + 1`. With the pixels' `areas`,
+    `size` is an area too.
     """
     found = regions(positions, diagonal=diagonal)
-    states = _first_states(found, size, nodata)
+    sizes = found.sizes if areas is None else np.bincount(found.numbers.ravel(), areas.ravel())
+    states = _first_states(found, sizes < size, nodata)
     region_positions = found.values.copy()
     borders = _borders(found.numbers, states == _SMALL, diagonal)
     while len(borders):

@@ -20,11 +20,12 @@ from rsclass.io.legends import Declared, read_declared
 from rsclass.io.map_tags import LEGEND_TAG, legend_from_tag
 from rsclass.io.painted import Painted
 from rsclass.io.raster_source import RasterFile
+from rsclass.io.stored_counts import read_counts
 from rsclass.kernels.spatial import value_counts
 from rsclass.maps.base import ClassMap
 from rsclass.maps.provenance import Provenance
 from rsclass.scenes.scene import Scene
-from rsclass.scenes.single_band import single_band
+from rsclass.scenes.single_band import nodata_of, single_band
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed
@@ -73,6 +74,15 @@ def declared_by(source: object, raster: Scene, encoding: str | None) -> Declared
     if isinstance(file, Painted):
         return Declared(names={0: "background"} | file.names, colors=file.names)
     return read_declared(file.path, encoding) if isinstance(file, RasterFile) else Declared()
+
+
+def known_counts(raster: Scene, declared: Declared) -> Counter[int] | None:
+    """What `count_values` would find, for a map that is read just as rsclass wrote it."""
+    file = raster.stored_bands[0].channel.source
+    if not (declared.own and isinstance(file, RasterFile) and nodata_of(raster) == (declared.own.nodata,)):
+        return None
+    has_mask = any(name.lower().endswith(".msk") for name in raster.files)
+    return None if has_mask else read_counts(file.path, declared.tags)
 
 
 def _names_of_values(declared: Declared) -> dict[int, str]:

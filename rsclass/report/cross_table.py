@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,25 @@ from rsclass.report.classes import ListedClass, listed
 from rsclass.report.matrices import AXES, CORNER, shaded
 from rsclass.report.reference import Reference, class_field_sentences
 from rsclass.report.result import Json, Result
-from rsclass.report.tables import Row, Section, number, words
+from rsclass.report.tables import Cell, Row, Section, number, words
+
+
+def _row(name: Cell, counts: np.ndarray, classes: Sequence[ListedClass]) -> Row:
+    total = int(counts.sum())
+    cells = [shaded(number(count), count / total) if count else number(0) for count in counts.tolist()]
+    mostly = classes[int(counts.argmax())].name if total else ""
+    return [name, *cells, number(total), words(mostly)]
+
+
+def cross_section(
+    counts: np.ndarray, clusters: Sequence[ListedClass], classes: Sequence[ListedClass], *, key: str, title: str
+) -> Section:
+    """`(clusters, classes)` counts, with their totals and each cluster's commonest class."""
+    rows = [_row(cluster.name_cell, of_cluster, classes) for cluster, of_cluster in zip(clusters, counts)]
+    rows.append([words("Total"), *map(number, counts.sum(axis=0)), number(counts.sum()), words("")])
+    return Section(
+        key=key, title=title, columns=[CORNER, *(entry.name for entry in classes), "Total", "Mostly"], rows=rows
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,27 +61,16 @@ class CrossTable(Result):
         }
         return {"cross_table": table}
 
-    def sections(self) -> Iterator[Section]:
-        explanation = (
+    def answers(self) -> Iterator[str]:
+        yield (
             f"The map's values are unnamed clusters, not the classes of {self.reference.name}, so it has no accuracy. "
-            "Name the clusters by running `cluster()` with `rois=`, or run `assess()` with `match='id'` if its ids are "
-            "the reference's."
+            "Name the clusters with `recode()`, or by running `cluster()` with `rois=`; or run `assess()` with "
+            "`match='id'` if its ids are the reference's."
         )
-        rows = [self._row(cluster, counts) for cluster, counts in zip(self.clusters, self.counts)]
-        rows.append([words("Total"), *map(number, self.counts.sum(axis=0)), number(self.counts.sum()), words("")])
-        yield Section(
-            key="cross_table",
-            title=f"Cross-table: {AXES}",
-            text=[explanation, *class_field_sentences(self.reference.class_fields)],
-            columns=[CORNER, *(entry.name for entry in self.classes), "Total", "Mostly"],
-            rows=rows,
-        )
+
+    def sections(self) -> Iterator[Section]:
+        table = cross_section(self.counts, self.clusters, self.classes, key="cross_table", title=f"Cross-table: {AXES}")
+        yield replace(table, text=list(class_field_sentences(self.reference.class_fields)))
         left_out = self.reference.left_out.rows()
         if left_out:
             yield Section(key="left_out", title="Not in the cross-table", rows=left_out)
-
-    def _row(self, cluster: ListedClass, counts: np.ndarray) -> Row:
-        total = int(counts.sum())
-        cells = [shaded(number(count), count / total) if count else number(0) for count in counts.tolist()]
-        mostly = self.classes[int(counts.argmax())].name if total else ""
-        return [cluster.name_cell, *cells, number(total), words(mostly)]

@@ -140,7 +140,7 @@ class Report:
         """The summary and the main tables, in about 30 lines. It ends with `more` if anything is left out."""
         briefs = self._in_own_words(section for result in self.results for section in result.brief())
         screen = fit_to_screen(self._summary(), briefs)
-        is_all = screen.sections == self._result_sections()
+        is_all = screen.sections == briefs == self._result_sections()
         return screen.text if is_all or not more else f"{screen.text}\n\n{more}"
 
     def to_json(self) -> str:

@@ -58,10 +58,13 @@ def cover_sentence(subject: str, classes: Sequence[ClassArea]) -> str:
 
 @dataclass(frozen=True)
 class MapAreas(Result):
+    """It is left out of the summary and the screen where a table of clusters gives their sizes."""
+
     name: str
     classes: Sequence[ClassArea]
     nodata: int
     nodata_pixels: int
+    is_summarised: bool = True
 
     @classmethod
     def of(cls, class_map: ClassMap) -> MapAreas:
@@ -81,7 +84,11 @@ class MapAreas(Result):
         return {"map": areas}
 
     def answers(self) -> Iterator[str]:
-        yield cover_sentence("The map", self.classes)
+        if self.is_summarised:
+            yield cover_sentence("The map", self.classes)
+
+    def brief(self) -> Iterator[Section]:
+        return self.sections() if self.is_summarised else iter(())
 
     def sections(self) -> Iterator[Section]:
         text = []

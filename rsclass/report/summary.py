@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from rsclass.base.errors import counted
@@ -53,8 +54,10 @@ def _results(class_map: ClassMap | None, assessment: Assessment | None, samples:
         yield TrainingPixels.of(samples)
     if class_map is not None:
         if class_map.scene and isinstance(class_map.model, Clusterer):
-            yield Clustering.of(class_map.model, class_map.scene.bands)
-        yield MapAreas.of(class_map)
+            yield Clustering.of(class_map, class_map.model, class_map.scene.bands, samples)
+            yield replace(MapAreas.of(class_map), is_summarised=False)
+        else:
+            yield MapAreas.of(class_map)
     if assessment is not None:
         yield from assessment.results
 

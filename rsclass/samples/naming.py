@@ -15,7 +15,7 @@ from rsclass.samples.samples import Samples
 
 def name_clusters(model: Clusterer, samples: Samples) -> Clusterer:
     """A copy of the model whose clusters carry the class of most of their training pixels."""
-    clusters = _named_clusters(_count_votes(model, samples), samples.legend)
+    clusters = _named_clusters(count_votes(model, samples), samples.legend)
     named = model.snapshot()
     named.legend_ = Legend.of(clusters, named=samples.legend.named)
     named.footprint_ = samples.footprint
@@ -24,7 +24,7 @@ def name_clusters(model: Clusterer, samples: Samples) -> Clusterer:
     return named
 
 
-def _count_votes(model: Clusterer, samples: Samples) -> np.ndarray:
+def count_votes(model: Clusterer, samples: Samples) -> np.ndarray:
     """`(clusters, classes)` counts of training pixels."""
     clusters = len(model.classes_)
     classes = len(samples.legend)

@@ -10,7 +10,7 @@ from rsclass.cli.command import command
 from rsclass.cli.console import Console
 from rsclass.cli.groups import ClusteringGroup, DecisionGroup, RoiGroup, SceneGroup
 from rsclass.cli.map_run import MapRun
-from rsclass.cli.options import METHOD
+from rsclass.cli.options import METHOD, OUTPUT
 from rsclass.cli.parameters import Option
 from rsclass.cli.shared_options import SharedOptions
 
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from rsclass.models import Model
 
 Sample = Annotated[str, Option(METHOD, "Pixels to fit on, or all. Default: 200000.", metavar="N")]
+Rules = Annotated[
+    str | None, Option(OUTPUT, "Also write a CSV file in which to name the clusters, for 'recode'.", metavar="FILE")
+]
 
 
 @command("cluster scenes/olinda.tif -m isodata -k 8 -o clusters.tif")
@@ -35,6 +38,7 @@ def cluster(
     reference: options.MaybeReference = None,
     memberships: options.Probabilities = None,
     confidence: options.Confidence = None,
+    rules: Rules = None,
     cog: options.Cog = False,
 ) -> None:
     """Find spectral clusters; with --rois, name each after its majority class."""
@@ -51,6 +55,7 @@ def cluster(
         roi_crs=reading.roi_crs,
         rule=DecisionGroup(context=context),
         seed=seed,
+        rules=rules,
     )
     run.check_outputs(console, inputs=[*scene, *(rois or ()), method.init])
     model = steps.new_clusterer(method, seed)

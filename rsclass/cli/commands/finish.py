@@ -18,7 +18,12 @@ Majority = Annotated[
     int | None, Option(_FILTERS, "Take the commonest class in a window of this odd size.", metavar="N")
 ]
 Sieve = Annotated[
-    int | None, Option(_FILTERS, "Then merge regions of fewer pixels into their surroundings.", metavar="N")
+    str | None,
+    Option(
+        _FILTERS,
+        "Then merge smaller regions into their surroundings: pixels, or an area such as 0.5ha.",
+        metavar="SIZE",
+    ),
 ]
 Connectivity = Annotated[int, Option(_FILTERS, "4 (default), or 8 to join regions at corners too.", metavar="N")]
 Buffer = Annotated[

@@ -27,6 +27,7 @@ Allocation = Annotated[str | None, Option(_DESIGN, "minimum (default), proportio
 MinPerClass = Annotated[
     int | None, Option(_DESIGN, "The minimum. Default: 50, or an equal share if that is less.", metavar="N")
 ]
+Clip = Annotated[str | None, Option(_DESIGN, "Sample only inside these polygons.", metavar="AOI")]
 
 SecondMap = Annotated[str | None, Argument("[SECOND]", "Another map, to compare by McNemar's test.")]
 UnrecordedDesign = Annotated[
@@ -74,6 +75,8 @@ def sample(
     allocation: Allocation = None,
     min_per_class: MinPerClass = None,
     seed: options.Seed = 0,
+    clip: Clip = None,
+    roi_crs: options.RoiCrs = None,
 ) -> None:
     """Draw random reference points to label, recording the design for 'assess'."""
     console.check_outputs(output, suffixes=(".gpkg", ".geojson", ".csv"), inputs=[map])
@@ -86,8 +89,11 @@ def sample(
         target_se=target_se,
         expected_accuracy=_expected_shares(expected_accuracy),
         seed=seed,
+        clip=clip,
+        roi_crs=roi_crs,
         **console.map_options(reading),
     )
+    console.protect(points.files)
     points.write(output, overwrite=console.overwrite)
     console.say_written(output)
     console.show(points)
