@@ -39,7 +39,7 @@ def test_every_form_of_one_result(cli):
 
 
 def test_each_front_end_spells_the_options_in_every_form(cli):
-    words = ["cluster", OLINDA, "-m", "isodata", "-k", 6, "--merge-to", 3, "--sample", 2000, "-o", "m.tif"]
+    words = ["cluster", OLINDA, "-m", "isodata", "-k", 6, "--merge-to", 3, "--full", "--sample", 2000, "-o", "m.tif"]
     printed = cli(*words, "--report", "r.csv", "--report", "r.txt").stdout
     for text in (printed, Path("r.txt").read_text(encoding="utf-8"), Path("r.csv").read_text(encoding="utf-8")):
         assert "Joined by --merge-to" in text
