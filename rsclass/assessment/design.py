@@ -10,7 +10,7 @@ import numpy as np
 
 from rsclass.assessment.points import Points, SampleOnMap
 from rsclass.assessment.sample_checks import check_foreign
-from rsclass.assessment.sample_records import Record, RecordedSample
+from rsclass.assessment.sample_records import Record, RecordedSample, map_identity
 from rsclass.assessment.strata import class_strata, whole_map
 from rsclass.base.errors import counted
 from rsclass.maps import ClassMap
@@ -42,6 +42,8 @@ class Design:
     in_polygons: bool = False
     in_patches: bool = False
     """Whether points are the pixels of polygons, or of a raster. Nothing shows those to be drawn at random."""
+    clipped: str | None = None
+    """If only a part of a map was sampled, the `map_identity` of the whole."""
     notes: Sequence[str] = ()
 
     @property
@@ -57,9 +59,15 @@ class Design:
         areas = [stratum.hectares for stratum in self.strata]
         return None if None in areas else np.array(areas)
 
+    def _has_counts_of(self, class_map: ClassMap) -> bool:
+        pixels = {stratum.id: stratum.pixels for stratum in self.strata}
+        if self.clipped:
+            return None not in pixels and map_identity(class_map) == self.clipped
+        return class_map.pixels_by_code() == pixels
+
     def is_by_classes_of(self, class_map: ClassMap, points: Points) -> bool:
         """Whether the strata are this map's classes: the same ids and pixel counts, and each point in its own."""
-        if class_map.pixels_by_code() != {stratum.id: stratum.pixels for stratum in self.strata}:
+        if not self._has_counts_of(class_map):
             return False
         sampled = points.subset(self.is_sampled)
         stratum_ids = np.array([stratum.id for stratum in self.strata])[self.of_point[self.is_sampled]]
@@ -109,6 +117,7 @@ def recorded_design(sample: RecordedSample) -> Design:
         of_point=np.array([positions[record.stratum] for record in labelled], int),
         unlabelled=len(unlabelled),
         deleted=max(0, drawn - len(labelled) - len(unlabelled)),
+        clipped=sample.draw.clipped,
         notes=notes,
     )
 

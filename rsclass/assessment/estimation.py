@@ -56,12 +56,23 @@ class Estimation:
     def _by_matched_class(self, by_map_class: np.ndarray) -> np.ndarray:
         return np.bincount(self.matching.of_map, by_map_class, len(self.matching.classes))
 
+    def _in_clipped_part(self, by_stratum: np.ndarray) -> np.ndarray:
+        """Each map class's size in a clipped sample's area, which only the strata can tell. Otherwise it is NaN."""
+        stratum_classes = self._stratum_classes()
+        if stratum_classes is None:
+            return np.full(len(self.matching.classes), np.nan)
+        return np.bincount(stratum_classes, by_stratum, len(self.matching.classes))
+
     @cached_property
     def _mapped_pixels(self) -> np.ndarray:
+        if self.design.clipped:
+            return self._in_clipped_part(self.design.pixels)
         return self._by_matched_class(self.class_map.pixels_by_class)
 
     @cached_property
     def _mapped_hectares(self) -> np.ndarray | None:
+        if self.design.clipped and self.design.hectares is not None:
+            return self._in_clipped_part(self.design.hectares)
         hectares = self.class_map.hectares_by_class
         return None if hectares is None else self._by_matched_class(hectares)
 
@@ -80,7 +91,8 @@ class Estimation:
     def _stratum_classes(self) -> np.ndarray | None:
         if not self._by_own_classes:
             return None
-        return self.matching.of_map[np.flatnonzero(self.class_map.pixels_by_class)]
+        ids = np.array([stratum.id for stratum in self.design.strata])
+        return self.matching.of_map[self.class_map.legend.positions(ids)]
 
     def _cell_areas(self, points: Points) -> np.ndarray | None:
         areas = self.grid.cell_area(points.rows, points.cols)
@@ -100,7 +112,7 @@ class Estimation:
             pixels=corrected_for,
             cell_areas=self._cell_areas(self.points.subset(chosen)),
             stratum_classes=self._stratum_classes(),
-            mapped_sizes=self._mapped_sizes,
+            mapped_sizes=None if np.isnan(self._mapped_sizes).any() else self._mapped_sizes,
         )
 
     @cached_property
@@ -172,6 +184,7 @@ class Estimation:
             estimator=estimator,
             points=len(sample.strata),
             publishable=not (self.missing_labels or doubtful_points or self._outgrows_sample),
+            is_clipped=bool(self.design.clipped),
             overall=sample.overall,
             matrix=ErrorMatrix(proportions[: len(entries), : len(entries)]),
             classes=[self._class_estimates(entry, position) for position, entry in enumerate(entries)],

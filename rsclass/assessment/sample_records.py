@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import re
+import zlib
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 import numpy as np
 
 from rsclass.base.errors import InputError, listing, require
+from rsclass.maps import ClassMap
 from rsclass.report.sample import SampledStratum
 from rsclass.samples.labels import Labels
 
@@ -22,7 +25,8 @@ _COORDINATE = r"-?\d{1,15}([.,]\d{1,20})?(e[-+]\d\d)?"
 _FORMAT_1 = re.compile(rf"rsclass-1 {_STRATUM}", re.I)
 _FORMAT_2 = re.compile(
     rf"rsclass-2 {_STRATUM} points=(?P<points>\d{{1,7}}) n=(?P<n>\d{{1,7}}) sample=(?P<sample>[0-9a-f]{{8}}) "
-    rf"point=(?P<point>\d{{1,7}}) x=(?P<x>{_COORDINATE}) y=(?P<y>{_COORDINATE}) crs=(?P<crs>\w+:[\w.]+|none)",
+    rf"point=(?P<point>\d{{1,7}}) x=(?P<x>{_COORDINATE}) y=(?P<y>{_COORDINATE}) crs=(?P<crs>\w+:[\w.]+|none)"
+    r"( clipped=(?P<clipped>[0-9a-f]{8}))?",
     re.I,
 )
 
@@ -37,6 +41,8 @@ class Draw:
     identity: str | None = None
     crs: str | None = None
     """That of the recorded places."""
+    clipped: str | None = None
+    """If only a part of a map was sampled, the `map_identity` of the whole."""
 
 
 @dataclass(frozen=True)
@@ -76,13 +82,19 @@ class Record:
     place: Place | None
 
 
+def map_identity(class_map: ClassMap) -> str:
+    """Eight digits that stand for the pixel count of each class."""
+    return f"{zlib.crc32(json.dumps(class_map.pixels_by_code()).encode()):08x}"
+
+
 def record_text(draw: Draw, stratum: RecordedStratum, place: Place) -> str:
     """A record in format 2. It is one piece of text, so no spreadsheet rounds or reformats it."""
     area = "none" if stratum.square_metres is None else stratum.square_metres
+    clipped = f" clipped={draw.clipped}" if draw.clipped else ""
     return (
         f"rsclass-2 {draw.design} stratum={stratum.id} pixels={stratum.pixels} m2={area} of={draw.all_pixels} "
         f"points={stratum.points} n={draw.size} sample={draw.identity} "
-        f"point={place.number} x={place.x:.12g} y={place.y:.12g} crs={draw.crs or 'none'}"
+        f"point={place.number} x={place.x:.12g} y={place.y:.12g} crs={draw.crs or 'none'}{clipped}"
     )
 
 
@@ -119,8 +131,9 @@ def _coordinate(text: str) -> float:
 def _from_format_2(found: re.Match[str]) -> Record:
     shared = _from_format_1(found)
     crs = None if found["crs"].lower() == "none" else found["crs"].upper()
+    clipped = found["clipped"] and found["clipped"].lower()
     return Record(
-        draw=replace(shared.draw, size=int(found["n"]), identity=found["sample"].lower(), crs=crs),
+        draw=replace(shared.draw, size=int(found["n"]), identity=found["sample"].lower(), crs=crs, clipped=clipped),
         stratum=replace(shared.stratum, points=int(found["points"])),
         place=Place(int(found["point"]), _coordinate(found["x"]), _coordinate(found["y"])),
     )

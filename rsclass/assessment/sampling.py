@@ -10,14 +10,14 @@ import numpy as np
 
 from rsclass.accuracy.allocation import allocate, sample_size
 from rsclass.assessment.ranked_pixels import find_pixels
-from rsclass.assessment.sample_records import Draw, Place, RecordedStratum, record_text
+from rsclass.assessment.sample_records import Draw, Place, RecordedStratum, map_identity, record_text
 from rsclass.assessment.strata import MapStratum, class_strata, require_design, whole_map
 from rsclass.base import limits
 from rsclass.base.crs import LONLAT
 from rsclass.base.errors import listing, require
-from rsclass.base.grid import Grid
 from rsclass.base.transitions import DateClasses
 from rsclass.maps import ClassMap
+from rsclass.maps.clipped import ClippedMap
 from rsclass.report.run import Run
 from rsclass.report.sample import ReferenceSample, SampledStratum, SamplePlan, crs_code, is_on_globe
 
@@ -90,8 +90,11 @@ class SampleRequest:
         return sample_size(np.ones(1), np.array([shares @ accuracies]), target_se)
 
 
-def _records(grid: Grid, plan: SamplePlan, *, rows: np.ndarray, cols: np.ndarray, strata: np.ndarray) -> list[str]:
+def _records(
+    class_map: ClassMap, plan: SamplePlan, *, rows: np.ndarray, cols: np.ndarray, strata: np.ndarray
+) -> list[str]:
     """Each point's record. A CRS with no code is too long to record, so longitude and latitude stand in."""
+    grid = class_map.grid
     code = crs_code(grid)
     stand_in = LONLAT if code is None and is_on_globe(grid) else None
     xs, ys = grid.to_map(cols + 0.5, rows + 0.5, stand_in)
@@ -102,6 +105,7 @@ def _records(grid: Grid, plan: SamplePlan, *, rows: np.ndarray, cols: np.ndarray
         size=plan.points,
         identity=digest[:_IDENTITY_DIGITS],
         crs=code or stand_in,
+        clipped=map_identity(class_map.source) if isinstance(class_map, ClippedMap) else None,
     )
     recorded = [RecordedStratum.of(stratum) for stratum in plan.strata]
     return [
@@ -143,6 +147,6 @@ def draw_sample(class_map: ClassMap, request: SampleRequest, clip: str | None = 
         grid=class_map.grid,
         rows=rows,
         cols=cols,
-        records=_records(class_map.grid, plan, rows=rows, cols=cols, strata=of_point),
+        records=_records(class_map, plan, rows=rows, cols=cols, strata=of_point),
         has_dates=has_dates,
     )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from rsclass.base import limits
@@ -15,15 +16,19 @@ from rsclass.base.errors import InputError, require
 from rsclass.base.legend import name_key
 from rsclass.base.sources import PathLike
 from rsclass.io.csv_out import unguarded
-from rsclass.io.tables import Row, filled, read_table
+from rsclass.io.tables import Row, Table, filled, read_table
+from rsclass.io.workbooks import read_workbook
 
 RulesSource: TypeAlias = "PathLike | Mapping[Any, Any] | ClassRules"
 """Text such as "forest=1,2,5; water=3", a CSV file, or a mapping from each new class to its old ones."""
 
 NODATA = "nodata"
 _EXAMPLE = "'forest=1,2,5; water=3'"
+_HEADER = "header that names the columns 'from' and 'to'"
+_WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 _WHOLE_NUMBER = re.compile(r"(?P<number>[-+]?[0-9]{1,10})(\.0*)?")
 _TARGET = re.compile(r"(?:(?P<id>-?[0-9]{1,10}) ?:)?(?P<name>.*?)(?P<color>#[0-9A-Za-z]{6}|(?<= )#\w+)?")
+_LIKE_SOURCES = re.compile(r"[0-9]+(, ?[0-9]+(-[0-9]+)?)+|.*\*.*")
 _QUOTED = re.compile(r"""["“”'‘’](?P<text>[^"“”]*)["“”'‘’]""")
 _HEADINGS = {"from": "from", "to": "to", "id": "id", "new id": "id", "color": "color", "colour": "color"}
 
@@ -90,7 +95,11 @@ def _target(name: str, id_text: str, color_text: str, where: str) -> Target:
     """A name that is only a number is the id, unless the id is given too."""
     id = whole_number(id_text)
     require(id is not None or not id_text, f"{where}: the id '{id_text[:40]}' is not a whole number.")
-    require(name or id is not None, f"{where} lacks the name of the new class. Write rules as in {_EXAMPLE}.")
+    require(name or id is not None, f"{where} lacks the new class. Name one, or {NODATA} to drop the old ones.")
+    require(
+        not _LIKE_SOURCES.fullmatch(name),
+        f"{where} has '{name[:40]}' in the place of the new class. Write rules as in {_EXAMPLE}.",
+    )
     color = _color(color_text, where)
     if id is None and whole_number(name) is not None:
         return Target(None, whole_number(name), color)
@@ -156,16 +165,25 @@ def _row_rule(row: Row, header: Row, source: str) -> Rule:
     return replace(rule, target=_target(name, id_text, color_text, where))
 
 
-def _from_table(path: PathLike, encoding: str | None) -> ClassRules:
-    def is_header(cells: list[str]) -> bool:
-        return {"from", "to"} <= _columns(cells).keys()
+def _is_header(cells: list[str]) -> bool:
+    return {"from", "to"} <= _columns(cells).keys()
 
-    table = read_table(path, encoding, is_header, "header with the columns 'from' and 'to'. Save it as CSV, with those")
+
+def _table(path: Path, encoding: str | None) -> Table:
+    if path.suffix.lower() not in _WORKBOOKS:
+        return read_table(path, encoding, _is_header, f"{_HEADER}. Add one")
+    sheets = read_workbook(path, _is_header)
+    require(len(sheets) == 1, f"{path} needs just one sheet with a {_HEADER}, and has {len(sheets)}.")
+    return sheets.popitem()[1]
+
+
+def _from_table(path: Path, encoding: str | None) -> ClassRules:
+    table = _table(path, encoding)
     header, *rows = table.rows
     require(len(rows) <= limits.RULES, f"{path} has more than {limits.RULES:,} rules, which is the limit.")
-    rules = tuple(_row_rule(row, header, table.source) for row in rows if not is_header(row.cells))
+    rules = tuple(_row_rule(row, header, table.source) for row in rows if not _is_header(row.cells))
     require(any(rule.target for rule in rules), f"The column 'to' of {path} is empty. Fill in the new classes.")
-    return ClassRules(rules, name=os.path.basename(path), files=(os.fspath(path),))
+    return ClassRules(rules, name=path.name, files=(str(path),))
 
 
 def _is_text(source: str) -> bool:
@@ -181,7 +199,7 @@ def read_rules(source: RulesSource, encoding: str | None = None) -> ClassRules:
     elif isinstance(source, str) and _is_text(source):
         rules = tuple(_from_text(source))
     elif isinstance(source, str | os.PathLike) and os.path.exists(os.path.expanduser(source)):
-        return _from_table(source, encoding)
+        return _from_table(Path(source).expanduser(), encoding)
     else:
         raise InputError(f"'{str(source)[:200]}' is neither a file that exists, nor rules such as {_EXAMPLE}.")
     require(rules, f"There are no rules. Write them as in {_EXAMPLE}.")

@@ -11,8 +11,6 @@ from rsclass.maps.base import ClassMap
 from rsclass.maps.derived import DerivedMap
 from rsclass.maps.recoding import Recoding
 
-_BYTE_VALUES = 256
-
 
 class RecodedMap(DerivedMap):
     """It has no model, as the classes are no longer the model's. `files` hold the rules."""
@@ -24,11 +22,5 @@ class RecodedMap(DerivedMap):
         self.recoding = recoding
 
     def _read(self, view: View) -> np.ndarray:
-        old = self.source.legend
-        codes = self.source.read_view(view)
         new_codes = self.legend.codes[self.recoding.positions]
-        if not old.code_dtype == new_codes.dtype == np.uint8:
-            return new_codes.take(old.positions(codes))
-        table = np.zeros(_BYTE_VALUES, np.uint8)
-        table[old.codes] = new_codes
-        return table.take(codes)
+        return self.source.legend.looked_up(self.source.read_view(view), new_codes)

@@ -70,6 +70,7 @@ class Estimates(Result):
     estimator: str
     points: int
     publishable: bool
+    is_clipped: bool
     overall: Estimate
     matrix: ErrorMatrix
     classes: Sequence[ClassEstimates]
@@ -80,6 +81,7 @@ class Estimates(Result):
             "estimator": self.estimator,
             "n": self.points,
             "publishable": self.publishable,
+            "clipped": self.is_clipped,
             "overall": _estimate_json(self.overall),
             "quantity_disagreement": self.matrix.quantity_disagreement,
             "allocation_disagreement": self.matrix.allocation_disagreement,
@@ -95,6 +97,8 @@ class Estimates(Result):
             f"The map's overall accuracy is {overall.value:.1%}{interval}, estimated from a {self.design} sample of "
             f"{self.points:,} points."
         )
+        if self.is_clipped:
+            yield "All these areas and accuracies are those of the part that the sample was clipped to."
         if self.publishable:
             yield "Quote the design-based areas and accuracies with their intervals, and not the mapped areas."
 
