@@ -138,6 +138,7 @@ def test_bad_rules(rules, message):
         ("from,to\n1,\n", "'to' .* is empty"),
         ("from,to\n03-Jan,green\n", "no class '03-Jan'"),
         ("from,to,id\n1,a,x\n", "not a whole number"),
+        ("from,to,color\n1,a,plots 1 2 and 3\n", "not a colour"),
         ("old,new\n1,a\n", "'from' and 'to'"),
     ],
 )

@@ -29,6 +29,7 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 _WHOLE_NUMBER = re.compile(r"(?P<number>[-+]?[0-9]{1,10})(\.0*)?")
 _TARGET = re.compile(r"(?:(?P<id>-?[0-9]{1,10}) ?:)?(?P<name>.*?)(?P<color>#[0-9A-Za-z]{6}|(?<= )#\w+)?")
 _LIKE_SOURCES = re.compile(r"[0-9]+(, ?[0-9]+(-[0-9]+)?)+|.*\*.*")
+_COLOR = re.compile(r"#?[0-9a-f]{6}([0-9a-f]{2})?|(rgba?)?\(?[0-9]+([,; ]+[0-9]+){2,3}\)?")
 _QUOTED = re.compile(r"""["“”'‘’](?P<text>[^"“”]*)["“”'‘’]""")
 _HEADINGS = {"from": "from", "to": "to", "id": "id", "new id": "id", "color": "color", "colour": "color"}
 
@@ -82,7 +83,7 @@ def unquoted(text: str) -> str:
 def _color(text: str, where: str) -> str | None:
     if not text:
         return None
-    color = parse_color(text)
+    color = parse_color(text) if _COLOR.fullmatch(text.lower()) else None
     if color is None:
         from matplotlib.colors import CSS4_COLORS
 
