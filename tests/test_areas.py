@@ -44,7 +44,9 @@ def test_against_rasterio(seed, tile_size, turn):
     """Rings, multi-part shapes and shared names, which overlap each other and the map's edge."""
     random = np.random.default_rng(seed)
     transform = TRANSFORM @ Affine.rotation(turn)
-    discs = shapely.buffer(shapely.points(random.uniform(-5, 85, (3, 12, 2))), random.uniform(0.2, 25, (3, 12)), quad_segs=2)
+    discs = shapely.buffer(
+        shapely.points(random.uniform(-5, 85, (3, 12, 2))), random.uniform(0.2, 25, (3, 12)), quad_segs=2
+    )
     shapes = [on_ground(shape, transform) for shape in shapely.difference(shapely.union(*discs[:2]), discs[2])]
     frame = geopandas.GeoDataFrame({"name": random.choice(list("abcdefgh"), 12)}, geometry=shapes, crs=CRS)
     frame = frame[~frame.is_empty]
