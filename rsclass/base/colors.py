@@ -13,7 +13,7 @@ _LEAST_GAP = 45
 _PALE = 225
 _OPAQUE = 255
 _SHADE_LIGHTNESSES = (0.2, 0.28, 0.36, 0.44, 0.52, 0.6, 0.68, 0.76)
-_SHADE_TURNS = (-0.06, -0.03, 0, 0.03, 0.06)
+_SHADE_TURNS = (-0.06, -0.03, 0, 0.03)
 """How far round the colour wheel a shade may lie from its colour."""
 
 # The first pattern that matches a name gives its colour.

@@ -8,7 +8,9 @@ from typing import Unpack
 from rsclass.base.errors import announce, require
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import ClassChoice, ColumnNames, RoiSources, SceneSource
-from rsclass.report.preview import Preview
+from rsclass.maps import ClassMap
+from rsclass.maps.recognition import as_class_map
+from rsclass.report.preview import MapPreview, Preview
 from rsclass.rois.options import RoiOptions
 from rsclass.samples.reading import read_labels
 from rsclass.scenes.false_color import composite
@@ -19,7 +21,7 @@ _SMALLEST_SIZE = 16
 
 @takes_options_of(open_scene)
 def preview(
-    scene: SceneSource,
+    scene: SceneSource | ClassMap,
     rgb: str | Sequence[str | int] | None = None,
     *,
     rois: RoiSources | None = None,
@@ -36,7 +38,7 @@ def preview(
     Parameters
     ----------
     scene
-        A `Scene`, or anything that `open_scene` takes.
+        A `Scene`, or anything that `open_scene` takes. A class map is drawn in its own colours.
     rgb
         The bands shown as red, green and blue. By default TM's 7, 4 and 3, or the nearest that the scene has.
     rois
@@ -56,7 +58,8 @@ def preview(
     >>> picture.write("preview.png")
     """
     require(size >= _SMALLEST_SIZE, f"`size=` must be {_SMALLEST_SIZE} or more.")
-    opened = open_scene(scene, **reading)
+    source = scene.to_xarray() if isinstance(scene, ClassMap) else scene
+    opened = open_scene(source, **reading)
     options = RoiOptions(
         class_field=class_field,
         coordinates=coordinates,
@@ -71,4 +74,7 @@ def preview(
     else:
         labels = read_labels(rois, opened.grid, opened.runner, options)
         announce(labels.notes)
-    return Preview(composite(opened, rgb), opened.grid.step_for(size), labels)
+    step = opened.grid.step_for(size)
+    if rgb is None and (class_map := as_class_map(source, opened, encoding)):
+        return MapPreview(opened, step, labels, class_map=class_map)
+    return Preview(composite(opened, rgb), step, labels)

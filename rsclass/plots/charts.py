@@ -52,6 +52,10 @@ class Spectra:
         return [list(run) for _, run in itertools.groupby(range(len(self.units)), self.units.__getitem__)]
 
 
+def _are_telling(units: str) -> bool:
+    return units not in _NO_UNITS and not units.startswith("units, of")
+
+
 def _chart(height: float = 4.2) -> tuple[Figure, Axes]:
     figure = new_figure(7.8, height)
     ax = figure.add_subplot()
@@ -132,7 +136,7 @@ def draw_signatures(ax: Axes, spectra: Spectra) -> None:
         _tidy(part)
         _label_layers(part, [spectra.layers[position] for position in run])
         units = spectra.units[run[0]]
-        part.set_ylabel("Value" if units in _NO_UNITS else printable(units[0].upper() + units[1:]))
+        part.set_ylabel(printable(units[0].upper() + units[1:]) if _are_telling(units) else "Value")
 
 
 def _add_ellipse(ax: Axes, mean: np.ndarray, covariance: np.ndarray, color: str) -> None:
@@ -150,7 +154,7 @@ def _axis_title(spectra: Spectra, position: int) -> str:
     name = spectra.layers[position]
     units = spectra.units[position]
     title = f"Band {name}" if name[:1].isdigit() else name
-    return printable(title if units in _NO_UNITS else f"{title}, {units}")
+    return printable(f"{title}, {units}" if _are_telling(units) else title)
 
 
 def draw_scatter(ax: Axes, spectra: Spectra, pair: Sequence[int]) -> None:

@@ -42,11 +42,14 @@ HATCHED = Entry("No data or masked", "#969696", "//////")
 
 
 def entries_of(classes: Iterable[LandClass]) -> list[Entry]:
-    """The names, with the id after any that several classes share."""
+    """The names, with the id after any that several classes share, and after those of named clusters."""
     listed = list(classes)
     uses = Counter(entry.name for entry in listed)
     return [
-        Entry(entry.name if uses[entry.name] == 1 else f"{entry.name} ({entry.id})", entry.color) for entry in listed
+        Entry(
+            entry.name if uses[entry.name] == 1 and entry.parent is None else f"{entry.name} ({entry.id})", entry.color
+        )
+        for entry in listed
     ]
 
 

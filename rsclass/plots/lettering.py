@@ -10,8 +10,6 @@ from matplotlib.text import Text
 from rsclass.base.errors import printable
 from rsclass.plots.fonts import keep_as_text, without_glyph_warnings
 
-_MOST_LINES = 12
-
 
 class Size(NamedTuple):
     """In inches."""
@@ -33,11 +31,11 @@ def text_size(text: str, points: float, figure: Figure) -> Size:
     return size_of(artist, figure)
 
 
-def wrapped(text: str, points: float, inches: float, figure: Figure) -> str:
+def wrapped(text: str, points: float, inches: float, figure: Figure, most_lines: int = 12) -> str:
     """The text in lines no wider than `inches`, at a font size of `points`."""
     lines = text = printable(text)
     characters = len(text)
     while characters > 2 and (width := text_size(lines, points, figure).width) > inches:
         characters = max(2, min(characters - 1, int(characters * inches / width)))
-        lines = textwrap.fill(text, characters, max_lines=_MOST_LINES, placeholder="…")
+        lines = textwrap.fill(text, characters, max_lines=most_lines, placeholder="…")
     return lines

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.errors import listing
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.maps import ClassMap
@@ -31,6 +32,8 @@ _UNNOTICED_STEP = 3
 _ROI_PICTURE_INCHES = 8
 _MAP_SIDE = 1000
 _SMALL_MAP_SIDE = 500
+_CLUSTER_MAP_SIDE = 400
+_CLUSTERS_SECTION = "clustering"
 _CLUSTER_PIXELS = 20_000
 
 
@@ -60,6 +63,8 @@ def of_map(
     else:
         png = report_maps.side_by_side([preview.panel(), panel], drawing.entries)
         yield Picture("Scene and map", png, caption, after)
+    if scene and isinstance(class_map.model, Clusterer) and class_map.legend == class_map.model.legend_:
+        yield _each_cluster(class_map, scene, class_map.model)
     if errors:
         side = errors.side
         png = report_maps.error_places(panel, right=errors.right, wrong=errors.wrong, side=side)
@@ -70,6 +75,27 @@ def of_map(
         if not errors.wrong.any():
             caption = "No tested pixel is wrong."
         yield Picture("Where the errors lie", png, caption, after="kappas")
+
+
+def _each_cluster(class_map: ClassMap, scene: Scene, model: Clusterer) -> Picture:
+    from rsclass.plots import clusters, report_maps
+    from rsclass.plots.frame import Frame
+
+    centres = model.cluster_centers_
+    heights = np.empty(centres.shape)
+    units = np.array([layer.units for layer in scene.layers])
+    for unit in set(units):
+        alike = centres[:, units == unit]
+        heights[:, units == unit] = (alike - alike.min()) / (np.ptp(alike) or 1)
+    grid = class_map.grid
+    shape = grid.height / grid.width if grid.is_rotated else Frame.around(grid).shape
+    positions = class_map.legend.positions(class_map.to_numpy(grid.step_for(_CLUSTER_MAP_SIDE)))
+    png = clusters.small_multiples(positions, shape, class_map.legend, heights, report_maps.PAGE_INCHES)
+    caption = (
+        "Each cluster is dark on its own map. Below that is its spectrum, in front of the other clusters'. "
+        f"From left to right, the bands are {listing(scene.bands, 20)}."
+    )
+    return Picture("Where each cluster lies, and its spectrum", png, caption, after=_CLUSTERS_SECTION)
 
 
 def _thinning(step: int) -> str:

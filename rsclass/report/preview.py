@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rsclass.base.colors import paint
 from rsclass.base.errors import announce
 from rsclass.base.sources import PathLike
 from rsclass.base.window import View, Window
 from rsclass.io import geotiff
 from rsclass.io.outputs import check_outputs, require_suffix, write_file
 from rsclass.io.raster_out import RasterOutput, raster_writer
+from rsclass.maps import ClassMap
 from rsclass.samples.labels import Labels
 from rsclass.scenes.false_color import Stretch, read_floats, thumbnail
 from rsclass.scenes.scene import Scene
@@ -144,12 +146,19 @@ class Preview:
         else:
             self._write_geotiff(path, overwrite)
 
+    @property
+    def _descriptions(self) -> list[str]:
+        return [band.description for band in self.scene.bands]
+
+    def _tile_painter(self) -> Callable[[Window], np.ndarray]:
+        """A job that gives a tile's `(3, rows, columns)` bytes, which are 0 only for nodata."""
+        return partial(_tile_bytes, self.scene, Stretch.of(self.scene, thumbnail(self.scene, self.step)))
+
     def _write_geotiff(self, path: PathLike, overwrite: bool) -> None:
         if self.labels:
             announce(["ROIs are outlined only in a PNG. In QGIS, add them as a layer over the GeoTIFF."])
         scene = self.scene
-        stretch = Stretch.of(scene, thumbnail(scene, self.step))
-        layout = geotiff.Layout(np.uint8, 0, [band.description for band in scene.bands], rgb=True)
+        layout = geotiff.Layout(np.uint8, 0, self._descriptions, rgb=True)
         tiles = scene.tiles(_FLOAT_BYTES)
         storage = geotiff.Storage(tiles[0].shape, threads=scene.runner.threads)
         output = RasterOutput(path, layout)
@@ -158,4 +167,31 @@ class Preview:
             def keep(tile: Window, values: np.ndarray) -> None:
                 write(tile, [values])
 
-            scene.runner.stream(partial(_tile_bytes, scene, stretch), tiles, keep, "Writing", scene.lazy_inputs)
+            scene.runner.stream(self._tile_painter(), tiles, keep, "Writing", scene.lazy_inputs)
+
+
+def _colored(class_map: ClassMap, codes: np.ndarray) -> np.ndarray:
+    legend = class_map.legend
+    return paint(legend.positions(codes), [entry.color for entry in legend.with_unclassified()])
+
+
+def _map_tile_bytes(class_map: ClassMap, tile: Window) -> np.ndarray:
+    colors = np.moveaxis(_colored(class_map, class_map.read(tile)), -1, 0)
+    return np.maximum(colors[:3], colors[3] > 0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MapPreview(Preview):
+    """A class map in its own colours. `scene` is on the same grid."""
+
+    class_map: ClassMap
+
+    def to_numpy(self) -> np.ndarray:
+        return _colored(self.class_map, self.class_map.to_numpy(self.step))
+
+    @property
+    def _descriptions(self) -> list[str]:
+        return ["red", "green", "blue"]
+
+    def _tile_painter(self) -> Callable[[Window], np.ndarray]:
+        return partial(_map_tile_bytes, self.class_map)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from rsclass.base.errors import InputError, announce
+from rsclass.base.errors import InputError, announce, require
 from rsclass.base.grid import Grid
 from rsclass.base.sources import CrsSource, ShapeSource
-from rsclass.rois.features import FeatureClass, Features
 from rsclass.rois.options import RoiOptions
 from rsclass.rois.placing import no_overlap, on_grid, place
-from rsclass.rois.readers import files_of, read_features
+from rsclass.rois.readers import files_of, is_raster, read_features
+from rsclass.rois.zones import feature_names, named_field
 
 _SMALL_SHARE = 0.06
 """A shape that spans less of the map than this would be hidden by its name."""
@@ -35,12 +35,6 @@ class PlacedBoundaries(NamedTuple):
     names: list[Name]
 
 
-def _text(entry: FeatureClass | None) -> str:
-    if entry is None:
-        return ""
-    return entry.name or ("" if entry.id is None else str(entry.id))
-
-
 def _names(shapes: np.ndarray, texts: np.ndarray, grid: Grid) -> list[Name]:
     """Each lies within that part of its shape which is on the grid."""
     seen = shapely.intersection(shapely.make_valid(shapes), shapely.box(0, 0, grid.width, grid.height))
@@ -60,27 +54,23 @@ class Boundaries:
     """The shapes of a vector file or a GeoDataFrame, named by `field` if that is given."""
 
     def __init__(self, source: ShapeSource, field: str | None, encoding: str | None, crs: CrsSource | None) -> None:
-        self._options = RoiOptions(
-            class_field=field,
-            labelled=field is not None,
-            roi_nodata="none",
-            encoding=encoding,
-            roi_crs=crs,
-            target="map",
-        )
+        require(not is_raster(source), "`boundaries=` takes shapes, not a raster. Make polygons with `vectorize()`.")
+        # Asking for "name" keeps the names of a KML file's placemarks.
+        self._options = RoiOptions(class_field="name", labelled=False, encoding=encoding, roi_crs=crs, target="map")
+        self._layers = read_features(source, self._options)
         try:
-            self._layers: list[Features] = read_features(source, self._options)
+            names = [feature_names(layer, field and named_field(layer, field)) for layer in self._layers]
         except InputError as error:
-            raise InputError(str(error).replace("`class_field=", "`boundary_field=")) from error
+            raise InputError(str(error).replace("`zone_field=", "`boundary_field=")) from error
+        self._texts = np.array([name or "" for of_layer in names for name in of_layer])
         self.files = files_of(source)
 
     def on(self, grid: Grid) -> PlacedBoundaries:
         placed = [place(layer, grid, self._options) for layer in self._layers]
         announce(note for layer in placed for note in layer.notes)
         shapes = np.concatenate([layer.shapes for layer in placed])
-        texts = np.array([_text(entry) for layer in self._layers for entry in layer.classes])
         reaches = on_grid(shapes, grid)
         if not reaches.any():
             raise no_overlap(self._layers, grid, self._options)
-        is_named = reaches & (texts != "")
-        return PlacedBoundaries(shapes[reaches], _names(shapes[is_named], texts[is_named], grid))
+        is_named = reaches & (self._texts != "")
+        return PlacedBoundaries(shapes[reaches], _names(shapes[is_named], self._texts[is_named], grid))

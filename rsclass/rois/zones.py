@@ -40,7 +40,7 @@ class Zones:
     notes: list[str]
 
 
-def _named_field(layer: Features, wanted: str) -> str:
+def named_field(layer: Features, wanted: str) -> str:
     matches = [name for name in layer.fields if key(name) == key(wanted)]
     if not matches:
         choices = f"Choose from: {listing(layer.fields, 30)}." if layer.fields else "Leave out `zone_field=`."
@@ -68,7 +68,7 @@ def _name(value: object, layer: Features) -> str | None:
     return text.strip() or None
 
 
-def _names(layer: Features, field: str | None) -> list[str | None]:
+def feature_names(layer: Features, field: str | None) -> list[str | None]:
     if field is None:
         return [None] * len(layer.geometries)
     return [_name(value, layer) for value in layer.fields[field]]
@@ -130,8 +130,8 @@ def read_zones(
     notes = []
     for layer in layers:
         _require_polygons(layer)
-        used_field = _evident_field(layer) if field is None else _named_field(layer, field)
-        names += _names(layer, used_field)
+        used_field = _evident_field(layer) if field is None else named_field(layer, field)
+        names += feature_names(layer, used_field)
         shapes, said = place(layer, grid, options)
         placed.append(shapes)
         notes += said

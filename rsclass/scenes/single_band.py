@@ -29,14 +29,14 @@ def _on_borrowed_grid(product: Product, grid: Grid) -> Product:
     return replace(product.with_bands_changed(lambda band: replace(band, grid=borrowed)), grid=borrowed)
 
 
-def _as_codes(band: StoredBand) -> StoredBand:
+def as_codes(band: StoredBand) -> StoredBand:
     """Class ids are neither scaled nor guessed to be fill."""
     return replace(band.without_fill_guess(), scaling=UNSCALED)
 
 
 def single_band(source: object, runner: Runner, onto: Grid | None = None) -> Scene:
     """Open a raster of one band; with `onto`, only the part that this grid needs."""
-    product = describe(source, is_labels=True).with_bands_changed(_as_codes)
+    product = describe(source, is_labels=True).with_bands_changed(as_codes)
     if is_picture(product):
         product = as_class_ids(product, runner)
     require(

@@ -32,7 +32,7 @@ def preview(
     rois: options.MaybeRois = None,
     size: Size = 1600,
 ) -> None:
-    """Draw a scene in false colour, as a PNG or as a GeoTIFF to draw ROIs on."""
+    """Draw a scene in false colour, or a map in its own, as a PNG or as a GeoTIFF to draw ROIs on."""
     labels.require_files(rois)
     console.check_outputs(output, suffixes=(".png", *TIFF_SUFFIXES), inputs=scene)
     opened = steps.open_scene(console, scene, reading)
