@@ -21,6 +21,7 @@ _REAL_TEXT: Any = {
     "svg.image_inline": True,
     "pdf.fonttype": 42,
     "pdf.use14corefonts": False,
+    "text.hinting": "no_hinting",  # which keeps text the same width in every format
     "savefig.bbox": "standard",
 }
 """matplotlib takes these only from its global settings, so they are in force just while a file is made."""

@@ -26,6 +26,8 @@ _BAR_INCHES = 0.055
 _BAR_SHARE = 0.42
 _NOTICED_SCALE_ERROR = 0.02
 _ARROW_POINTS = 24
+_NARROW_INCHES = 2.6
+"""Under a narrower map, the arrow follows the scale bar, as it might touch that in its own corner."""
 
 
 def _round_length(longest: float) -> tuple[float, int]:
@@ -91,10 +93,16 @@ class Furniture:
         ax.tick_params(axis="y", labelrotation=90)
         for label in ax.get_yticklabels():
             label.set_verticalalignment("center")
-        if self.scale_bar and (metres_a_unit := frame.metres_a_unit):
-            self._put_below(ax, _scale_bar(ax, frame, metres_a_unit), "left")
-        if self.north_arrow and (north := frame.north) is not None:
-            self._put_below(ax, _north_arrow(north), "right")
+        metres_a_unit = frame.metres_a_unit if self.scale_bar else None
+        north = frame.north if self.north_arrow else None
+        bar = _scale_bar(ax, frame, metres_a_unit) if metres_a_unit else None
+        arrow = None if north is None else _north_arrow(north)
+        if bar and arrow and _inches_wide(ax, frame) < _NARROW_INCHES:
+            self._put_below(ax, HPacker(children=[bar, arrow], align="center", pad=0, sep=2), "left")
+            return
+        for box, side in ((bar, "left"), (arrow, "right")):
+            if box:
+                self._put_below(ax, box, side)
 
     def _draw_graticule(self, ax: Axes, frame: Frame) -> None:
         found = graticule(frame, _inches_wide(ax, frame))

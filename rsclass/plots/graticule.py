@@ -106,6 +106,8 @@ def graticule(frame: Frame, inches: float) -> Graticule:
     parallels = _lines(frame, np.where(abs(lat) <= 90, lat, np.nan), height_inches, "NS", lambda angle: lat - angle)
     is_sideways = abs(math.sin(math.radians(frame.north or 0))) > math.sin(math.radians(45))
     upright, level = (parallels, meridians) if is_sideways else (meridians, parallels)
+    if not np.isfinite(lon[0]).all():  # on a map of the world, meridians crowd together before they reach the edge
+        upright = []
     left, bottom, right, top = frame.bounds
     return Graticule(
         [line.points for line in meridians + parallels],

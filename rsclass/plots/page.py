@@ -15,14 +15,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rsclass.plots import legends
-from rsclass.plots.figures import INK, new_figure
+from rsclass.plots.figures import INK, SCREEN_DPI, new_figure
 from rsclass.plots.legends import Entry
 from rsclass.plots.lettering import Size, size_of, text_size, wrapped
 
+_MEASURING_DPI = 720
+"""At a screen's resolution, letters are fitted to pixels, and so are not as wide as they are in print."""
 _EDGE = 0.1
 _GAP = 0.14
 _TITLE_POINTS = 12
 _HEADING_POINTS = 9
+_NARROWEST_LABEL = 1.8
 _WIDEST_LABEL = 3.0
 _TALLEST = 1.35
 """A page is at most this many times as tall as it is wide, so as to fit A4, unless its legend needs more."""
@@ -123,7 +126,8 @@ def new_page(
     legend_title: str = "",
 ) -> Page:
     """A figure with empty axes for each heading, which may be "". `shape` is their height over their width."""
-    figure = new_figure(width, width, lays_itself_out=False)
+    figure = new_figure(1, 1, lays_itself_out=False)
+    figure.set_dpi(_MEASURING_DPI)
     inner = width - 2 * _EDGE
     title = wrapped(title, _TITLE_POINTS, inner, figure)
     title_height = text_size(title, _TITLE_POINTS, figure).height + _GAP if title else 0
@@ -141,7 +145,8 @@ def new_page(
     legend_size = Size(0, 0)
     is_beside = False
     if entries:
-        widest = min(_WIDEST_LABEL, inner - legends.SWATCH_EMS * _EM)
+        in_two_columns = inner / 2 - (legends.SWATCH_EMS + legends.COLUMN_GAP_EMS) * _EM
+        widest = min(max(in_two_columns, _NARROWEST_LABEL), _WIDEST_LABEL)
         entries = [entry._replace(label=wrapped(entry.label, legends.POINTS, widest, figure)) for entry in entries]
         labels = [text_size(entry.label, legends.POINTS, figure) for entry in entries]
         legend_title = wrapped(legend_title, legends.POINTS, inner, figure)
@@ -157,6 +162,7 @@ def new_page(
     else:
         body = Size(block.width, block.height + (_GAP + legend_size.height if legend else 0))
     height = body.height + title_height + 2 * _EDGE
+    figure.set_dpi(SCREEN_DPI)
     figure.set_size_inches(width, height)
     left = (width - body.width) / 2
     top = height - _EDGE - title_height

@@ -56,7 +56,9 @@ class Boundaries:
     def __init__(self, source: ShapeSource, field: str | None, encoding: str | None, crs: CrsSource | None) -> None:
         require(not is_raster(source), "`boundaries=` takes shapes, not a raster. Make polygons with `vectorize()`.")
         # Asking for "name" keeps the names of a KML file's placemarks.
-        self._options = RoiOptions(class_field="name", labelled=False, encoding=encoding, roi_crs=crs, target="map")
+        self._options = RoiOptions(
+            class_field="name", labelled=False, is_area=True, encoding=encoding, roi_crs=crs, target="map"
+        )
         self._layers = read_features(source, self._options)
         try:
             names = [feature_names(layer, field and named_field(layer, field)) for layer in self._layers]
