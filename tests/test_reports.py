@@ -134,7 +134,7 @@ def test_plot(olinda_map):
 
 COMMANDS = {
     "classify": (["classify", OLINDA, "--rois", TRAINING, "-o", "m.tif"], 4, "Error matrix"),
-    "cluster": (["cluster", OLINDA, "-k", 24, "--merge-to", 20, "-o", "m.tif", "--sample", 5000], 4, "Dendrogram"),
+    "cluster": (["cluster", OLINDA, "-k", 24, "--merge-to", 20, "-o", "m.tif", "--sample", 5000], 5, "Dendrogram"),
     "assess": (
         ["assess", "map.tif", "--reference", VALIDATION, "--scene", OLINDA, "--design", "stratified"],
         2,

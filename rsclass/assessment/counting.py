@@ -121,25 +121,27 @@ class Counting:
         reference = self.labels.classes[hits.rois]
         return Points(rois=hits.rois, rows=rows, cols=cols, reference=reference, mapped=mapped, trained=trained)
 
-    def _placing_step(self, tested: _Tested) -> int:
-        """Where the pixels' places serve only the picture of the errors, some of them will do."""
+    def _to_place(self, is_right: np.ndarray) -> slice | np.ndarray:
+        """Where the pixels' places serve only the picture of the errors, the wrong ones and some others will do."""
         only_for_picture = len(self.maps) == 1 and not self.keep_points
-        if only_for_picture and len(tested.positions) > _PIXELS_FOR_A_PICTURE:
-            return _PICTURE_STEP
-        return 1
+        if not (only_for_picture and len(is_right) > _PIXELS_FOR_A_PICTURE):
+            return slice(None)
+        placed = ~is_right
+        placed[::_PICTURE_STEP] = True
+        return np.flatnonzero(placed)
 
     def _count_tested(self, tally: Tally, tested: _Tested) -> None:
         reference = self.labels.classes.take(tested.rois)
-        step = self._placing_step(tested)
         right_by_map = []
         for matching, class_index, counted in zip(self.matchings, tested.mapped, tally.maps):
             table = counted.table
             cells = class_index.astype(np.int32) * len(self.labels.legend) + reference
             table += np.bincount(cells, minlength=table.size).reshape(table.shape)
             cell_is_right = matching.of_map[:, None] == matching.of_reference
-            right_by_map.append(cell_is_right.take(cells[::step]))
-        rows, cols = tested.tile.rows_and_cols(tested.positions[::step])
-        tally.error_places.count(rows, cols, right_by_map[0])
+            right_by_map.append(cell_is_right.take(cells))
+        placed = self._to_place(right_by_map[0])
+        rows, cols = tested.tile.rows_and_cols(tested.positions[placed])
+        tally.error_places.count(rows, cols, right_by_map[0][placed])
         if len(self.maps) == 2:
             first_right, second_right = right_by_map
             gains = first_right.astype(np.int8) - second_right

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from rsclass.base import limits
-from rsclass.base.errors import require
+from rsclass.base.errors import InputError, require
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import ClassChoice, ColumnNames, MapSource, PathLike, RoiSources, SceneSource, ShapeSource
+from rsclass.io.arrays import is_xarray
 from rsclass.io.outputs import check_outputs, require_suffix
 from rsclass.jobs.read_samples import read_samples
 from rsclass.maps import ClassMap, open_map
@@ -21,6 +22,8 @@ from rsclass.rois.options import RoiOptions
 from rsclass.samples.samples import Samples
 from rsclass.scenes.false_color import composite
 from rsclass.scenes.opening import SceneOptions, open_scene
+from rsclass.scenes.scene import Scene
+from rsclass.tiling.runner import RunOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,6 +41,7 @@ def _refuse(reason: str, **options: object) -> None:
 
 
 def _listed(source: Any) -> list[MapSource]:
+    require(not isinstance(source, Scene), "To draw a scene, add `signatures=True` or `scatter=`, or use `preview()`.")
     sources = list(source) if isinstance(source, list | tuple) else [source]
     require(
         0 < len(sources) <= limits.FIGURE_MAPS,
@@ -197,7 +201,7 @@ def plot(
         if scene is None:
             of_scene = {name: value for name, value in reading.items() if name not in _FOR_MAPS_TOO}
             _refuse("says how a scene is read, but there is no `scene=`.", rgb=rgb, **of_scene)
-        if isinstance(source, Mapping) and not hasattr(source, "data_vars"):
+        if isinstance(source, Mapping) and not is_xarray(source):
             _refuse("is not needed, as the dictionary's keys are the headings.", heading=heading)
             heading, source = list(map(str, source)), list(source.values())
         sources = _listed(source)
@@ -225,15 +229,10 @@ def plot(
 
 
 def _open_maps(sources: Sequence[MapSource], encoding: str | None, reading: SceneOptions) -> list[ClassMap]:
-    return [
-        open_map(
-            source,
-            nodata=reading.get("nodata"),
-            encoding=encoding,
-            tile_size=reading.get("tile_size"),
-            workers=reading.get("workers"),
-            scheduler=reading.get("scheduler"),
-            progress=reading.get("progress"),
-        )
-        for source in sources
-    ]
+    running = cast(RunOptions, {name: reading.get(name) for name in RunOptions.__annotations__})
+    try:
+        return [open_map(source, nodata=reading.get("nodata"), encoding=encoding, **running) for source in sources]
+    except InputError as error:
+        if "a map or mask has one" not in str(error):
+            raise
+        raise InputError(f"{error} For a scene, add `signatures=True` or `scatter=`, or use `preview()`.") from error

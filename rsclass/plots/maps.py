@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +12,7 @@ from matplotlib.patches import Polygon
 from matplotlib.transforms import Affine2D, Transform
 
 from rsclass.base.colors import is_pale
+from rsclass.base.crs import is_on_globe
 from rsclass.base.grid import Grid
 from rsclass.plots import furniture
 from rsclass.plots.figures import INK
@@ -39,7 +41,13 @@ class Panel:
     def frame(self) -> Frame:
         return Frame.around(self.framed_as or self.grid)
 
-    @property
+    def is_framed_like(self, other: Panel) -> bool:
+        """Whether both show the same place in the same way, however their CRSs are spelled."""
+        if self.frame == other.frame:
+            return True
+        return is_on_globe(self.grid.crs) and is_on_globe(other.grid.crs) and self.grid.coincides_with(other.grid)
+
+    @cached_property
     def has_nodata(self) -> bool:
         return not self.colors[..., 3].all()
 
@@ -52,8 +60,8 @@ def from_pixels(ax: Axes, grid: Grid) -> Transform:
 def _nodata_entry(panels: Sequence[Panel], entries: Sequence[Entry]) -> Entry | None:
     if not any(panel.has_nodata for panel in panels):
         return None
-    white_misleads = any(panel.is_scene for panel in panels) or any(is_pale(entry.color) for entry in entries)
-    return HATCHED if white_misleads else BLANK
+    could_be_cloud = any(panel.is_scene and panel.has_nodata for panel in panels)
+    return HATCHED if could_be_cloud or any(is_pale(entry.color) for entry in entries) else BLANK
 
 
 def _draw(ax: Axes, panel: Panel, nodata: Entry | None, parts: Furniture) -> None:
@@ -91,7 +99,7 @@ def map_page(
 ) -> Page:
     """Panels with one legend, on a page `width` inches wide. Those of one extent share a scale bar and an arrow."""
     frames = [panel.frame for panel in panels]
-    are_alike = all(frame == frames[0] for frame in frames)
+    are_alike = all(panels[0].is_framed_like(panel) for panel in panels)
     has_foot = any(
         (parts.scale_bar and frame.metres_a_unit) or (parts.north_arrow and frame.is_on_globe) for frame in frames
     )

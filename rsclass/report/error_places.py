@@ -14,7 +14,10 @@ _SQUARES_ACROSS = 120
 
 @dataclass(frozen=True, eq=False)
 class ErrorPlaces:
-    """The `right` and the `wrong` pixels in each square of `side` pixels, as `(rows, columns)` counts."""
+    """The `right` and the `wrong` pixels in each square of `side` pixels, as `(rows, columns)` counts.
+
+    Every wrong pixel is counted. Of many right ones, enough are counted to show where pixels were tested.
+    """
 
     right: np.ndarray
     wrong: np.ndarray
