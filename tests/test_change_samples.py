@@ -95,7 +95,9 @@ def test_labels_that_would_mislead(cli, sampled):
     label(before=before, after=["", *after[1:]])
     assert not cli.json(*ASSESS, "--classes", RULES)["estimates"]["publishable"]
     label(label=["unsure", "forest to mine", *(f"{a} to {b}" for a, b in zip(before[2:], after[2:]))])
-    assert "'unsure' as other" in cli(*ASSESS, "--classes", RULES).stderr
+    notices = cli(*ASSESS, "--classes", RULES).stderr
+    assert "'unsure' as other" in notices
+    assert "neither map has: forest to mine" in notices
     assert cli.json(*ASSESS, "--classes", RULES + "; nodata=unsure")["estimates"]["n"] == 199
 
 

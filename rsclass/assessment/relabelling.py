@@ -149,6 +149,9 @@ def relabelled_for(class_map: ClassMap, labels: Labels, rules: ClassRules | None
     kept = iter(_with_ids(list(filter(None, new_names)), class_map.legend.classes))
     relabelled = labels.relabelled([next(kept) if name else None for name in new_names], named=True)
     notes = []
+    known = {entry.name for entry in reader.transitions}
+    if novel := [name for name in dict.fromkeys(transitions) if name and name not in known]:
+        notes.append(f"Some labels of {labels.name} have a class that neither map has: {listing(novel)}.")
     if dropped := [name for name, new_name in zip(names, new_names) if new_name is None]:
         notes.append(f"The rules drop these labels of {labels.name}: {listing(dropped)}.")
     swept_up = [
