@@ -129,3 +129,12 @@ def test_only_the_first_run_says_that_it_compiles(monkeypatch, tmp_path, caplog)
         native._say_compiling.cache_clear()
         spatial.value_counts(np.ones(3, dtype))
     assert caplog.text.count("Compiling") == 1
+
+
+def test_info_on_a_map_shows_its_classes(cli, olinda_map):
+    olinda_map.write("map.tif")
+    shown = cli("info", "map.tif").stdout
+    assert "with 5 classes. It was made by maximum likelihood." in shown
+    assert re.search(rf"water +{np.count_nonzero(read('map.tif') == 1):,}", shown)
+    assert rsclass.info(olinda_map)["map"]["classes"] == cli.json("info", "map.tif")["map"]["classes"]
+    assert "map" not in rsclass.info(write_raster("band.tif", planted()[0][3])).data

@@ -107,7 +107,8 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 
 def counted(number: int, noun: str) -> str:
     """Write "1 pixel" or "2,000 pixels"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

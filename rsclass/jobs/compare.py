@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
@@ -17,6 +17,7 @@ from rsclass.jobs.read_samples import read_samples
 from rsclass.maps import ClassMap
 from rsclass.report import Report, pictures
 from rsclass.report.accuracy import split_classes_sentence
+from rsclass.report.forms import Picture
 from rsclass.report.run import Run
 from rsclass.report.training import TrainingPixels
 from rsclass.samples.samples import Samples
@@ -36,6 +37,14 @@ class Comparison(Report):
 
 def _maps(trials: MethodTrials) -> dict[str, ClassMap]:
     return {score.name: trials.map_by(score.name) for score in trials.ranking.scores}
+
+
+def _pictures_of_maps(trials: MethodTrials) -> Iterator[Picture]:
+    return pictures.of_method_maps(_maps(trials))
+
+
+def _picture_of_rois(samples: Samples) -> Iterator[Picture]:
+    return (picture._replace(after="training") for picture in pictures.of_rois(samples))
 
 
 @takes_options_of(open_scene)
@@ -136,8 +145,9 @@ def compare(
         results=[trials.ranking, training],
         run=Run(settings=settings, notes=[*samples.notes, *notes]),
         painters=[
-            partial(pictures.of_rois, samples),
+            partial(_pictures_of_maps, trials),
             partial(pictures.of_methods, trials.ranking),
+            partial(_picture_of_rois, samples),
             partial(pictures.of_samples, samples),
         ],
         files=[*samples.files, *trials.files],

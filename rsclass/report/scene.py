@@ -36,6 +36,8 @@ class SceneDescription(Result):
     nodata: Sequence[float]
     zeros_are_fill: bool
     cloud_share: float | None
+    is_map: bool = False
+    """A map has no use for what is said of bands."""
 
     @classmethod
     def of(cls, scene: Scene) -> SceneDescription:
@@ -116,13 +118,15 @@ class SceneDescription(Result):
                 "Date": acquisition.date if acquisition else None,
                 "Level": str(acquisition.level) if acquisition else None,
                 "Collection": str(collection) if collection else None,
-                "Bands used": ", ".join(self.bands),
+                "Bands used": None if self.is_map else ", ".join(self.bands),
                 "Other bands": ", ".join(self.other_bands) or None,
                 "Values": f"{self.dtype}, {self.units}",
                 "Nodata": self._nodata_text,
                 "Cloud, cirrus and shadow": None if self.cloud_share is None else percent(self.cloud_share),
             }
         )
-        yield Section(key="scene", title="Scene", rows=rows)
+        yield Section(key="scene", title="File" if self.is_map else "Scene", rows=rows)
+        if self.is_map:
+            return
         known = [[words(fact.label), words(fact.value), words(fact.basis.value)] for fact in self.facts]
         yield Section(key="facts", title="How it is read", columns=["Fact", "Value", "Basis"], rows=known)
