@@ -1,6 +1,7 @@
 """Other people's real files, found through RSCLASS_REAL_DATA."""
 
 import re
+from pathlib import Path
 
 import geopandas
 import numpy as np
@@ -220,3 +221,21 @@ def test_scp_training_file_and_map(real):
     assert found.classes == ["Badan Air", "Vegetasi", "Lahan Terbuka", "Area terbangun"]
     assert found.overall > 0.7
     assert rsclass.open_map(real / "qgis_scp/klasifikasi_raster.tif").legend.ids == [1, 2, 3, 4]
+
+
+def test_amazon_lab_report_takes_only_commands(real, cli):
+    folder = real / "tm_amazon_1988"
+    rois = folder / "trainPolygons.shp"
+    methods = ["mindist", "mahalanobis", "maxlik", "kmeans", "fuzzy-kmeans", "isodata"]
+    report = cli.json("compare", folder, "--rois", rois, "-m", ",".join(methods), "-o", "maps", "--report", "lab.html")
+    assert {method["method"] for method in report["methods"]} == set(methods)
+    assert [one["pixels"] for one in cli.json("areas", "maps/maxlik.tif")["areas"][0]["classes"]] == [
+        15292,
+        6678,
+        54249,
+        12751,
+    ]
+    cli("plot", *(f"maps/{method}.tif" for method in methods), "-o", "maps.svg")
+    cli("plot", folder, "--rois", rois, "--signatures", "-o", "signatures.svg")
+    assert all(f">{word}<" in Path("maps.svg").read_text(encoding="utf-8") for word in [*methods, "fallen_dry"])
+    assert ">fallen_dry<" in Path("signatures.svg").read_text(encoding="utf-8")

@@ -32,5 +32,5 @@ def as_class_map(source: object, scene: Scene, encoding: str | None) -> StoredMa
     except InputError:  # it has too many values after all, or none
         return None
     if not is_declared:
-        announce([f"{scene.name} has few values, so they are drawn as classes. For grey, add `rgb='1,1,1'`."])
-    return class_map
+        announce([f"{scene.name} has few values, so they are taken as classes."])
+    return class_map.with_provenance(class_map.provenance.with_tags(declared.tags, class_map.name))
