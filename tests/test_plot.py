@@ -333,5 +333,13 @@ def test_a_preview_of_a_map_has_its_colours(cli):
     assert np.array(Image.open("p.png"))[0, ::40].tolist() == [[255, 0, 0, 255], [32, 64, 96, 255]]
     assert read("p.tif")[:, 0, ::10].T.tolist() == [[255, 1, 1], [32, 64, 96]]
     assert_array_equal(rsclass.preview(class_map).to_numpy(), Image.open("p.png"))
+    with pytest.raises(rsclass.OutputError, match="one of the inputs"):
+        rsclass.preview(rsclass.open_map("named.tif")).write("named.tif", overwrite=True)
     assert "drawn as classes" in cli("preview", "map.tif", "-o", "bare.png").stderr
     assert np.ptp(rsclass.preview("map.tif", rgb="1,1,1").to_numpy()[..., :3], axis=-1).max() == 0
+
+
+@pytest.mark.parametrize(("title", "lines"), [(2020, ["2020"]), ("one\ntwo\x07\udcff", ["one", "two \ufffd"])])
+def test_odd_titles(title, lines):
+    rsclass.plot(MASK, "f.svg", title=title)
+    assert set(lines) <= {element.text for element in ElementTree.parse("f.svg").iterfind(".//{*}text")}

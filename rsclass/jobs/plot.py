@@ -156,6 +156,7 @@ def plot(
     """
     require(_LEAST_CM <= width <= _MOST_CM, f"`width=` takes from {_LEAST_CM} to {_MOST_CM} centimetres.")
     inches = width / _CM_AN_INCH
+    title = str(title or "")
     if output is not None:
         require_suffix(output, SUFFIXES, "a figure")
         check_outputs([output], overwrite)

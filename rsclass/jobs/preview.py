@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from rsclass.base.errors import announce, require
@@ -76,5 +77,7 @@ def preview(
         announce(labels.notes)
     step = opened.grid.step_for(size)
     if rgb is None and (class_map := as_class_map(source, opened, encoding)):
+        if isinstance(scene, ClassMap):
+            class_map = class_map.with_provenance(replace(class_map.provenance, files=scene.files))
         return MapPreview(opened, step, labels, class_map=class_map)
     return Preview(composite(opened, rgb), step, labels)

@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from matplotlib.patheffects import AbstractPathEffect, withStroke
 
-from rsclass.base.errors import printable
 from rsclass.base.legend import Legend
 from rsclass.models.reduction import standardising
 from rsclass.models.statistics import ClassStatistics
 from rsclass.plots.figures import as_png, new_figure, short
+from rsclass.plots.fonts import drawable
 from rsclass.plots.legends import entries_of
 from rsclass.plots.page import Margins, Page, new_page
 
@@ -136,7 +136,7 @@ def draw_signatures(ax: Axes, spectra: Spectra) -> None:
         _tidy(part)
         _label_layers(part, [spectra.layers[position] for position in run])
         units = spectra.units[run[0]]
-        part.set_ylabel(printable(units[0].upper() + units[1:]) if _are_telling(units) else "Value")
+        part.set_ylabel(drawable(units[0].upper() + units[1:]) if _are_telling(units) else "Value")
 
 
 def _add_ellipse(ax: Axes, mean: np.ndarray, covariance: np.ndarray, color: str) -> None:
@@ -154,7 +154,7 @@ def _axis_title(spectra: Spectra, position: int) -> str:
     name = spectra.layers[position]
     units = spectra.units[position]
     title = f"Band {name}" if name[:1].isdigit() else name
-    return printable(f"{title}, {units}" if _are_telling(units) else title)
+    return drawable(f"{title}, {units}" if _are_telling(units) else title)
 
 
 def draw_scatter(ax: Axes, spectra: Spectra, pair: Sequence[int]) -> None:
@@ -170,7 +170,7 @@ def draw_scatter(ax: Axes, spectra: Spectra, pair: Sequence[int]) -> None:
             _add_ellipse(ax, statistics.means[position], statistics.covariances[position], entry.color)
     else:
         x, y = pixels
-        ax.scatter(x, y, s=3, color=_INK, alpha=0.15, linewidths=0, rasterized=True)
+        ax.scatter(x, y, s=3, color=_INK, alpha=0.15, linewidths=0)
     _tidy(ax)
     ax.set(xlabel=_axis_title(spectra, x_layer), ylabel=_axis_title(spectra, y_layer))
 

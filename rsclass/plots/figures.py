@@ -8,8 +8,7 @@ import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from rsclass.base.errors import printable
-from rsclass.plots.fonts import keep_as_text, without_glyph_warnings
+from rsclass.plots.fonts import drawable, keep_as_text, without_glyph_warnings
 
 INK = "#222222"
 SCREEN_DPI = 120
@@ -37,7 +36,7 @@ def short(name: str) -> str:
     """A user's name for something, fit for a tick or a small heading."""
     if len(name) > _LONGEST_NAME:
         name = name[: _LONGEST_NAME - 1] + "…"
-    return printable(name)
+    return drawable(name)
 
 
 def new_figure(width: float, height: float, *, lays_itself_out: bool = True) -> Figure:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.text import Text
+
+from rsclass.base.errors import printable
 
 _USUAL_FAMILY = "DejaVu Sans"
 
@@ -67,6 +70,11 @@ def _choose_fonts(text: Text) -> None:
     properties = text.get_fontproperties().copy()
     properties.set_file(fullest.path)
     text.set_fontproperties(properties)
+
+
+def drawable(text: str) -> str:
+    """Users' text without control characters but line breaks, and without what no font or XML file can hold."""
+    return re.sub(r"[\ud800-\udfff\ufffe\uffff]", "\ufffd", "\n".join(map(printable, text.splitlines())))
 
 
 def _texts(artist: Artist) -> list[Text]:

@@ -22,6 +22,8 @@ FOOT_INCHES = 0.36
 """The room for the scale bar and the north arrow."""
 
 _POINTS = 7
+_CORNER_INCHES = 0.15
+"""A label any nearer to a corner would jut out."""
 _BAR_INCHES = 0.055
 _BAR_SHARE = 0.42
 _NOTICED_SCALE_ERROR = 0.02
@@ -115,7 +117,10 @@ class Furniture:
     def _label_coordinates(self, ax: Axes, frame: Frame) -> None:
         inches = _inches_wide(ax, frame)
         for axis, length in ((ax.xaxis, inches), (ax.yaxis, inches * frame.shape)):
-            axis.set_major_locator(MaxNLocator(max(1, int(length)), steps=[1, 2, 5, 10], min_n_ticks=1))
+            low, high = sorted(axis.get_view_interval())
+            clear = _CORNER_INCHES / length * (high - low)
+            ticks = MaxNLocator(max(3, int(length) + 1), steps=[1, 2, 5, 10]).tick_values(low, high)
+            axis.set_major_locator(FixedLocator([tick for tick in ticks if low + clear <= tick <= high - clear]))
             axis.set_major_formatter("{x:.10g}")
 
     def _put_below(self, ax: Axes, box: OffsetBox, side: str) -> None:

@@ -19,7 +19,8 @@ _STEPS = [
     *(count * _DEGREE for count in (1, 2, 5, 10, 15, 30, 60, 90)),
 ]
 _LINE_INCHES = 0.85
-"""The least distance between lines."""
+"""The least distance between lines, unless a small map would then have too few."""
+_LEAST_LINES = 3.4
 _CHARACTER_INCHES = 0.062
 _OVERHANG_INCHES = 0.13
 
@@ -62,7 +63,7 @@ def _lines(
 ) -> list[_Line]:
     """`degrees` is the angle at each knot, and `offsets` gives each knot's distance from some angle."""
     known = degrees[np.isfinite(degrees)] * _DEGREE
-    least_step = np.ptp(known) / max(inches / _LINE_INCHES, 2.5)
+    least_step = np.ptp(known) / max(inches / _LINE_INCHES, _LEAST_LINES)
     step = next((step for step in _STEPS if step >= least_step), _STEPS[-1])
     lines = []
     for multiple in range(math.ceil(known.min() / step), math.floor(known.max() / step) + 1):

@@ -10,10 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend as DrawnLegend
 from matplotlib.patches import Patch
 
-from rsclass.base.errors import printable
 from rsclass.base.legend import LandClass
 from rsclass.plots.figures import INK
-from rsclass.plots.fonts import keep_as_text
+from rsclass.plots.fonts import drawable, keep_as_text
 
 POINTS = 8
 SWATCH_EMS = 2.2
@@ -83,6 +82,6 @@ def draw_legend(owner: Axes | Figure, entries: Sequence[Entry], *, columns: int,
 
 def add_legend(ax: Axes, entries: Sequence[Entry], title: str = "") -> None:
     """To the right of axes that are not on a page of ours."""
-    shown = [entry._replace(label=printable(entry.label)) for entry in entries]
-    legend = draw_legend(ax, shown, columns=math.ceil(len(shown) / _ROWS_BESIDE_AXES), title=printable(title))
+    shown = [entry._replace(label=drawable(entry.label)) for entry in entries]
+    legend = draw_legend(ax, shown, columns=math.ceil(len(shown) / _ROWS_BESIDE_AXES), title=drawable(title))
     legend.set_bbox_to_anchor((1.03, 1))

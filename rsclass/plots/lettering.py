@@ -7,8 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from rsclass.base.errors import printable
-from rsclass.plots.fonts import keep_as_text, without_glyph_warnings
+from rsclass.plots.fonts import drawable, keep_as_text, without_glyph_warnings
 
 
 class Size(NamedTuple):
@@ -33,9 +32,11 @@ def text_size(text: str, points: float, figure: Figure) -> Size:
 
 def wrapped(text: str, points: float, inches: float, figure: Figure, most_lines: int = 12) -> str:
     """The text in lines no wider than `inches`, at a font size of `points`."""
-    lines = text = printable(text)
+    lines = text = drawable(text)
     characters = len(text)
     while characters > 2 and (width := text_size(lines, points, figure).width) > inches:
         characters = max(2, min(characters - 1, int(characters * inches / width)))
-        lines = textwrap.fill(text, characters, max_lines=most_lines, placeholder="…")
+        lines = "\n".join(
+            textwrap.fill(line, characters, max_lines=most_lines, placeholder="…") for line in text.splitlines()
+        )
     return lines

@@ -11,10 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from rsclass.base.colors import rgb
-from rsclass.base.errors import printable
 from rsclass.base.grid import Grid
 from rsclass.plots.figures import INK
-from rsclass.plots.fonts import keep_as_text, without_glyph_warnings
+from rsclass.plots.fonts import drawable, keep_as_text, without_glyph_warnings
 from rsclass.plots.maps import from_pixels
 
 _LIGHT = 420
@@ -94,7 +93,7 @@ def add_labels(ax: Axes, grid: Grid, labels: Sequence[Label]) -> int:
         x, y = grid.transform @ (label.col, label.row)
         lift = 4 if label.above else 0
         text = ax.annotate(
-            printable(label.text),
+            drawable(label.text),
             (x, y),
             (0, lift),
             textcoords="offset points",

@@ -15,7 +15,7 @@ from rsclass.samples.samples import Samples
 from rsclass.scenes.pixels import draw_pixels
 from rsclass.scenes.scene import Scene
 
-_UNLABELLED_PIXELS = 30_000
+_UNLABELLED_PIXELS = 20_000
 
 
 def _of_samples(samples: Samples) -> charts.Spectra:

@@ -65,7 +65,7 @@ class Plot:
         require(dpi >= _LEAST_DPI, f"`dpi=` must be {_LEAST_DPI} or more.")
         width, height = self.figure.get_size_inches() * dpi
         require(
-            width * height <= limits.FIGURE_PIXELS,
+            suffix != ".png" or width * height <= limits.FIGURE_PIXELS,
             f"The figure would have {width:,.0f} × {height:,.0f} pixels, more than the limit of "
             f"{limits.FIGURE_PIXELS:,} in all. Lower `dpi=` or `width=`.",
         )

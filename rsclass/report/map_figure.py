@@ -12,7 +12,7 @@ from rsclass.base.grid import Grid
 from rsclass.maps import ClassMap
 from rsclass.maps.drawing import draw_maps
 from rsclass.plots import overlays
-from rsclass.plots.fonts import keep_as_text
+from rsclass.plots.fonts import drawable, keep_as_text
 from rsclass.plots.furniture import Furniture
 from rsclass.plots.maps import Panel, draw_on, map_page
 from rsclass.report.figure import Plot
@@ -89,7 +89,7 @@ class MapFigure:
             )
         else:
             draw_on(ax, panels[0], drawing.entries, self.furniture)
-            keep_as_text(ax.set_title(self.title or self.headings[0] or ax.get_title()))
+            keep_as_text(ax.set_title(drawable(self.title or self.headings[0] or ax.get_title())))
             assert ax.figure
             figure, axes = ax.figure.figure, [ax]
         if self.boundaries:

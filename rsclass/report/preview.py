@@ -186,6 +186,10 @@ class MapPreview(Preview):
 
     class_map: ClassMap
 
+    @property
+    def _files(self) -> list[str]:
+        return [*super()._files, *self.class_map.files]
+
     def to_numpy(self) -> np.ndarray:
         return _colored(self.class_map, self.class_map.to_numpy(self.step))
 
