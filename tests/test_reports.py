@@ -141,7 +141,7 @@ COMMANDS = {
         "95% interval",
     ),
     "check": (["check", OLINDA, "--rois", TRAINING], 3, "What to fix"),
-    "compare": (["compare", OLINDA, "--rois", TRAINING, "-m", "maxlik,mindist"], 4, "Accuracy by fold"),
+    "compare": (["compare", OLINDA, "--rois", TRAINING, "-m", "maxlik,mindist"], 5, "Accuracy by fold"),
 }
 
 # Opens the report in a frame, and writes down what the browser made of it.
