@@ -12,6 +12,8 @@ from rsclass.report.result import Json, Result
 from rsclass.report.tables import Cell, Row, Section, number, words
 
 _ESTIMATE_COLUMNS = ("Estimate", "Standard error", "95% interval: from", "to")
+_AREAS_QUOTED = 4
+"""More classes than this are left to the table."""
 
 
 def _estimate_json(estimate: Estimate) -> Json:
@@ -99,6 +101,12 @@ class Estimates(Result):
         )
         if self.is_clipped:
             yield "All these areas and accuracies are those of the part that the sample was clipped to."
+        areas = {one.entry.name: one.hectares.estimated for one in self._true_classes}
+        if len(areas) <= _AREAS_QUOTED and all(math.isfinite(area.low) for area in areas.values()):
+            quoted = (
+                f"{name} {area.value:,.0f} ha ({area.low:,.0f} to {area.high:,.0f})" for name, area in areas.items()
+            )
+            yield f"The estimated areas, with 95% intervals, are: {'; '.join(quoted)}."
         if self.publishable:
             yield "Quote the design-based areas and accuracies with their intervals, and not the mapped areas."
 
