@@ -90,6 +90,15 @@ def test_true_hectares_in_degrees():
     assert_allclose(figures(rsclass.areas(path), "hectares")[None], true[:1], rtol=1e-5)
 
 
+def test_true_hectares_where_they_vary_along_rows_too():
+    transform = Affine(20_000, 0, 1e6, 0, -20_000, 3e6)
+    path = write_raster("map.tif", np.ones((70, 90), "u1"), crs="EPSG:3031", transform=transform)
+    frame = geopandas.GeoDataFrame(geometry=[box(0, 0, 30, 70, transform), box(60, 0, 30, 70, transform)], crs=3031)
+    outlines = frame.segmentize(1000).to_crs(4326)
+    true = [abs(pyproj.Geod(ellps="WGS84").geometry_area_perimeter(shape)[0]) / 1e4 for shape in outlines]
+    assert_allclose(np.ravel(list(figures(rsclass.areas(path, frame), "hectares").values())), true, rtol=1e-5)
+
+
 @pytest.mark.parametrize("name", ["z.geojson", "z.kml", "z.shp"])
 def test_other_formats_in_another_crs(path, name):
     shapes = [box(0, 0, 40, 70), box(40, 0, 50, 70)]

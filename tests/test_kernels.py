@@ -267,6 +267,21 @@ class TestLoops:
             values = layout(random.integers(-3, 3, shape).astype(dtype))
             assert spatial.value_counts(values) == Counter(values.ravel().tolist())
 
+    @pytest.mark.parametrize("runs", [1, 5, 200])
+    def test_sums_over_runs(self, random, runs):
+        values = random.integers(0, 4, (7, 9)).astype("u2")
+        starts, stops = np.sort(random.integers(0, values.size + 1, (2, runs)), axis=0)
+        groups = np.arange(runs) % 3
+        for weights in (None, random.random(values.shape)):
+            amounts = np.ones(values.size) if weights is None else weights.ravel()
+            expected = np.zeros((groups.max() + 1, 4))
+            for start, stop, group in zip(starts, stops, groups):
+                expected[group] += np.bincount(values.ravel()[start:stop], amounts[start:stop], 4)
+            found = spatial.sums_over_runs(
+                values, starts=starts, lengths=stops - starts, groups=groups, kinds=4, weights=weights
+            )
+            assert_allclose(found, expected)
+
     @pytest.mark.parametrize("diagonal", [False, True])
     def test_regions(self, random, diagonal):
         structure = ndimage.generate_binary_structure(2, 2 if diagonal else 1)

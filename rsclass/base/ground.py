@@ -19,6 +19,7 @@ SQUARE_METRES_A_HECTARE = 1e4
 _EQUATORIAL_RADIUS = 6378137.0
 _ECCENTRICITY_SQUARED = 0.00669437999014
 _KNOTS = 65
+_ROUNDING = 1e-7
 _TRUE_TO_AREA = 0.01
 """A projection whose areas are within this share of the ground's is taken at its word."""
 
@@ -73,11 +74,18 @@ class VaryingAreas:
         upper = along(top)
         return upper + (along(top + 1) - upper) * (down - top)
 
+    @property
+    def _varies_by_row_only(self) -> bool:
+        """As in degrees, or in Mercator's projection."""
+        return np.allclose(self.lattice, self.lattice[:, :1], rtol=_ROUNDING, atol=0)
+
     def over(self, window: Window) -> np.ndarray:
         """`at` for all of a window, many times as fast."""
         rows = np.arange(window.row, window.bottom)
         knot_cols = np.linspace(0, max(1, self.width - 1), _KNOTS)
         at_knots = self.at(rows[:, None], knot_cols)
+        if self._varies_by_row_only:
+            return np.repeat(at_knots[:, :1], window.width, axis=1)
         cols = np.arange(window.col, window.right)
         return np.array([np.interp(cols, knot_cols, of_row) for of_row in at_knots])
 

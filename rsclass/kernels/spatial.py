@@ -9,6 +9,8 @@ from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounde
 from rsclass.kernels.layouts import TURNS, Shape, Smoothing
 
 _MOST_PLACES = np.iinfo(np.int32).max
+_DIFFERENCES_COST = 3
+"""A running sum over a pixel takes about so many times as long as counting it."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,16 @@ def value_counts(values: np.ndarray) -> dict[float, int]:
     return dict(zip(found.tolist(), counts.tolist()))
 
 
+def _sums_by_differences(
+    values: np.ndarray, weights: np.ndarray | None, starts: np.ndarray, stops: np.ndarray, kind: int
+) -> np.ndarray:
+    """Each run's sum for one value, at a cost that does not grow with the runs' lengths."""
+    amounts = values == kind if weights is None else np.where(values == kind, weights, 0)
+    running = np.zeros(values.size + 1, np.int64 if weights is None else np.float64)
+    np.cumsum(amounts, out=running[1:])
+    return running[stops] - running[starts]
+
+
 def sums_over_runs(
     values: np.ndarray,
     *,
@@ -89,6 +101,10 @@ def sums_over_runs(
     if values.dtype.kind != "u" or values.max() >= kinds or (weights is not None and weights.shape != values.shape):
         raise ValueError("The values must be unsigned and below `kinds`, with a weight for each.")
     out = np.zeros((groups.max() + 1, kinds), np.int64 if weights is None else np.float64)
+    if lengths.sum() > _DIFFERENCES_COST * kinds * values.size:
+        for kind in range(kinds):
+            out[:, kind] = np.bincount(groups, _sums_by_differences(values, weights, starts, stops, kind))
+        return out
     values = np.ascontiguousarray(values)
     runs = {"runs": len(starts), "starts": starts, "stops": stops, "tables": groups.astype(np.int64) * kinds}
     if weights is None:
@@ -96,6 +112,14 @@ def sums_over_runs(
     else:
         native.call("spatial.weigh_runs", values=values, weights=np.ascontiguousarray(weights, float), **runs, out=out)
     return out
+
+
+def weighted_counts(values: np.ndarray, weights: np.ndarray, kinds: int) -> np.ndarray:
+    """As `bincount` with weights, but faster, and without holding up other threads."""
+    first = np.zeros(1, np.int64)
+    return sums_over_runs(
+        values, starts=first, lengths=first + values.size, groups=first, kinds=kinds, weights=weights
+    )[0]
 
 
 def regions(values: np.ndarray, *, diagonal: bool) -> Regions:

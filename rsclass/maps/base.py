@@ -23,7 +23,7 @@ from rsclass.io.chunks import computed
 from rsclass.io.geotiff import Layout, Storage
 from rsclass.io.map_tags import LEGEND_TAG, legend_tag
 from rsclass.io.raster_out import RasterOutput, raster_writer
-from rsclass.kernels.spatial import value_counts
+from rsclass.kernels.spatial import value_counts, weighted_counts
 from rsclass.maps.provenance import Provenance
 from rsclass.scenes.resampled import lazy_inputs_onto
 from rsclass.tiling.mosaic import mosaic
@@ -202,7 +202,7 @@ class ClassMap(ABC):
 
     def _measure_tile(self, areas: VaryingAreas, tile: Window) -> np.ndarray:
         positions = self.legend.positions(self.read(tile))
-        return np.bincount(positions.ravel(), areas.over(tile).ravel(), len(self.legend.codes))
+        return weighted_counts(positions, areas.over(tile), len(self.legend.codes))
 
     def areas(self) -> ByClass | None:
         """Hectares, labelled and ordered as `counts` are. None without a CRS."""
