@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import rasterio
 from affine import Affine
-from helpers import OLINDA, TRAINING, TRANSFORM, read, write_raster
+from helpers import OLINDA, TRAINING, TRANSFORM, box, read, write_raster, write_shapes
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -241,3 +241,45 @@ def test_faults_in_a_buffer(cli):
         (["b.tif", "--buffer", "loss"], "has a buffer already"),
     ]:
         assert message in cli.fails("filter", *words, "-o", "c.tif")
+
+
+def test_cloud_that_only_the_map_masks_does_not_hide_the_change(olinda_map, model):
+    later = read(later_olinda())
+    later[:, 250:, :200] = np.random.default_rng(1).uniform(500, 9000, (6, 102, 200))
+    place = {"crs": olinda_map.grid.crs, "transform": olinda_map.grid.transform}
+    cloudy = write_raster("cloudy.tif", later, **place)
+    clear = write_raster("clear.tif", (later[0] < 400).astype("uint8"), **place)
+    after = rsclass.classify(cloudy, model, mask=clear)
+    report = rsclass.change(olinda_map, after, scenes=[OLINDA, cloudy]).report()
+    moved = np.array(report["change"]["pixels"])
+    expected = np.count_nonzero(olinda_map.to_numpy()[*PATCH] != after.to_numpy()[*PATCH])
+    assert expected <= moved.sum() - moved.trace() < 1.05 * expected
+    unmasked = rsclass.change(OLINDA, cloudy)
+    assert (unmasked.to_numpy()[*PATCH] == 2).all()
+    assert any("unmasked cloud does" in sentence for sentence in unmasked.report()["weaknesses"])
+
+
+def test_nodata_reaches_the_maps_beside_their_scenes(olinda_map):
+    codes = olinda_map.to_numpy()
+    codes[:20] = 0
+    untagged = write_raster("map.tif", codes, crs=olinda_map.grid.crs, transform=olinda_map.grid.transform)
+    changed = rsclass.change(untagged, untagged, scenes=[OLINDA, OLINDA], nodata=0)
+    assert changed.nodata_pixels == 20 * 349
+
+
+def test_a_district_is_compared_and_drawn_alone():
+    before = named_map("before.tif", np.ones((8, 8)), {1: "forest"})
+    after = named_map("after.tif", np.tril(np.ones((8, 8))) + 1, {1: "forest", 2: "urban"})
+    district = write_shapes("district.gpkg", [box(2, 1, 3, 4)])
+    changed = rsclass.change(before, after, clip=district)
+    assert changed.grid.shape == (4, 3)
+    assert changed.report()["change"]["pixels"] == [[6, 6], [0, 0]]
+    assert changed.report()["weaknesses"][0].startswith("Only after.tif has the class urban")
+    assert rsclass.plot(after, clip=district).ax.get_xlim() == pytest.approx((500_060, 500_150))
+
+
+def test_a_buffer_is_no_change(olinda_map):
+    moved = np.array(
+        rsclass.change(olinda_map, rsclass.filter_map(olinda_map, buffer="sand")).report()["change"]["pixels"]
+    )
+    assert moved.sum() == moved.trace()

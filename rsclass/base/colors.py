@@ -18,8 +18,10 @@ _SHADE_TURNS = (-0.06, -0.03, 0, 0.03)
 
 # The first pattern that matches a name gives its colour.
 _NATURAL = {
+    r"\bloss\b": "#d2302f",
+    r"^others?$": "#b9b4a8",
     r"wetland|marsh|swamp|mangrove|湿地": "#3fb5a3",
-    r"\b(non|not|no)\b|deforest": "#d9a441",
+    r"\b(non|not\b|no\b)|deforest": "#d9a441",
     r"water|river|lake|\bsea\b|ocean|wasser|\beau\b|[aá]gua|水": "#2b6cb0",
     r"forest|tree|wood|wald|forêt|bosque|floresta|林": "#1b6b34",
     r"urban|built|city|town|settle|impervious|resid|城|建": "#c8412f",

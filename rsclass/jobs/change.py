@@ -17,10 +17,12 @@ from rsclass.maps.change.classes import shared_classes
 from rsclass.maps.change.images import ImageChange, detect
 from rsclass.maps.change.overlay import Overlay
 from rsclass.maps.change.transitions import TransitionMap
+from rsclass.maps.clipped import cropped_to
 from rsclass.report import Report, pictures
 from rsclass.report.change import ChangedArea, ChangeTest, Transitions
 from rsclass.report.result import Result
 from rsclass.report.run import Run
+from rsclass.scenes.nodata import means_none
 from rsclass.scenes.opening import SceneOptions, open_scene
 from rsclass.scenes.products.describe import describe
 from rsclass.scenes.scene import Scene
@@ -93,19 +95,24 @@ def _open_scenes(scenes: Sequence[SceneSource], reading: SceneOptions) -> tuple[
     return open_scene(before, **reading), open_scene(after, **cast(SceneOptions, of_both))
 
 
-def _open_map(source: MapSource, reading: SceneOptions, nodata: float | str | None, encoding: str | None) -> ClassMap:
+def _open_map(source: MapSource, reading: SceneOptions, encoding: str | None, *, has_scenes: bool) -> ClassMap:
+    """With scenes, a value of `nodata` is the maps' too; but "none" is about a scene's collar alone."""
+    nodata = reading.get("nodata")
+    if has_scenes and (means_none(nodata) or isinstance(source, ClassMap)):
+        nodata = None
     running = {name: reading.get(name) for name in RunOptions.__annotations__}
     try:
-        return open_map(source, nodata=nodata, encoding=encoding, **cast(RunOptions, running))
+        whole = open_map(source, nodata=nodata, encoding=encoding, **cast(RunOptions, running))
     except InputError as error:
         if "class ids" not in str(error):
             raise
         raise InputError(f"{error} To compare two images of one band, add `bands='all'`.") from error
+    return cropped_to(whole, reading.get("clip"), reading.get("roi_crs"))
 
 
 def _refuse_scene_options(reading: SceneOptions, threshold: float | None) -> None:
     given = {**reading, "threshold": threshold}
-    of_maps = ("nodata", *RunOptions.__annotations__)
+    of_maps = ("nodata", "clip", "roi_crs", *RunOptions.__annotations__)
     idle = [
         f"`{name}=`"
         for name, value in given.items()
@@ -146,7 +153,7 @@ def change(
     seed
         The seed for drawing the scenes' pixels that the test for change is fitted on.
     **reading
-        The options of `open_scene`, for both scenes. If there are only maps, `nodata` is theirs.
+        The options of `open_scene`, for both scenes. `nodata` and `clip` are for the maps too.
 
     Examples
     --------
@@ -179,12 +186,14 @@ def change(
     if all(are_maps):
         if scenes is None:
             _refuse_scene_options(reading, threshold)
-        nodata = None if scenes else reading.get("nodata")
-        earlier, later = (_open_map(cast(MapSource, source), reading, nodata, encoding) for source in (before, after))
+        earlier, later = (
+            _open_map(cast(MapSource, source), reading, encoding, has_scenes=bool(scenes)) for source in (before, after)
+        )
         shared = shared_classes(earlier, later, match)
         images = None
         if scenes:
-            images = ImageChange(detect(*_open_scenes(scenes, reading), threshold=threshold, seed=seed), seed)
+            detection = detect(*_open_scenes(scenes, reading), threshold=threshold, seed=seed, maps=[earlier, later])
+            images = ImageChange(detection, seed)
         made = _OfMaps(Overlay(before=earlier, after=later, shared=shared, images=images))
     else:
         for name, value in {"scenes": scenes, "match": match, "encoding": encoding}.items():

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from rsclass.base import limits
-from rsclass.base.errors import InputError, require
+from rsclass.base.errors import InputError, announce, listing, require
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import ClassChoice, ColumnNames, MapSource, PathLike, RoiSources, SceneSource, ShapeSource
 from rsclass.io.arrays import is_xarray
 from rsclass.io.outputs import check_outputs, require_suffix
 from rsclass.jobs.read_samples import read_samples
 from rsclass.maps import ClassMap, open_map
+from rsclass.maps.clipped import cropped_to
 from rsclass.maps.opening import MapOptions
 from rsclass.report.figure import PRINT_DPI, SUFFIXES, Plot
 from rsclass.rois.boundaries import Boundaries
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 _CM_AN_INCH = 2.54
 _LEAST_CM = 6
 _MOST_CM = 120
-_FOR_MAPS_TOO = {*MapOptions.__annotations__, "roi_crs"}
+_FOR_MAPS_TOO = {*MapOptions.__annotations__, "clip", "roi_crs"}
 
 
 def _refuse(reason: str, **options: object) -> None:
@@ -113,7 +114,8 @@ def plot(
     areas
         Give each class's area in the legend.
     scene
-        A scene to show beside the maps. The options of `open_scene` are for it, but `nodata` is for the maps.
+        A scene to show beside the maps. The options of `open_scene` are for it, but `nodata` is for the maps,
+        and `clip` for both.
     rgb
         Its bands that are shown as red, green and blue, as in `preview`.
     boundaries
@@ -232,8 +234,12 @@ def plot(
 def _open_maps(sources: Sequence[MapSource], encoding: str | None, reading: SceneOptions) -> list[ClassMap]:
     running = cast(RunOptions, {name: reading.get(name) for name in RunOptions.__annotations__})
     try:
-        return [open_map(source, nodata=reading.get("nodata"), encoding=encoding, **running) for source in sources]
+        maps = [open_map(source, nodata=reading.get("nodata"), encoding=encoding, **running) for source in sources]
     except InputError as error:
         if "a map or mask has one" not in str(error):
             raise
         raise InputError(f"{error} For a scene, add `signatures=True` or `scatter=`, or use `preview()`.") from error
+    if len({class_map.legend.named for class_map in maps}) > 1:
+        unnamed = listing(class_map.name for class_map in maps if not class_map.legend.named)
+        announce([f"{unnamed} has no class names, so it shares no colour with the others. Name them with `recode()`."])
+    return [cropped_to(class_map, reading.get("clip"), reading.get("roi_crs")) for class_map in maps]

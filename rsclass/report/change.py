@@ -26,6 +26,7 @@ _FOR_AN_INTERVAL = "For an area with an interval, draw points with `sample()`, l
 _THRESHOLD_SOURCES = {
     "otsu": "by Otsu's method",
     "noise": "the level of noise, as no group of changed pixels stands out",
+    "cap": "the highest that is chosen unasked",
     "given": "as given",
 }
 _UNSEEN_LABELS = {
@@ -95,6 +96,7 @@ class Transitions(Result):
     pixels: np.ndarray
     hectares: np.ndarray | None
     has_scenes: bool
+    legend_notes: Sequence[str]
 
     @classmethod
     def of(cls, change: TransitionMap) -> Transitions:
@@ -103,6 +105,7 @@ class Transitions(Result):
             pixels=change.totals.pixels,
             hectares=change.totals.hectares,
             has_scenes=change.overlay.images is not None,
+            legend_notes=change.overlay.shared.notes,
         )
 
     @property
@@ -153,6 +156,7 @@ class Transitions(Result):
             )
 
     def weaknesses(self) -> Iterator[str]:
+        yield from self.legend_notes
         if self.has_scenes:
             yield "Differences between two maps overstate change. The scenes remove much of that, and some real change."
         else:
@@ -234,6 +238,11 @@ class ChangeTest(Result):
         yield f"The threshold for change in the scenes is {self._threshold}. A higher `threshold=` finds less."
 
     def weaknesses(self) -> Iterator[str]:
+        if self.detection.threshold_from == "cap":
+            yield (
+                "Some pixels changed far more than all others, as unmasked cloud does, and weaker change may be "
+                "missed. Mask any cloud, or try `threshold=3`."
+            )
         best = self.detection.alteration.correlations.max()
         if best < _WEAK_CORRELATION:
             yield (

@@ -52,7 +52,7 @@ def cover_sentence(subject: str, classes: Sequence[ClassArea]) -> str:
     hectares = sum(area.hectares or 0 for area in classes)
     size = f"{hectares:,.1f} ha" if hectares else counted(pixels, "pixel")
     largest = sorted((area for area in classes if area.pixels), key=lambda area: -area.share)
-    shares = listing((f"{area.entry.name} {area.share:.1%}" for area in largest), _MOST_QUOTED)
+    shares = listing((f"{area.entry.name} ({area.share:.1%})" for area in largest), _MOST_QUOTED)
     return f"{subject} covers {size}: {shares}."
 
 

@@ -15,7 +15,7 @@ from rsclass.base.colors import complete_colors, parse_color, rgb
 from rsclass.base.errors import listing, require
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.base.spelling import one_edit_apart
-from rsclass.base.transitions import DateClasses, stable_name, transition_name
+from rsclass.base.transitions import DateClasses, buffer_name, stable_name, transition_name
 from rsclass.maps.base import ClassMap
 
 _BY_ID = "`match='id'` if their ids agree"
@@ -92,7 +92,7 @@ def _keys(legend: Legend, by_name: bool) -> list[Key | None]:
     ids = class_ids(legend)
     if not by_name:
         return list(ids)
-    return [None if id is None else name_key(name) for id, name in zip(ids, legend.names)]
+    return [None if id is None else name_key(name.removesuffix(buffer_name(""))) for id, name in zip(ids, legend.names)]
 
 
 def _classes_by_key(legend: Legend, keys: Sequence[Key | None]) -> dict[Key, LandClass]:
@@ -169,7 +169,8 @@ def shared_classes(before: ClassMap, after: ClassMap, match: str | None) -> Shar
         if key not in union or (after.legend.named and not before.legend.named):
             union[key] = entry
     notes = [
-        f"Only {class_map.name} has the class {listing(names)}, so all of it counts as change."
+        f"Only {class_map.name} has the class {listing(names)}, so all of it that is seen at both dates counts as "
+        "change. If the other map calls it something else, give both one legend with `recode()`."
         for class_map, names in ((before, only_before), (after, only_after))
         if names
     ]

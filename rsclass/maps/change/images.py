@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -11,6 +12,7 @@ from rsclass.base.errors import counted, listing, require
 from rsclass.base.legend import LandClass, Legend
 from rsclass.base.window import View, Window
 from rsclass.maps.base import ClassMap
+from rsclass.maps.change.mapped import Mapped
 from rsclass.maps.provenance import Provenance
 from rsclass.models.alteration import Alteration, fit_alteration, otsu_threshold
 from rsclass.scenes.added.rasters import coverage_notes
@@ -33,6 +35,8 @@ _PIXELS_A_BAND = 20
 _STRIP_PIXELS = 2**14
 """So many pixels' variates stay in the processor's cache."""
 _THRESHOLD_DECIMALS = 4
+_MOST_THRESHOLD = 10.0
+"""A pixel so many times as far off as the median one has changed, even if others have changed far more."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,7 +50,7 @@ class Detection:
     fitted_pixels: int
     threshold: float
     threshold_from: str
-    """"otsu", "noise" or "given"."""
+    """"otsu", "noise", "cap" or "given"."""
     notes: list[str]
 
     @property
@@ -66,15 +70,31 @@ def _constant_notes(scene: Scene, varies: np.ndarray) -> list[str]:
     return [f"Band {listing(constant)} of {scene.name} is constant, and is not used."] if constant else []
 
 
-def detect(before: Scene, after: Scene, *, threshold: float | None, seed: int) -> Detection:
-    """Fit IR-MAD to a sample of the pixels that are clear at both dates."""
+def _found_threshold(alteration: Alteration, pixels: np.ndarray) -> tuple[str, float]:
+    """Where it comes from, and its value."""
+    otsu = otsu_threshold(alteration.distances(pixels))
+    offered = {
+        "noise": alteration.noise_threshold,
+        "otsu" if otsu <= _MOST_THRESHOLD else "cap": min(otsu, _MOST_THRESHOLD),
+    }
+    source = max(offered, key=offered.__getitem__)
+    return source, round(offered[source], _THRESHOLD_DECIMALS)
+
+
+def detect(
+    before: Scene, after: Scene, *, threshold: float | None, seed: int, maps: Sequence[ClassMap] = ()
+) -> Detection:
+    """Fit IR-MAD to a sample of the pixels that are clear at both dates, and that the `maps` have data for."""
     before.require_complete()
     both = open_scene(before, add={"later_date": after})
     warp = both.additions[-1].warp
     assert warp is not None
     layers = len(both.layers)
     fewest = _PIXELS_A_BAND * layers
-    pixels = spread_pixels(both, max(min(_FITTED_PIXELS, _FITTED_VALUES // layers), 2 * fewest), seed)
+    grid = both.product.grid
+    placed = [one for one in maps if one.grid.georeferenced == grid.georeferenced and not grid.reach(one.grid).is_empty]
+    mapped = replace(both, areas=(*both.areas, *(Mapped(class_map, grid) for class_map in placed)))
+    pixels = spread_pixels(mapped, max(min(_FITTED_PIXELS, _FITTED_VALUES // layers), 2 * fewest), seed)
     require(
         pixels.shape[1] >= fewest,
         f"{before.name} and {after.name} have {counted(pixels.shape[1], 'pixel')} clear at both dates, and their bands "
@@ -91,9 +111,7 @@ def detect(before: Scene, after: Scene, *, threshold: float | None, seed: int) -
     pixels = pixels[varies]
     alteration = fit_alteration(pixels, int(varies_before.sum()))
     if threshold is None:
-        offered = {"noise": alteration.noise_threshold, "otsu": otsu_threshold(alteration.distances(pixels))}
-        threshold_from = max(offered, key=offered.__getitem__)
-        threshold = round(offered[threshold_from], _THRESHOLD_DECIMALS)
+        threshold_from, threshold = _found_threshold(alteration, pixels)
     else:
         threshold_from = "given"
     return Detection(

@@ -70,6 +70,8 @@ def _placing_notes(overlay: Overlay) -> list[str]:
             f"{before.grid.extent}.",
         )
     notes = resampling_notes(after.name, after.grid, before.grid)
+    if bool(before.grid.crs) != bool(after.grid.crs):
+        notes.append(f"Only one of {before.name} and {after.name} has a CRS, and the other is taken to share it.")
     if after.grid.reach(before.grid) != after.grid.window:
         notes.append(f"{after.name} reaches beyond {before.name}. That part is in neither the map nor its tables.")
     return notes
