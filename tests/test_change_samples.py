@@ -95,10 +95,13 @@ def test_labels_that_would_mislead(cli, sampled):
     label(before=before, after=["", *after[1:]])
     assert not cli.json(*ASSESS, "--classes", RULES)["estimates"]["publishable"]
     label(label=["unsure", "forest to mine", *(f"{a} to {b}" for a, b in zip(before[2:], after[2:]))])
-    notices = cli(*ASSESS, "--classes", RULES).stderr
-    assert "'unsure' as other" in notices
-    assert "neither map has: forest to mine" in notices
-    assert cli.json(*ASSESS, "--classes", RULES + "; nodata=unsure")["estimates"]["n"] == 199
+    assert "--exclude-class mine" in cli.fails(*ASSESS, "--classes", RULES + "; nodata=unsure")
+    rules = RULES + "; loss=forest to mine"
+    assert "--exclude-class unsure" in cli.fails(*ASSESS, "--classes", rules)
+    assert cli.json(*ASSESS, "--classes", rules + "; nodata=unsure")["estimates"]["n"] == 199
+    label(before=before, after=["cloud", *after[1:]])
+    assert "--exclude-class cloud" in cli.fails(*ASSESS, "--classes", RULES)
+    assert cli.json(*ASSESS, "--classes", RULES, "--exclude-class", "cloud")["estimates"]["n"] == 199
 
 
 def test_one_raster_on_another_grid_labels_a_sample(cli):
@@ -132,3 +135,93 @@ def test_two_legends_meet(cli):
     with pytest.raises(rsclass.InputError, match="already read"):
         rsclass.assess("map.tif", reference, classes=rules)
     assert "has only names" in cli.fails("assess", "map.tif", "--reference", "plots.gpkg", "--classes", "forest=2,3")
+
+
+def stripes(name, rules=None):
+    """Four classes of 100 pixels each."""
+    ids = np.tile(np.arange(1, 5, dtype=np.uint8).repeat(5), (20, 1))
+    write_raster("plain.tif", ids)
+    rsclass.recode("plain.tif", rules or "1:water=1; 2:forest=2; 3:grass=3; 4:urban=4").write(name)
+    return ids
+
+
+def drawn(name):
+    points = rsclass.sample(name, 60)
+    points.write("points.csv")
+    return points.rows, points.cols
+
+
+@pytest.mark.parametrize("rules", ["low=1,2; high=*", "low=1,2; high=3,4", "low=water,forest; high=*"])
+def test_labels_in_old_or_new_terms(cli, rules):
+    ids = stripes("old.tif")
+    rsclass.recode("old.tif", rules).write("strata.tif")
+    old = ids[drawn("strata.tif")]
+    label(label=np.where(old < 3, 1, 2))
+    assert "leave out --classes" in cli.fails(*ASSESS, "--classes", rules)
+    assert rsclass.assess("strata.tif", "labelled.csv").overall == 1
+    for names in (
+        ["low", "low", "high", "high"],
+        ["water", "forest", "grass", "urban"],
+        ["low", "forest"] + ["high"] * 2,
+    ):
+        label(label=np.array(names)[old - 1])
+        assert rsclass.assess("strata.tif", "labelled.csv", classes=rules).overall == 1
+
+
+def test_ids_in_rules_are_shown_with_the_names_that_they_take(cli):
+    stripes("map.tif", "veg=2,3; other=*")
+    stripes("truth.tif", "2:water=1; 1:forest=2; 3:grass=3; 4:urban=4")
+    said = cli("assess", "map.tif", "--reference", "truth.tif", "--classes", "veg=2,3; other=*").stderr
+    assert "2 (water) as veg" in said
+
+
+def test_patterns_take_transitions_by_their_dates():
+    legend = "1:forest=1; 2:forest to shrub=2; 3:stable dunes=3; 4:closed to open forest=4"
+    before = stripes("before.tif", legend)
+    after = before.T.copy()
+    rsclass.recode(write_raster("later.tif", after), legend).write("after.tif")
+    rsclass.change("before.tif", "after.tif").write("change.tif")
+    rules = "1:loss=forest to *; 2:gain=* to forest; 3:same=stable *; 4:other=*"
+    rsclass.recode("change.tif", rules).write("strata.tif")
+    assert_array_equal(read("strata.tif"), np.select([before == after, before == 1, after == 1], [3, 1, 2], 4))
+    drawn("strata.tif")
+    assert (
+        rsclass.assess("strata.tif", "points.csv", labels_from=["before.tif", "after.tif"], classes=rules).overall == 1
+    )
+
+
+def test_a_name_that_stands_for_two_transitions():
+    stripes("map.tif", "a=1; a to b=2; b to c=3; c=4")
+    with pytest.raises(rsclass.InputError, match="more than one transition"):
+        rsclass.recode(rsclass.change("map.tif", "map.tif"), "loss=a to *; other=*")
+
+
+def test_group_names_alone_are_labels(sampled):
+    before, after, _ = sampled
+    label(label=np.where((before == 1) & (after != 1), "loss", "other"))
+    with_rules = rsclass.assess("strata.tif", "labelled.csv", classes=RULES)
+    assert_array_equal(with_rules.matrix, rsclass.assess("strata.tif", "labelled.csv").matrix)
+
+
+@pytest.mark.parametrize("rules", [None, "no change=stable *; change=*"])
+def test_change_of_two_scenes_from_labels_at_both_dates(rules):
+    before = stripes("before.tif")
+    after = np.where(np.arange(20)[:, None] < 3, 1, before)
+    random = np.random.default_rng(0)
+    for name, ids in [("first.tif", before), ("last.tif", after)]:
+        write_raster(name, (ids * 50 + random.normal(size=(3, 20, 20))).astype(np.float32))
+    rsclass.change("first.tif", "last.tif").write("change.tif")
+    places = drawn("change.tif")
+    label(before=before[places], after=after[places])
+    expected = np.histogram2d(read("change.tif")[places], (before != after)[places].astype(int), 2)[0]
+    assert_array_equal(rsclass.assess("change.tif", "labelled.csv", classes=rules).matrix, expected)
+
+
+def test_a_point_on_nodata_needs_no_label(cli):
+    stripes("old.tif")
+    drawn("old.tif")
+    rsclass.recode("old.tif", "nodata=water").write("land.tif")
+    words = ["--reference", "points.csv", "--labels-from", "old.tif", "--classes", "nodata=water"]
+    report = cli.json("assess", "land.tif", *words)
+    assert report["estimates"]["publishable"]
+    assert [area_of(report, name)["value"] for name in ("forest", "grass", "urban")] == pytest.approx([9, 9, 9])

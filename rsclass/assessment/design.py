@@ -75,7 +75,7 @@ class Design:
         return bool(sampled.inside.all() and in_own_stratum.all())
 
 
-def _still_unlabelled(sample: RecordedSample) -> list[Record]:
+def still_unlabelled(sample: RecordedSample) -> list[Record]:
     """Where points are numbered, an empty copy of a point lacks nothing more than that point does."""
     if not sample.draw.size:
         return sample.unlabelled
@@ -104,7 +104,7 @@ def _recorded_strata(sample: RecordedSample, unlabelled: list[Record]) -> list[D
 def recorded_design(sample: RecordedSample) -> Design:
     """The design of the sample's `points`, even those that are off the map."""
     labelled = sample.points
-    unlabelled = _still_unlabelled(sample)
+    unlabelled = still_unlabelled(sample)
     positions = {stratum: position for position, stratum in enumerate(sample.strata)}
     drawn = sample.draw.size or 0
     added = len(sample.labelled) - len(labelled)

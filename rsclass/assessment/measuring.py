@@ -12,9 +12,10 @@ from rsclass.assessment.estimation import Estimation
 from rsclass.assessment.points import SampleOnMap
 from rsclass.assessment.reference import Labelling, all_trained, labels_on, match_classes
 from rsclass.assessment.sample_checks import check_recorded
-from rsclass.assessment.sample_records import RecordedSample, recorded_sample
+from rsclass.assessment.sample_records import Record, RecordedSample, recorded_sample
 from rsclass.assessment.tally import Tally
 from rsclass.assessment.training import Training
+from rsclass.assessment.unmapped import unmapped_records, with_unmapped
 from rsclass.base.errors import InputError
 from rsclass.base.sources import RoiSources
 from rsclass.maps import ClassMap
@@ -56,13 +57,14 @@ def measure(
     counting = Counting(maps=maps, matchings=matchings, labels=labels, training=training, keep_points=is_sample)
     tally = counting.run()
     _require_tested(tally, labels)
+    unmapped = unmapped_records(recorded, maps) if recorded else []
     estimations = []
     if recorded:
         views = _recorded_views(counting, tally, reference, options, labelling)
-        estimations = _recorded_estimations(recorded, labels, views)
+        estimations = _recorded_estimations(recorded, labels, views, unmapped)
     elif design:
         estimations = _declared_estimations(design, labels, counting.views(tally))
-    return _Counted(counting, tally, estimations).measurement()
+    return _Counted(counting, tally, estimations, len(unmapped)).measurement()
 
 
 def _require_tested(tally: Tally, labels: Labels) -> None:
@@ -91,12 +93,14 @@ def _recorded_views(
     return [first, *alone.views(alone.run())]
 
 
-def _recorded_estimations(sample: RecordedSample, labels: Labels, views: list[SampleOnMap]) -> list[Estimation]:
+def _recorded_estimations(
+    sample: RecordedSample, labels: Labels, views: list[SampleOnMap], unmapped: list[Record]
+) -> list[Estimation]:
     is_recorded = sample.is_recorded
     recorded_views = [replace(view, points=view.points.subset(is_recorded[view.points.rois])) for view in views]
     check_recorded(sample, labels, recorded_views)
-    design = recorded_design(sample)
-    return [Estimation(design, view) for view in recorded_views]
+    design = recorded_design(replace(sample, labelled=[*sample.labelled, *unmapped]))
+    return [Estimation(design, with_unmapped(view, len(unmapped), labels.roi_count)) for view in recorded_views]
 
 
 def _declared_estimations(design_name: str, labels: Labels, views: list[SampleOnMap]) -> list[Estimation]:
@@ -117,6 +121,8 @@ class _Counted:
     counting: Counting
     tally: Tally
     estimations: list[Estimation]
+    unmapped: int
+    """The points that have no label and need none."""
 
     def measurement(self) -> Measurement:
         parts = [self._part(number) for number in range(len(self.counting.maps))]
@@ -146,11 +152,11 @@ class _Counted:
     def _reference(self) -> Reference:
         labels = self.counting.labels
         left_out = LeftOut(
-            nodata=self.tally.on_nodata,
+            nodata=self.tally.on_nodata + self.unmapped,
             training=self.tally.trained,
             overlap=self.tally.disputed,
             off_map=int(labels.off_grid.sum()),
-            unlabelled=len(labels.unlabelled),
+            unlabelled=len(labels.unlabelled) - self.unmapped,
         )
         return Reference(labels.name, labels.class_fields, left_out)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from rsclass.accuracy.matching import Legends, Matching, class_ids, match
-from rsclass.assessment.relabelling import relabelled_for
+from rsclass.assessment.relabelling import date_splitter, relabelled_for
 from rsclass.assessment.sample_records import is_record
 from rsclass.assessment.training import Training
 from rsclass.base.errors import InputError, require
@@ -67,7 +67,7 @@ def labels_on(
         for name, value in {"labels_from": labelling.rasters, "classes": labelling.rules}.items():
             require(not value, f"The reference {reference.name} is already read. Give `{name}=` to `read_reference()`.")
         return reference
-    labels = read_labels(reference, grid, class_map.runner, options, labelling.rasters)
+    labels = read_labels(reference, grid, class_map.runner, options, labelling.rasters, date_splitter(class_map))
     if labelling.rules:
         labels = replace(labels, files=[*labels.files, *labelling.rules.files])
     return relabelled_for(class_map, labels, labelling.rules)

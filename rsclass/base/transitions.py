@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 from rsclass.base.errors import InputError
 from rsclass.base.legend import LandClass, name_key
@@ -32,6 +33,17 @@ def buffer_name(name: str) -> str:
     return f"{name} (buffer)"
 
 
+class DatePair(NamedTuple):
+    """The names of a place's classes at two dates."""
+
+    before: str
+    after: str
+
+    @property
+    def is_stable(self) -> bool:
+        return name_key(self.before) == name_key(self.after)
+
+
 @dataclass(frozen=True)
 class DateClasses:
     """The classes of the two maps that a change map was made from.
@@ -46,6 +58,14 @@ class DateClasses:
         """The two classes' ids side by side, as 12 for class 1 to class 2."""
         digits = len(str(max(entry.id for entry in self.classes)))
         return before.id * 10**digits + after.id
+
+    def pairs_by_name(self) -> dict[str, list[DatePair]]:
+        """What each transition's name stands for. Classes with "to" in their own names can make it several pairs."""
+        names = [entry.name for entry in self.classes]
+        pairs: dict[str, list[DatePair]] = {}
+        for before, after in product(names, repeat=2):
+            pairs.setdefault(change_name(before, after), []).append(DatePair(before, after))
+        return pairs
 
     def to_json(self) -> dict[str, Any]:
         return {

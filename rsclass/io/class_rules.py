@@ -99,7 +99,8 @@ def _target(name: str, id_text: str, color_text: str, where: str) -> Target:
     require(name or id is not None, f"{where} lacks the new class. Name one, or {NODATA} to drop the old ones.")
     require(
         not _LIKE_SOURCES.fullmatch(name),
-        f"{where} has '{name[:40]}' in the place of the new class. Write rules as in {_EXAMPLE}.",
+        f"{where} has '{name[:40]}' in the place of the new class, whose name cannot have a '*' or be a list of ids. "
+        "Rename it, or swap the new class and the old ones.",
     )
     color = _color(color_text, where)
     if id is None and whole_number(name) is not None:

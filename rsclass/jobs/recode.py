@@ -7,6 +7,7 @@ from typing import Unpack
 from rsclass.base.errors import announce
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import MapSource
+from rsclass.base.transitions import DateClasses
 from rsclass.io.class_rules import RulesSource, read_rules
 from rsclass.maps import MapOptions, open_map
 from rsclass.maps.recoded import RecodedMap
@@ -37,6 +38,7 @@ def recode(class_map: MapSource, classes: RulesSource, **reading: Unpack[MapOpti
     """
     rules = read_rules(classes, reading.get("encoding"))
     source = open_map(class_map, **reading)
-    recoding = recoding_of(source.legend, rules, source.name)
+    dates = DateClasses.in_recipe(source.provenance.recipe, source.name)
+    recoding = recoding_of(source.legend, rules, source.name, dates)
     announce(recoding.notes)
     return RecodedMap(source, recoding, rules.files)

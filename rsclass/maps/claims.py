@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 
 from rsclass.base.errors import InputError, listing, require, suggestion
 from rsclass.base.legend import LandClass, Legend, name_key
+from rsclass.base.transitions import DateClasses, DatePair
 from rsclass.io.class_rules import ClassRules, Rule, Target, unquoted, whole_number
 
 _OTHERS = "*"
@@ -20,6 +21,17 @@ _COMMA = re.compile("[,，、;]")
 def _key(name: str) -> str:
     """An arrow may be typed for the word "to", and the reverse."""
     return name_key(_ARROW.sub(" to ", _COMMA.sub(", ", name)))
+
+
+def _fits(pattern: str, key: str, pair: DatePair) -> bool:
+    """A pattern that speaks of transitions is held against each date's class."""
+    sides = [(pattern[: found.start()], pattern[found.end() :]) for found in re.finditer(" to ", pattern)]
+    says_stable = pattern.startswith(("stable ", "stable*"))
+    if not (sides or says_stable):
+        return fnmatchcase(key, pattern)
+    if pair.is_stable:
+        return says_stable and fnmatchcase(key, pattern)
+    return any(fnmatchcase(_key(pair.before), first) and fnmatchcase(_key(pair.after), last) for first, last in sides)
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,9 @@ class _Claim:
 class _Finder:
     """Looks up words among a legend's classes and Unclassified, which no range or pattern takes."""
 
-    def __init__(self, legend: Legend) -> None:
+    def __init__(self, legend: Legend, dates: DateClasses | None = None) -> None:
+        pairs = dates.pairs_by_name() if dates else {}
+        self.pairs = [pairs.get(name, []) for name in legend.names]
         self.ids = legend.ids
         self.keys = [_key(entry.name) for entry in legend.with_unclassified()]
         self.most_pieces = max(key.count(",") for key in self.keys) + 1
@@ -68,7 +82,18 @@ class _Finder:
 
     def _like(self, pattern: str) -> frozenset[int]:
         only_stars = re.sub(r"[\[?]", r"[\g<0>]", _key(pattern))
-        return frozenset(position for position in range(len(self.ids)) if fnmatchcase(self.keys[position], only_stars))
+        positions = set()
+        for position, pairs in enumerate(self.pairs):
+            key = self.keys[position]
+            verdicts = {_fits(only_stars, key, pair) for pair in pairs} or {fnmatchcase(key, only_stars)}
+            require(
+                len(verdicts) == 1,
+                f"'{key}' names more than one transition, and '{pattern[:60]}' fits only some. Rename the classes that "
+                "have 'to' in their names, and make the change map again.",
+            )
+            if all(verdicts):
+                positions.add(position)
+        return frozenset(positions)
 
     def claim(self, target: Target, word: str) -> _Claim:
         id = whole_number(word)
@@ -133,9 +158,17 @@ def names_ids(legend: Legend, rules: ClassRules) -> bool:
     return any(whole_number(word) is not None or _RANGE.fullmatch(word) for word in words)
 
 
-def claims_on(legend: Legend, rules: ClassRules, owner: str) -> Claims:
-    """A word that names no class is refused if it may be a slip for a class that no rule names exactly."""
+def named_exactly(legend: Legend, rules: ClassRules) -> list[LandClass]:
+    """The classes that a rule takes by name, id or range, and not just by a pattern."""
     finder = _Finder(legend)
+    claims = [claim for rule in rules.rules for claim in _claims_of(rule, finder) if not claim.is_pattern]
+    positions = {position for claim in claims for position in claim.positions}
+    return [entry for position, entry in enumerate(legend) if position in positions]
+
+
+def claims_on(legend: Legend, rules: ClassRules, owner: str, dates: DateClasses | None = None) -> Claims:
+    """A word that names no class is refused if it may be a slip for a class that no rule names exactly."""
+    finder = _Finder(legend, dates)
     claims = list(dict.fromkeys(claim for rule in rules.rules for claim in _claims_of(rule, finder)))
     winners = [
         _winner(entry, [claim for claim in claims if position in claim.positions])

@@ -16,7 +16,7 @@ class RecodedMap(DerivedMap):
     """It has no model, as the classes are no longer the model's. `files` hold the rules."""
 
     def __init__(self, source: ClassMap, recoding: Recoding, files: tuple[str, ...] = ()) -> None:
-        provenance = source.provenance.after_filter({"recode": recoding.to_json()})
+        provenance = source.provenance.after_filter(recoding.to_step())
         provenance = provenance.extended(notes=recoding.notes, files=files)
         super().__init__(source, replace(provenance, legend=recoding.legend, model=None))
         self.recoding = recoding

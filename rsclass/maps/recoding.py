@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from rsclass.base.errors import listing, require
+from rsclass.base.errors import RsclassError, listing, require
 from rsclass.base.legend import UNCLASSIFIED, LandClass, Legend, name_key
+from rsclass.base.transitions import DateClasses
 from rsclass.io.class_rules import NODATA, ClassRules, Target
 from rsclass.maps.claims import Claims, claims_on
 
@@ -36,6 +39,19 @@ class Recoding:
         for id, position in zip(self.old.ids, self.positions):
             held.setdefault(names[position], []).append(id)
         return held
+
+    def to_step(self) -> dict[str, Any]:
+        """What a map's recipe keeps of it."""
+        step: dict[str, Any] = {"recode": self.to_json()}
+        if self.old.named:
+            step["old_names"] = {str(entry.id): entry.name for entry in self.old}
+        return step
+
+    def new_classes(self, old: Iterable[LandClass]) -> list[LandClass | None]:
+        """What each of these classes becomes, or None if it is dropped."""
+        kept = dict(enumerate(self.legend))
+        positions = dict(zip(self.old.ids, self.positions.tolist()))
+        return [kept.get(positions[entry.id]) for entry in old]
 
     def lines(self) -> Iterator[str]:
         """Each new class, with the old ones that it holds."""
@@ -196,9 +212,9 @@ def _notes(legend: Legend, claims: Claims, owner: str) -> Iterator[str]:
         yield f"Some names in {owner} are numbers. A number in the rules is taken as an id, where there is such an id."
 
 
-def recoding_of(legend: Legend, rules: ClassRules, owner: str) -> Recoding:
-    """Apply rules to the legend of the map or reference that messages call `owner`."""
-    claims = claims_on(legend, rules, owner)
+def recoding_of(legend: Legend, rules: ClassRules, owner: str, dates: DateClasses | None = None) -> Recoding:
+    """Apply rules to the legend of the map or reference that messages call `owner`. A change map has `dates`."""
+    claims = claims_on(legend, rules, owner, dates)
     classes = _new_classes(legend, rules, claims)
     merges = any(len(new.sources) > 1 for new in classes)
     keeps = any(new.kept for new in classes)
@@ -216,3 +232,18 @@ def recoding_of(legend: Legend, rules: ClassRules, owner: str) -> Recoding:
     return Recoding(
         old=legend, legend=recoded, positions=np.array(positions), notes=list(_notes(legend, claims, owner))
     )
+
+
+def recorded_recoding(recipe: Mapping[str, Any], rules: ClassRules, owner: str) -> Recoding | None:
+    """The recoding in a map's recipe that these rules repeat, if there is one."""
+    dates = DateClasses.in_recipe(recipe, owner)
+    for step in reversed(recipe.get("filters", [])):
+        # Other steps, a damaged one, and one whose classes the rules do not fit, are all no match.
+        with suppress(RsclassError, LookupError, TypeError, AttributeError, ValueError):
+            names = step.get("old_names", {})
+            ids = [id for held in step["recode"].values() for id in held]
+            old = Legend.of((LandClass(id, names.get(str(id), str(id))) for id in ids), named=bool(names))
+            recoding = recoding_of(old, rules, owner, dates)
+            if recoding.to_json() == step["recode"]:
+                return recoding
+    return None

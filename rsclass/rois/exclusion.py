@@ -1,6 +1,6 @@
 """Leaving out the classes that the user names."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,15 +16,19 @@ def _title(entry: FeatureClass) -> str:
 
 @dataclass
 class Exclusion:
-    """The names or ids to leave out, and a record of the classes that they were held against."""
+    """The names or ids to leave out, and a record of the classes that they were held against.
+
+    `dates_of` splits a label of two dates, which is then left out for the class of either.
+    """
 
     words: tuple[str, ...]
+    dates_of: Callable[[str], Sequence[str]] | None = None
     seen: dict[FeatureClass, None] = field(default_factory=dict)
     left_out: dict[str, None] = field(default_factory=dict)
 
-    @staticmethod
-    def _names(word: str, entry: FeatureClass) -> bool:
-        spellings = [name_key(str(value)) for value in (entry.name, entry.id) if value is not None]
+    def _names(self, word: str, entry: FeatureClass) -> bool:
+        at_dates = self.dates_of(entry.name) if self.dates_of and entry.name else ()
+        spellings = [name_key(str(value)) for value in (entry.name, entry.id, *at_dates) if value is not None]
         return name_key(word) in spellings
 
     def apply(self, classes: Iterable[FeatureClass | None]) -> np.ndarray:

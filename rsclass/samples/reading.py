@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
@@ -211,12 +211,18 @@ def _distinct(texts: Iterable[str]) -> list[str]:
 
 
 def read_labels(
-    rois: RoiSources, grid: Grid, runner: Runner, options: RoiOptions, labels_from: Sequence[MapSource] = ()
+    rois: RoiSources,
+    grid: Grid,
+    runner: Runner,
+    options: RoiOptions,
+    labels_from: Sequence[MapSource] = (),
+    dates_of: Callable[[str], Sequence[str]] | None = None,
 ) -> Labels:
     """Read one source of ROIs, or a list of them, onto a grid. With `labels_from`, rasters give the points' classes."""
     sources = list(rois) if isinstance(rois, list | tuple) else [rois]
     require(sources, "No ROIs were given.")
-    reader = _Reader(grid, runner, replace(options, several=len(sources) > 1), Exclusion(options.excluded), labels_from)
+    exclusion = Exclusion(options.excluded, dates_of)
+    reader = _Reader(grid, runner, replace(options, several=len(sources) > 1), exclusion, labels_from)
     for source in sources:
         reader.add(source)
     return reader.labels()
