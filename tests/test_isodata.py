@@ -208,7 +208,9 @@ def test_every_form_of_the_report_accounts_for_every_cluster(cli):
 def test_clusters_added_after_discards_have_their_own_row(cli, stripes):
     Path("centres.csv").write_text("".join(",".join([str(level)] * 6) + "\n" for level in (70, 900, 950)))
     options = ("--init", "centres.csv", "-k", 3, "--min-clusters", 3, "--max-clusters", 3)
-    printed = cli("cluster", write_raster("s.tif", stripes[0]), "-m", "isodata", *options, "-o", "c.tif").stdout
+    printed = cli(
+        "cluster", write_raster("s.tif", stripes[0]), "-m", "isodata", *options, "-o", "c.tif", "--full"
+    ).stdout
     assert account_in(printed) == {
         "At the start": (3, 3),
         "Split": (0, 3),
@@ -227,7 +229,7 @@ def test_a_saved_model_reports_as_the_fitted_one(cli):
 
 def test_a_released_model_file_has_an_account_but_no_range(cli):
     stored = ROOT / "tests/data/stored/0.1.0/isodata.json"
-    printed = cli("classify", OLINDA, "--model", stored, "-o", "c.tif", "--report", "r.json").stdout
+    printed = cli("classify", OLINDA, "--model", stored, "-o", "c.tif", "--report", "r.json", "--full").stdout
     assert account_in(printed)["At the start"] == (8, 8)
     assert account_in(printed)["Joined by --merge-to"] == (-2, 6)
     run = json.loads(Path("r.json").read_text())["clustering"]["isodata"]

@@ -335,7 +335,7 @@ def test_a_preview_of_a_map_has_its_colours(cli):
     assert_array_equal(rsclass.preview(class_map).to_numpy(), Image.open("p.png"))
     with pytest.raises(rsclass.OutputError, match="one of the inputs"):
         rsclass.preview(rsclass.open_map("named.tif")).write("named.tif", overwrite=True)
-    assert "drawn as classes" in cli("preview", "map.tif", "-o", "bare.png").stderr
+    assert "taken as classes" in cli("preview", "map.tif", "-o", "bare.png").stderr
     assert np.ptp(rsclass.preview("map.tif", rgb="1,1,1").to_numpy()[..., :3], axis=-1).max() == 0
 
 

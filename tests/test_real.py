@@ -195,7 +195,7 @@ def test_envis_report(cli, real):
     text = (real / "envi_report/svm.txt").read_text(encoding="utf-8")
     matrix = [list(map(int, line.split()[1:5])) for line in text.splitlines()[8:12]]
     class_map, reference = pairs_as_rasters(matrix)
-    ours = cli("assess", class_map, "--reference", reference).stdout.replace(",", "")
+    ours = cli("assess", class_map, "--reference", reference, "--full").stdout.replace(",", "")
     assert set(re.findall(r"\d+/\d+|\d+\.\d+|\d+", text)) <= set(re.findall(r"\d+/\d+|\d+\.\d+|\d+", ours)) | {
         "99.3675"
     }
