@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.errors import InputError, announce, counted, require
 from rsclass.base.runs import Runs
 from rsclass.base.window import Window
-from rsclass.samples.labels import Labels
+from rsclass.samples.labels import Hits, Labels
 from rsclass.samples.samples import LostPixels, Samples
 from rsclass.scenes.clouds import masks_clouds, read_clouds
 from rsclass.scenes.scene import Scene
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 _MOST_REASONS = 3
+
+
+class Found(NamedTuple):
+    """`(layers, pixels)` values, which of the pixels are valid, and which lie under cloud."""
+
+    values: np.ndarray
+    valid: np.ndarray
+    cloudy: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +44,21 @@ class _Reading:
     disputed_rois: np.ndarray
     disputed_count: int
     """The number of disputed pixels. Each is in `disputed_rois` at least twice."""
+
+    @classmethod
+    def of(cls, tile: Window, hits: Hits, found: Found) -> _Reading:
+        values, valid, cloudy = found
+        rows, cols = tile.rows_and_cols(hits.positions[valid])
+        return cls(
+            values=values.compress(valid, axis=1),
+            rows=rows.astype(np.int32),
+            cols=cols.astype(np.int32),
+            rois=hits.rois[valid].astype(np.int32),
+            cloudy_rois=hits.rois[cloudy],
+            nodata_rois=hits.rois[~valid & ~cloudy],
+            disputed_rois=hits.disputed_rois,
+            disputed_count=len(np.unique(hits.disputed)),
+        )
 
     @classmethod
     def join(cls, parts: list[_Reading]) -> _Reading:
@@ -73,23 +96,18 @@ class _Reading:
         ]
 
 
-def _read_tile(scene: Scene, labels: Labels, tile: Window) -> _Reading:
-    hits = labels.hits(tile)
-    values, valid = scene.read_at(tile, hits.positions)
+def read_found(scene: Scene, tile: Window, positions: np.ndarray) -> Found:
+    """What the scene has at these flat positions of a tile."""
+    values, valid = scene.read_at(tile, positions)
     cloudy = np.zeros(len(valid), bool)
     if masks_clouds(scene) and not valid.all():
-        cloudy = read_clouds(scene, tile).cloudy.take(hits.positions)
-    rows, cols = tile.rows_and_cols(hits.positions[valid])
-    return _Reading(
-        values=values.compress(valid, axis=1),
-        rows=rows.astype(np.int32),
-        cols=cols.astype(np.int32),
-        rois=hits.rois[valid].astype(np.int32),
-        cloudy_rois=hits.rois[cloudy],
-        nodata_rois=hits.rois[~valid & ~cloudy],
-        disputed_rois=hits.disputed_rois,
-        disputed_count=len(np.unique(hits.disputed)),
-    )
+        cloudy = read_clouds(scene, tile).cloudy.take(positions)
+    return Found(values, valid, cloudy)
+
+
+def _read_tile(scene: Scene, labels: Labels, tile: Window) -> _Reading:
+    hits = labels.hits(tile)
+    return _Reading.of(tile, hits, read_found(scene, tile, hits.positions))
 
 
 def _read(scene: Scene, labels: Labels) -> _Reading:
@@ -112,7 +130,15 @@ def _split_into_patches(reading: _Reading, labels: Labels) -> None:
 def gather(scene: Scene, labels: Labels) -> Samples:
     """Read the labelled pixels, allowing classes that end up with none."""
     scene.require_complete()
-    reading = _read(scene, labels).in_raster_order(scene.grid.width)
+    return _samples(scene, labels, _read(scene, labels).in_raster_order(scene.grid.width))
+
+
+def gather_found(scene: Scene, labels: Labels, hits: Hits, found: Found) -> Samples:
+    """`gather`, for the hits of the whole grid, whose pixels are at hand."""
+    return _samples(scene, labels, _Reading.of(scene.grid.window, hits, found))
+
+
+def _samples(scene: Scene, labels: Labels, reading: _Reading) -> Samples:
     index = labels.classes[reading.rois]
     _split_into_patches(reading, labels)
     return Samples(
