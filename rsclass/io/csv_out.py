@@ -10,7 +10,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _GUARD = re.compile(r"^'(?=[-=+@])")
 
 
-def _guarded(cell: object) -> object:
+def guarded(cell: object) -> object:
     if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
         return f"'{cell}"
     return cell
@@ -24,5 +24,5 @@ def unguarded(cell: str) -> str:
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
     """CSV with a byte-order mark for Excel. Text that a spreadsheet would run gets a leading apostrophe."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_guarded, row) for row in rows)
+    csv.writer(text).writerows(map(guarded, row) for row in rows)
     return _BYTE_ORDER_MARK + text.getvalue()

@@ -32,7 +32,7 @@ _UNDEFINED_CRS = ("Undefined geographic SRS", "Undefined Cartesian SRS", "Undefi
 
 
 @dataclass(frozen=True)
-class _VectorLayer:
+class VectorLayer:
     geometries: np.ndarray
     columns: Columns
     crs: str | None
@@ -96,14 +96,14 @@ def _require_part(shapefile: Path, suffix: str, content: str, other_remedy: str 
     )
 
 
-def _read_layer(path: Path, name: str, encoding: str | None) -> _VectorLayer:
+def read_layer(path: Path, name: str | None, encoding: str | None) -> VectorLayer:
     import pyogrio.raw
 
     encoding = encoding if _is_shapefile(path) else None  # the other formats declare theirs
     with _opened(path) as file:
         meta, _, wkb, values = pyogrio.raw.read(file, layer=name, force_2d=True, encoding=encoding or None)
         geometries = shapely.from_wkb(wkb, on_invalid="fix")
-    return _VectorLayer(
+    return VectorLayer(
         geometries=geometries,
         columns={field: column.tolist() for field, column in zip(meta["fields"], values)},
         crs=meta["crs"],
@@ -117,7 +117,7 @@ def _as_utf8(entry: FeatureClass | None, path: Path) -> FeatureClass | None:
     return entry._replace(name=decode(entry.name.encode("latin-1"), None, path))
 
 
-def _features(path: Path, layer: _VectorLayer, naming: Naming, options: RoiOptions) -> Features | None:
+def _features(path: Path, layer: VectorLayer, naming: Naming, options: RoiOptions) -> Features | None:
     if not len(layer.geometries):
         return None
     if _is_shapefile(path) and options.labelled and not options.class_is_layer:
@@ -130,21 +130,21 @@ def _features(path: Path, layer: _VectorLayer, naming: Naming, options: RoiOptio
 
 
 def _read_features(path: Path, name: str, naming: Naming, options: RoiOptions) -> Features | None:
-    return _features(path, _read_layer(path, name, options.encoding), naming, options)
+    return _features(path, read_layer(path, name, options.encoding), naming, options)
 
 
-def _placemarks(folder: _VectorLayer) -> list[Placemark]:
+def _placemarks(folder: VectorLayer) -> list[Placemark]:
     names = map(cell_text, folder.columns.get("Name", ()))
     return list(map(Placemark, names, shapely.get_dimensions(folder.geometries).tolist()))
 
 
-def _without_remarks(folder: _VectorLayer) -> _VectorLayer:
+def _without_remarks(folder: VectorLayer) -> VectorLayer:
     columns = {name: cells for name, cells in folder.columns.items() if name.lower() not in _KML_REMARKS}
     return replace(folder, columns=columns)
 
 
 def _kml_folders(path: Path, names: list[str], options: RoiOptions) -> list[Offered]:
-    folders = {name: _read_layer(path, name, None) for name in names}
+    folders = {name: read_layer(path, name, None) for name in names}
     placemarks = {name: _placemarks(folder) for name, folder in folders.items() if len(folder.geometries)}
     asks_for_remark = (options.class_field or "").lower() in _KML_REMARKS
     if folders_are_classes(placemarks) and not asks_for_remark:

@@ -1,0 +1,192 @@
+"""A file of points that are labelled one at a time. Nothing in it changes but the labels."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import shapely
+
+from rsclass.base.errors import InputError, require
+from rsclass.base.grid import Grid, PixelCoordinates
+from rsclass.base.legend import Legend, name_key
+from rsclass.base.sources import PathLike
+from rsclass.base.transitions import DATE_FIELDS
+from rsclass.editing.class_columns import field_called, is_blank
+from rsclass.editing.csv_store import CsvStore
+from rsclass.editing.drawing import checked_name
+from rsclass.editing.store import Edit, Store
+from rsclass.editing.vector_layers import (
+    attributes_of,
+    layers_in,
+    open_store,
+    require_same_rows,
+    spelled_as_in,
+)
+from rsclass.io.files import existing
+from rsclass.maps import ClassMap
+from rsclass.report.sample import SUFFIXES
+from rsclass.rois import field_names as known
+from rsclass.rois.columns import as_whole_number, cell_text, may_be_empty
+from rsclass.rois.features import Features
+from rsclass.rois.fields import find_classes
+from rsclass.rois.options import RoiOptions
+from rsclass.rois.placing import no_overlap, on_grid, place
+from rsclass.rois.readers import read_features
+from rsclass.rois.readers.layers import LayerPath
+
+CANNOT_TELL = "n/a"
+"""The label of a point that was looked at, but not decided. `assess` reads this text as no label."""
+
+
+@dataclass(frozen=True)
+class _LabelFields:
+    """The field that holds the label, and whether it holds ids."""
+
+    name: str
+    holds_ids: bool
+
+
+def _label_fields(store: Store, legend: Legend) -> _LabelFields:
+    own = field_called(store, ["label"])
+    if own and field_called(store, ["design"]):
+        dates = [name for name in store.fields if known.key(name) in DATE_FIELDS]
+        require(
+            all(is_blank(store, name) for name in dates),
+            f"{store.path} has labels in 'before' and 'after', but the studio writes 'label'. Finish it in QGIS.",
+        )
+        return _LabelFields(own, holds_ids=store.fields[own] is int)
+    own = own or field_called(store, known.SURE_NAMES + known.SURE_IDS)
+    if own and is_blank(store, own):
+        return _LabelFields(own, holds_ids=store.fields[own] is int or known.key(own) in known.SURE_IDS)
+    try:
+        found = find_classes(attributes_of(store), RoiOptions(map_legend=legend, class_field=own))
+    except InputError as error:
+        raise InputError(f"Cannot tell which field of {store.path} holds the labels. Call it 'label'.") from error
+    name = found.name_field or found.id_field or ""
+    return _LabelFields(name, holds_ids=not found.name_field)
+
+
+def _store_of(path: Path, features: Features, layer: str | None) -> Store:
+    if path.suffix.lower() == ".csv":
+        return CsvStore(path)
+    names = layers_in(path)
+    return open_store(path, names[0] if len(names) == 1 else spelled_as_in(names, layer or features.layer_name or ""))
+
+
+class PointsFile:
+    """Points from `sample`, or any others with a field for their labels."""
+
+    def __init__(self, path: PathLike, class_map: ClassMap) -> None:
+        self._given = path
+        self._legend = class_map.legend
+        self._grid = class_map.grid
+        self._by_name = {name_key(entry.name): entry for entry in self._legend.with_unclassified()}
+        self._by_id = {entry.id: entry for entry in self._legend}
+        self._lock = threading.RLock()
+        self.reload()
+
+    @classmethod
+    def open(cls, path: PathLike, class_map: ClassMap) -> PointsFile:
+        return cls(path, class_map)
+
+    def reload(self) -> None:
+        named = LayerPath.of(self._given)
+        path = existing(named.file)
+        require(
+            path.suffix.lower() in SUFFIXES,
+            f"The studio labels points in {', '.join(SUFFIXES)} files. Save {path.name} as one of those.",
+        )
+        with self._lock:
+            layers_in(path)  # rolls back a save that was cut short, which GDAL cannot
+            options = RoiOptions(labelled=False, target="map")
+            features, *others = read_features(self._given, options)
+            require(not others, f"{path.name} has several layers. Name one, as in {path.name}:{features.layer_name}.")
+            are_points = (shapely.get_num_coordinates(features.geometries) == 1).all()
+            require(are_points, f"Not every feature of {path.name} is one point. Draw points with `sample()`.")
+            if not on_grid(place(features, self._grid, options).shapes, self._grid).any():
+                raise no_overlap([features], self._grid, options)
+            store = _store_of(path, features, named.layer)
+            require_same_rows(store, len(features.geometries))
+            fields = _label_fields(store, self._legend)
+            self._store = store
+            self._features = features
+            self._fields = fields
+            self._keys = list(store.rows)
+            self._cells_read = [row.fields.get(fields.name) for row in store.rows.values()]
+            self._labels = list(map(self._label_in, self._cells_read))
+
+    def _label_in(self, cell: object) -> str | None:
+        text = cell_text(cell)
+        if text is None:
+            return CANNOT_TELL if str(cell).strip().lower() == CANNOT_TELL else None
+        if name_key(text) in self._by_name:
+            return self._by_name[name_key(text)].name
+        number = as_whole_number(text)
+        if number in self._by_id:
+            return self._by_id[number].name
+        if number is not None and number < 0:
+            is_arcgis_blank = number == -1  # as ArcGIS marks a point that has no label yet
+            return None if is_arcgis_blank else CANNOT_TELL
+        return None if may_be_empty(text) else text
+
+    def _cell_for(self, label: str | None) -> Any:
+        if label is None:
+            return None
+        is_number_field = self._store.fields[self._fields.name] is int
+        if label == CANNOT_TELL:
+            return min(-99, min(self._legend.ids) - 1) if is_number_field else CANNOT_TELL
+        entry = self._by_name.get(name_key(label))
+        if not self._fields.holds_ids:
+            return entry.name if entry else checked_name(label)
+        id = entry.id if entry else as_whole_number(label)
+        require(
+            id is not None,
+            f"The field '{self._fields.name}' of {self._store.path.name} holds ids, and the map has none for "
+            f"'{label[:40]}'. Type a number for it.",
+        )
+        return id if is_number_field else str(id)
+
+    def set_label(self, position: int, label: str | None) -> None:
+        """Save one point's label, or raise and change nothing. None takes the label away."""
+        with self._lock:
+            require(0 <= position < len(self._keys), f"There is no point {position + 1}. Choose another.")
+            as_read = self._cells_read[position]
+            cell = as_read if label == self._label_in(as_read) else self._cell_for(label)
+            key = self._keys[position]
+            row = self._store.rows[key]
+            self._store.write(Edit(rows={key: row._replace(fields={**row.fields, self._fields.name: cell})}))
+            self._labels[position] = self._label_in(cell)
+
+    def places(self, grid: Grid) -> PixelCoordinates:
+        """Where each point lies on a grid. One that has no place in its CRS is at NaN."""
+        shapes = place(self._features, grid, RoiOptions()).shapes
+        cols, rows = shapely.bounds(shapes)[:, :2].T
+        return PixelCoordinates(cols, rows)
+
+    @property
+    def labels(self) -> list[str | None]:
+        """For each point: one of the map's class names, another name, `CANNOT_TELL`, or None if it is unanswered."""
+        with self._lock:
+            return list(self._labels)
+
+    @property
+    def class_field(self) -> str:
+        """The field that is written, which `assess` can be given as `class_field`."""
+        return self._fields.name
+
+    @property
+    def changed_outside(self) -> bool:
+        with self._lock:
+            return self._store.changed_outside
+
+    @property
+    def source(self) -> str:
+        """What to give `assess` as the reference."""
+        return str(self._given)
+
+    @property
+    def files(self) -> list[str]:
+        return [str(self._store.path)]
