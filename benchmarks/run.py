@@ -11,6 +11,7 @@ import interval_coverage
 import isodata
 import quality
 import speed
+import suggestions
 import width
 
 import rsclass
@@ -24,6 +25,7 @@ TABLES = {
     "quality": quality.table,
     "isodata": isodata.table,
     "intervals": interval_coverage.table,
+    "suggestions": suggestions.table,
 }
 
 

@@ -44,13 +44,14 @@ class Runs:
         return unsorted._take(np.argsort(rows, kind="stable"))
 
     @classmethod
-    def join(cls, parts: Sequence[Runs]) -> Runs:
+    def join(cls, parts: Sequence[Runs], owners: np.ndarray | None = None) -> Runs:
+        """`owners` gives each run a new owner, through one part after another."""
         nothing = np.empty(0, np.int32)
         return cls.of(
             rows=np.concatenate([nothing, *(part.rows for part in parts)]),
             starts=np.concatenate([nothing, *(part.starts for part in parts)]),
             stops=np.concatenate([nothing, *(part.stops for part in parts)]),
-            owners=np.concatenate([nothing, *(part.owners for part in parts)]),
+            owners=np.concatenate([nothing, *(part.owners for part in parts)]) if owners is None else owners,
         )
 
     @classmethod

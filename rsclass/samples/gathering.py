@@ -31,7 +31,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Reading:
+class LabelledPixels:
     """The valid labelled pixels of some tiles, with `values` as (bands, pixels), and what was left out there."""
 
     values: np.ndarray
@@ -46,7 +46,7 @@ class _Reading:
     """The number of disputed pixels. Each is in `disputed_rois` at least twice."""
 
     @classmethod
-    def of(cls, tile: Window, hits: Hits, found: Found) -> _Reading:
+    def of(cls, tile: Window, hits: Hits, found: Found) -> LabelledPixels:
         values, valid, cloudy = found
         rows, cols = tile.rows_and_cols(hits.positions[valid])
         return cls(
@@ -61,7 +61,7 @@ class _Reading:
         )
 
     @classmethod
-    def join(cls, parts: list[_Reading]) -> _Reading:
+    def join(cls, parts: list[LabelledPixels]) -> LabelledPixels:
         return cls(
             values=np.concatenate([part.values for part in parts], axis=1),
             rows=np.concatenate([part.rows for part in parts]),
@@ -73,10 +73,20 @@ class _Reading:
             disputed_count=sum(part.disputed_count for part in parts),
         )
 
-    def in_raster_order(self, width: int) -> _Reading:
+    def in_raster_order(self, width: int) -> LabelledPixels:
         order = np.argsort(self.rows.astype(np.int64) * width + self.cols, kind="stable")
         values = self.values.take(order, axis=1)
         return replace(self, values=values, rows=self.rows[order], cols=self.cols[order], rois=self.rois[order])
+
+    def renumbered(self, new_rois: np.ndarray) -> LabelledPixels:
+        """`new_rois` has a number for each present ROI."""
+        return replace(
+            self,
+            rois=new_rois.take(self.rois),
+            cloudy_rois=new_rois.take(self.cloudy_rois),
+            nodata_rois=new_rois.take(self.nodata_rois),
+            disputed_rois=new_rois.take(self.disputed_rois),
+        )
 
     def lost(self, labels: Labels) -> LostPixels:
         return LostPixels(
@@ -105,21 +115,21 @@ def read_found(scene: Scene, tile: Window, positions: np.ndarray) -> Found:
     return Found(values, valid, cloudy)
 
 
-def _read_tile(scene: Scene, labels: Labels, tile: Window) -> _Reading:
+def _read_tile(scene: Scene, labels: Labels, tile: Window) -> LabelledPixels:
     hits = labels.hits(tile)
-    return _Reading.of(tile, hits, read_found(scene, tile, hits.positions))
+    return LabelledPixels.of(tile, hits, read_found(scene, tile, hits.positions))
 
 
-def _read(scene: Scene, labels: Labels) -> _Reading:
+def _read(scene: Scene, labels: Labels) -> LabelledPixels:
     tiles = labels.touching(scene.tiles())
 
     def inputs(tile: Window) -> list[Delayed]:
         return scene.lazy_inputs(tile) + labels.lazy_inputs(tile)
 
-    return _Reading.join(scene.runner.collect(partial(_read_tile, scene, labels), tiles, "Reading ROIs", inputs))
+    return LabelledPixels.join(scene.runner.collect(partial(_read_tile, scene, labels), tiles, "Reading ROIs", inputs))
 
 
-def _split_into_patches(reading: _Reading, labels: Labels) -> None:
+def _split_into_patches(reading: LabelledPixels, labels: Labels) -> None:
     """Give each connected patch of a mask or a list of pixels its own number, past those of `labels`."""
     in_patch = labels.is_patch[reading.rois]
     if in_patch.any():
@@ -130,15 +140,11 @@ def _split_into_patches(reading: _Reading, labels: Labels) -> None:
 def gather(scene: Scene, labels: Labels) -> Samples:
     """Read the labelled pixels, allowing classes that end up with none."""
     scene.require_complete()
-    return _samples(scene, labels, _read(scene, labels).in_raster_order(scene.grid.width))
+    return samples_of(scene, labels, _read(scene, labels).in_raster_order(scene.grid.width))
 
 
-def gather_found(scene: Scene, labels: Labels, hits: Hits, found: Found) -> Samples:
-    """`gather`, for the hits of the whole grid, whose pixels are at hand."""
-    return _samples(scene, labels, _Reading.of(scene.grid.window, hits, found))
-
-
-def _samples(scene: Scene, labels: Labels, reading: _Reading) -> Samples:
+def samples_of(scene: Scene, labels: Labels, reading: LabelledPixels) -> Samples:
+    """From the labelled pixels of the whole scene, in raster order."""
     index = labels.classes[reading.rois]
     _split_into_patches(reading, labels)
     return Samples(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -16,8 +16,8 @@ from rsclass.base.runs import Runs
 from rsclass.base.window import Window
 from rsclass.rois.burning import burn, is_point
 from rsclass.rois.features import geometry_array
-from rsclass.samples.gathering import Found, gather_found, read_found
-from rsclass.samples.labels import Labels, RoiKind
+from rsclass.samples.gathering import Found, LabelledPixels, read_found, samples_of
+from rsclass.samples.labels import Hits, Labels, RoiKind
 from rsclass.samples.samples import Samples
 from rsclass.scenes.scene import Scene
 
@@ -28,6 +28,7 @@ SPARE_BYTES = 16 * 2**20
 """What is kept of pixels that no ROI takes any more, for an undo."""
 SPARE_SHAPES = 100
 
+_STRIP_HEIGHT = 256
 _NAME = "the drawing"
 
 
@@ -58,6 +59,9 @@ def _nothing_found(scene: Scene, count: int) -> Found:
 
 def _read_places(scene: Scene, places: np.ndarray) -> Found:
     """Read rising flat positions of the scene, in one pass over the tiles that hold any."""
+    found = _nothing_found(scene, len(places))
+    if not len(places):
+        return found
     rows, cols = scene.grid.window.rows_and_cols(places)
     groups = {}
     for tile in scene.tiles():
@@ -67,7 +71,6 @@ def _read_places(scene: Scene, places: np.ndarray) -> Found:
             groups[tile] = own
     wanted = [_Wanted(tile, tile.positions_of(rows[own], cols[own])) for tile, own in groups.items()]
     parts = scene.runner.quiet().collect(partial(_read_wanted, scene), wanted, "Reading", partial(_inputs_of, scene))
-    found = _nothing_found(scene, len(places))
     for own, part in zip(groups.values(), parts):
         for target, array in zip(found, part):
             target[..., own] = array
@@ -76,7 +79,7 @@ def _read_places(scene: Scene, places: np.ndarray) -> Found:
 
 @dataclass(frozen=True, eq=False)
 class _KnownPixels:
-    """What was found at some rising flat positions of the scene."""
+    """What was found at some rising flat positions of a strip."""
 
     places: np.ndarray
     found: Found
@@ -86,10 +89,10 @@ class _KnownPixels:
             return places
         return places[self.places.take(np.searchsorted(self.places, places), mode="clip") != places]
 
-    def with_more(self, places: np.ndarray, found: Found) -> _KnownPixels:
-        slots = np.searchsorted(self.places, places)
-        merged = Found(*(np.insert(old, slots, new, axis=-1) for old, new in zip(self.found, found)))
-        return _KnownPixels(np.insert(self.places, slots, places), merged)
+    def with_more(self, more: _KnownPixels) -> _KnownPixels:
+        slots = np.searchsorted(self.places, more.places)
+        merged = Found(*(np.insert(old, slots, new, axis=-1) for old, new in zip(self.found, more.found)))
+        return _KnownPixels(np.insert(self.places, slots, more.places), merged)
 
     def only(self, places: np.ndarray) -> _KnownPixels:
         slots = np.searchsorted(self.places, places)
@@ -100,6 +103,47 @@ class _KnownPixels:
         return self.places.nbytes + sum(array.nbytes for array in self.found)
 
 
+class _Claims(NamedTuple):
+    """The ROIs that reach a strip, and all that its labelled pixels depend on apart from those ROIs' numbers."""
+
+    rois: np.ndarray
+    signature: bytes
+
+    @classmethod
+    def of(cls, labels: Labels, window: Window) -> _Claims:
+        runs = labels.runs.within(window)
+        rois, ranks = np.unique(runs.owners, return_inverse=True)
+        arrays = (runs.rows, runs.starts, runs.stops, ranks, labels.classes[runs.owners])
+        return cls(rois, b"".join(array.tobytes() for array in arrays))
+
+
+class _Strip:
+    """Whole rows of the scene, as the last drawing left them. However many ROIs there are, an edit changes few."""
+
+    def __init__(self, scene: Scene, window: Window) -> None:
+        self.window = window
+        self.known = _KnownPixels(np.empty(0, np.int64), _nothing_found(scene, 0))
+        self.claims = _Claims(np.empty(0, np.int32), b"")
+        nothing = self.known.places
+        self.pixels = LabelledPixels.of(window, Hits(nothing, nothing, nothing, nothing), self.known.found)
+        self._spare_bytes = SPARE_BYTES * window.height / scene.grid.height
+
+    def renumber(self, claims: _Claims) -> None:
+        """Follow the ROIs to their new positions in the drawing."""
+        if not np.array_equal(claims.rois, self.claims.rois):
+            new_rois = np.zeros(self.claims.rois.max() + 1, np.int32)
+            new_rois[self.claims.rois] = claims.rois
+            self.pixels = self.pixels.renumbered(new_rois)
+            self.claims = claims
+
+    def change(self, claims: _Claims, hits: Hits, new: _KnownPixels) -> None:
+        known = self.known.with_more(new)
+        in_use = known.only(hits.positions)
+        self.known = in_use if known.nbytes > in_use.nbytes + self._spare_bytes else known
+        self.pixels = LabelledPixels.of(self.window, hits, in_use.found)
+        self.claims = claims
+
+
 class LiveSamples:
     """Gives what `read_samples` would for shapes in pixel coordinates, and remembers its work. Any thread may call."""
 
@@ -108,7 +152,7 @@ class LiveSamples:
         self.scene = scene
         self._lock = threading.Lock()
         self._burned: dict[bytes, Runs] = {}
-        self._known = _KnownPixels(np.empty(0, np.int64), _nothing_found(scene, 0))
+        self._strips = [_Strip(scene, window) for window in scene.grid.window.split(_STRIP_HEIGHT, scene.grid.width)]
 
     def pixels_of(self, shape: shapely.Geometry) -> Runs:
         """The pixels of the scene that a shape takes, valid or not."""
@@ -119,9 +163,9 @@ class LiveSamples:
         """The legend has every class, even one with no pixel. The samples' `roi` is the position in `rois`."""
         with self._lock:
             labels = self._labels(Legend.of(classes), rois)
-            hits = labels.hits(self.scene.grid.window)
-            found = self._found_at(hits.positions)
-        return gather_found(self.scene, labels, hits, found)
+            self._follow(labels)
+            pixels = LabelledPixels.join([strip.pixels for strip in self._strips])
+        return samples_of(self.scene, labels, pixels)
 
     def _burn(self, shapes: np.ndarray) -> list[Runs]:
         runs = burn(shapes, np.arange(len(shapes)), "centre", self.scene.grid)
@@ -144,7 +188,7 @@ class LiveSamples:
         run_counts = np.array([len(runs) for runs in of_rois], int)
         points = is_point(shapes)
         order = np.argsort(~points, kind="stable")  # as in `burn`, a point's claim on a pixel comes first
-        owned = [replace(of_rois[roi], owners=np.full(run_counts[roi], roi, np.int32)) for roi in order.tolist()]
+        runs = Runs.join([of_rois[roi] for roi in order.tolist()], owners=np.repeat(order, run_counts[order]))
         positions = {id: position for position, id in enumerate(legend.ids)}
         return Labels(
             name=_NAME,
@@ -156,7 +200,7 @@ class LiveSamples:
             sources=[_NAME] * len(rois),
             designs=[None] * len(rois),
             off_grid=run_counts == 0,
-            runs=Runs.join(owned),
+            runs=runs,
             masks=[],
             unlabelled=[],
             ids_given=True,
@@ -165,11 +209,25 @@ class LiveSamples:
             notes=[],
         )
 
-    def _found_at(self, places: np.ndarray) -> Found:
-        new = self._known.lacking(places)
-        if len(new):
-            self._known = self._known.with_more(new, _read_places(self.scene, new))
-        in_use = self._known.only(places)
-        if self._known.nbytes > in_use.nbytes + SPARE_BYTES:
-            self._known = in_use
-        return in_use.found
+    def _follow(self, labels: Labels) -> None:
+        changed = {}
+        for strip in self._strips:
+            claims = _Claims.of(labels, strip.window)
+            if claims.signature == strip.claims.signature:
+                strip.renumber(claims)
+            else:
+                changed[strip] = claims
+        if changed:
+            self._change(changed, labels)
+
+    def _change(self, changed: dict[_Strip, _Claims], labels: Labels) -> None:
+        """Read what all these strips lack in one pass."""
+        hits = {strip: labels.hits(strip.window) for strip in changed}
+        lacking = {strip: strip.known.lacking(hits[strip].positions) for strip in changed}
+        places = [positions + strip.window.row * strip.window.width for strip, positions in lacking.items()]
+        found = _read_places(self.scene, np.concatenate(places))
+        first = 0
+        for strip, positions in lacking.items():
+            own = Found(*(array[..., first : first + len(positions)] for array in found))
+            strip.change(changed[strip], hits[strip], _KnownPixels(positions, own))
+            first += len(positions)
