@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DOWNLOADS ?= build/platforms
 
-.PHONY: demo test lint benchmark platforms
+.PHONY: demo studio test lint benchmark platforms
 
 demo: $(VENV)/core
 	mkdir -p output
@@ -12,20 +12,30 @@ demo: $(VENV)/core
 		--reference training_rois/olinda_validation.geojson \
 		-o output/map.tif --report output/report.html --report output/report.txt --overwrite
 
+studio: $(VENV)/core
+	mkdir -p output
+	$(BIN)/rsclass studio scenes/olinda.tif --rois output/studio_rois.gpkg -o output/studio_map.tif
+
 test: $(VENV)/with-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4
 
-lint: $(VENV)/with-lint
+lint: $(VENV)/with-lint node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc -p jsconfig.json
 
 benchmark: $(VENV)/with-benchmarks
 	$(BIN)/python benchmarks/run.py
 
 platforms: $(VENV)/with-platforms
 	$(BIN)/python tools/platforms.py --downloads $(DOWNLOADS)
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

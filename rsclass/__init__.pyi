@@ -53,3 +53,5 @@ from .scenes.opening import open_scene as open_scene
 from .scenes.scene import Scene as Scene
 
 __version__: str
+from .web.launch import Studio as Studio
+from .web.launch import studio as studio

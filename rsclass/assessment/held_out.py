@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
@@ -64,6 +65,10 @@ class HeldOut:
     samples: Samples
     folds: Folds
     predicted: np.ndarray
+
+    @property
+    def is_wrong(self) -> np.ndarray:
+        return self.folds.is_tested & (self.predicted != self.samples.index)
 
     def error_matrix(self) -> np.ndarray:
         """With Unclassified last."""
@@ -142,10 +147,17 @@ def _predict_fold(model: Model, decision: Decision, samples: Samples, held: np.n
     return positions[fitted.legend_.positions(codes)]
 
 
-def hold_out(samples: Samples, model: Model, decision: Decision, folds: Folds) -> HeldOut:
-    """Fit the model again for each fold. A clustering model never sees a label: it comes fitted, and is named again."""
+def hold_out(
+    samples: Samples, model: Model, decision: Decision, folds: Folds, before_fold: Callable[[], None] | None = None
+) -> HeldOut:
+    """Fit the model again for each fold. A clustering model never sees a label: it comes fitted, and is named again.
+
+    `before_fold` may raise, to give up.
+    """
     predicted = np.full(len(samples), samples.legend.unclassified_position)
     for fold in folds.numbers:
+        if before_fold:
+            before_fold()
         held = folds.of_pixel == fold
         predicted[held] = _predict_fold(model, decision, samples, held)
     return HeldOut(samples, folds, predicted)

@@ -12,9 +12,11 @@ from rsclass.cli.commands.finish import filter_map, recode, vectorize
 from rsclass.cli.commands.look import check, info, preview, stack
 from rsclass.cli.commands.measure import assess, sample
 from rsclass.cli.commands.plot import plot
+from rsclass.cli.commands.studio import studio
 from rsclass.cli.commands.train import compare, train
 
 _PANELS = {
+    "Work in a browser": [studio],
     "Look at a scene and its ROIs": [info, preview, stack, composite, check],
     "Make a map": [train, classify, cluster, compare, change],
     "Measure a map": [areas, sample, assess],

@@ -1,0 +1,1 @@
+"""The studio: a local server, and the page that it serves. They show and edit, and the library does the rest."""

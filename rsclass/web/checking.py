@@ -1,0 +1,141 @@
+"""The Check view: a probability sample, labelled blind. Nothing that it sends gives away a point's mapped class."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import rsclass
+from rsclass.base import limits
+from rsclass.base.errors import InputError, counted, require
+from rsclass.base.grid import Grid
+from rsclass.editing.points_file import CANNOT_TELL, PointsFile
+from rsclass.io.outputs import write_file
+from rsclass.maps import ClassMap
+from rsclass.report.tables import Section
+from rsclass.web.fields import Fields
+from rsclass.web.history import History
+
+Labels = tuple[str | None, ...]
+
+
+def _section_json(section: Section) -> dict[str, Any]:
+    rows = [[{"text": cell.text, "color": cell.color} for cell in row] for row in section.rows]
+    return {"title": section.title, "columns": section.columns, "rows": rows}
+
+
+class Checking:
+    """`points` is where the sample is, or will be once it is drawn. It is never replaced."""
+
+    def __init__(
+        self, grid: Grid, *, map: str, points: str, report: Path, inputs: Sequence[str], overwrite: bool
+    ) -> None:
+        self._grid = grid
+        self._map_path = map
+        self._points_path = points
+        self._report_path = report
+        self._inputs = inputs
+        self._may_replace_report = overwrite
+        self._lock = threading.RLock()
+        self._map: ClassMap | None = None
+        self._map_stamp: int | None = None
+        self._file: PointsFile | None = None
+        self._history: History[Labels] = History((), self._save)
+        self.report_html: str | None = None
+
+    def _save(self, labels: Labels) -> None:
+        """One step changes one label."""
+        assert self._file is not None
+        for position, (old, new) in enumerate(zip(self._history.now, labels)):
+            if old != new:
+                self._file.set_label(position, new)
+
+    def follow_files(self) -> None:
+        """Take up a map that was saved again, and labels that another program has changed."""
+        with self._lock:
+            stamp = os.stat(self._map_path).st_mtime_ns if os.path.exists(self._map_path) else None
+            if stamp != self._map_stamp:
+                self._map = None if stamp is None else rsclass.open_map(self._map_path)
+                self._map_stamp = stamp
+                self._file = None
+                self._history.restart(())
+            if self._file is None and self._map and os.path.exists(self._points_path):
+                self._file = PointsFile.open(self._points_path, self._map)
+            elif self._file and self._file.changed_outside:
+                self._file.reload()
+            else:
+                return
+            self._history.restart(tuple(self._file.labels))
+
+    def revision(self) -> int:
+        self.follow_files()
+        return self._history.revision
+
+    def to_json(self) -> dict[str, Any]:
+        with self._lock:
+            self.follow_files()
+            classes = {entry.name: entry.color for entry in self._map.legend} if self._map else {}
+            places = np.transpose(self._file.places(self._grid)) if self._file else []
+            return self._history.to_json() | {
+                "map": Path(self._map_path).name if self._map else None,
+                "file": Path(self._points_path).name,
+                "classes": [{"name": name, "color": color} for name, color in classes.items()],
+                "cannotTell": CANNOT_TELL,
+                "points": places,
+                "labels": self._history.now,
+            }
+
+    def draw(self, fields: Fields) -> None:
+        with self._lock:
+            self.follow_files()
+            if self._map is None:
+                raise InputError("There is no map to check yet. Save one first.")
+            rsclass.sample(self._map, fields.whole("count", 1, limits.SAMPLE_POINTS)).write(self._points_path)
+
+    def edit(self, fields: Fields) -> dict[str, Any]:
+        """The point that changed, and its label."""
+        with self._lock:
+            self.follow_files()
+            history = self._history
+            history.require_revision(fields.whole("revision"))
+            before = history.now
+            kind = fields.choice("edit", ["label", "undo", "redo"])
+            if kind == "label":
+                require(before and self._map, "There is no sample to label.")
+                assert self._map
+                position = fields.whole("position", 0, len(before) - 1)
+                label = fields.choice("label", [*self._map.legend.names, CANNOT_TELL]) if "label" in fields else None
+                history.do((*before[:position], label, *before[position + 1 :]))
+            else:
+                history.undo() if kind == "undo" else history.redo()
+            changed = [position for position, (old, new) in enumerate(zip(before, history.now)) if old != new]
+            return history.to_json() | {"changed": [[position, history.now[position]] for position in changed]}
+
+    def estimate(self) -> dict[str, Any]:
+        """Only once every point is answered, as the figures show how often the labels agree with the map."""
+        with self._lock:
+            self.follow_files()
+            labels = self._history.now
+            require(self._map and self._file, "There is no sample yet.")
+            assert self._map and self._file
+            unanswered = labels.count(None)
+            require(not unanswered, f"The estimates wait for {counted(unanswered, 'more point')}.")
+            report = rsclass.assess(self._map, self._file.source)
+            self.report_html = report.to_html()
+            is_written = self._may_replace_report or not self._report_path.exists()
+            if is_written:
+                write_file(self._report_path, self.report_html, overwrite=True, inputs=[*self._inputs, *report.files])
+                self._may_replace_report = True
+            return {
+                "summary": report["summary"],
+                "weaknesses": report["weaknesses"],
+                "tables": [_section_json(section) for result in report.results for section in result.brief()],
+                "report": str(self._report_path) if is_written else None,
+                "command": shlex.join(["rsclass", "assess", self._map_path, "--reference", self._file.source]),
+            }

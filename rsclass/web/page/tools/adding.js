@@ -1,0 +1,20 @@
+// What the tools that make ROIs share.
+
+import { toast } from "../alerts.js";
+import { input } from "../dom.js";
+import { editor, state, update } from "../state.js";
+
+/** If there is none, the user is led to name one. */
+export function hasClass() {
+  if (state.classId !== null) return true;
+  toast("Name a class first, such as water or forest.");
+  input("new-class").focus();
+  return false;
+}
+
+/** @param {import("../types.js").Shape} shape */
+export function addRoi(shape) {
+  performance.mark("edit made");
+  update({ roiKey: null });
+  return editor.send("add roi", { classId: state.classId, shape }, true);
+}

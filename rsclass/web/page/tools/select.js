@@ -1,0 +1,135 @@
+// Selecting an ROI, and moving, adding or removing its corners.
+
+/** @import { Place, Shape } from "../types.js" */
+/** @import { Viewer } from "../viewer.js" */
+
+import { toast } from "../alerts.js";
+import { drawHandle, enterGrid, isAt, outlineOf, strokeCased } from "../geometry.js";
+import { distance, midpoint } from "../gestures.js";
+import { editor, selectedRoi, state, update } from "../state.js";
+
+const REACH = 8;
+/** The screen's pixels that a side needs for a handle at its middle, and for handles at all. */
+const ROOMY_SIDE = 28;
+const LEAST_SIDE = 7;
+const FEWEST_CORNERS = { point: 1, line: 2, polygon: 3 };
+
+/** @typedef {{part: number, ring: number, corner: number, place: Place, isNew: boolean}} Handle */
+
+/**
+ * Its corners, and then the middles of its sides, where a corner can be added.
+ * @param {Shape} shape
+ * @param {number} scale
+ */
+function handlesOf(shape, scale) {
+  /** @type {Handle[]} */
+  const corners = [];
+  /** @type {Handle[]} */
+  const middles = [];
+  let length = 0;
+  shape.parts.forEach((rings, part) =>
+    rings.forEach((places, ring) =>
+      places.forEach((place, corner) => {
+        corners.push({ part, ring, corner, place, isNew: false });
+        const next = places[corner + 1] ?? (shape.kind === "polygon" ? places[0] : place);
+        length += distance(place, next) * scale;
+        if (distance(place, next) * scale < ROOMY_SIDE) return;
+        middles.push({ part, ring, corner: corner + 1, place: midpoint(place, next), isNew: true });
+      }),
+    ),
+  );
+  return shape.kind === "point" || length / corners.length >= LEAST_SIDE ? [...corners, ...middles] : [];
+}
+
+/**
+ * The shape with the handle's corner at a place, or without it.
+ * @param {Shape} shape
+ * @param {Handle} handle
+ * @param {Place | null} place
+ */
+function reshaped(shape, { part, ring, corner, isNew }, place) {
+  const copy = structuredClone(shape);
+  copy.parts[part][ring].splice(corner, isNew ? 0 : 1, ...(place ? [place] : []));
+  return copy;
+}
+
+export function deleteSelected() {
+  if (state.roiKey !== null) editor.send("delete roi", { key: state.roiKey });
+}
+
+/**
+ * @param {Viewer} viewer
+ * @returns {import("./toolbox.js").DrawingTool}
+ */
+export function selectTool(viewer) {
+  /** @type {Shape | null} */
+  let dragged = null;
+
+  /** @param {Place} place */
+  function handleAt(place) {
+    const roi = selectedRoi();
+    const near = (roi ? handlesOf(roi.shape, viewer.scale) : []).filter(
+      (handle) => distance(handle.place, place) * viewer.scale <= REACH,
+    );
+    return near.sort((first, second) => distance(first.place, place) - distance(second.place, place))[0];
+  }
+
+  /** @param {Place} place */
+  const roiAt = (place) => state.work.rois.findLast((roi) => isAt(roi.shape, place, 5 / viewer.scale));
+
+  /** @param {Place} place */
+  function removeCorner(place) {
+    const roi = selectedRoi();
+    const handle = handleAt(place);
+    if (!roi || !handle || handle.isNew) return;
+    if (roi.shape.parts[handle.part][handle.ring].length <= FEWEST_CORNERS[roi.shape.kind])
+      toast("It needs the corners that it has left.");
+    else editor.send("change roi", { key: roi.key, shape: reshaped(roi.shape, handle, null) });
+  }
+
+  return {
+    cursor: "default",
+    click(place, event) {
+      if (event.altKey) removeCorner(place);
+      else if (!handleAt(place)) update({ roiKey: roiAt(place)?.key ?? null });
+    },
+    doubleClick: removeCorner,
+    rightClick: removeCorner,
+    hover: (place) => viewer.setCursor(handleAt(place) ? "move" : roiAt(place) ? "pointer" : "default"),
+    grab(start) {
+      const roi = selectedRoi();
+      const handle = handleAt(start);
+      if (!roi || !handle) return null;
+      return {
+        move(place) {
+          dragged = reshaped(roi.shape, handle, place);
+          viewer.redraw();
+        },
+        async end() {
+          if (dragged) await editor.send("change roi", { key: roi.key, shape: dragged });
+          dragged = null;
+          viewer.redraw();
+        },
+      };
+    },
+    isBusy: () => false,
+    draw(context) {
+      const shape = dragged ?? selectedRoi()?.shape;
+      if (!shape) return;
+      if (dragged) {
+        context.save();
+        enterGrid(context, viewer);
+        strokeCased(context, outlineOf(dragged).path, {
+          color: "#fff",
+          width: 1.6,
+          scale: viewer.scale,
+          casing: "#1d242c",
+        });
+        context.restore();
+      }
+      for (const { place, isNew } of handlesOf(shape, viewer.scale)) {
+        drawHandle(context, viewer.toScreen(place), isNew ? 3 : 4.5, isNew ? "#ffffff88" : "#fff");
+      }
+    },
+  };
+}
