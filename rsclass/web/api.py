@@ -26,7 +26,9 @@ Handler = Callable[[Session, Fields], object]
 _LARGEST_FLOAT = 3e38
 _KEPT_BY_THE_BROWSER = {"Cache-Control": "private, max-age=86400, immutable"}
 _REPORT_POLICY = {
-    "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox"
+    "Content-Security-Policy": (
+        "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox"
+    )
 }
 
 
@@ -84,7 +86,7 @@ def _image_tile(session: Session, fields: Fields) -> Response:
 
 
 def _map(session: Session, fields: Fields) -> Response:
-    """Two bytes for each pixel, its class's position; then, if it is asked for, a byte of doubt. Empty without a model."""
+    """Two bytes for each pixel, its class's position; then, on request, a byte of doubt. Empty without a model."""
     level = _level(session, fields)
     window = fields.window()
     fit = session.fit()

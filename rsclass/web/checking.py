@@ -81,7 +81,7 @@ class Checking:
         with self._lock:
             self.follow_files()
             classes = {entry.name: entry.color for entry in self._map.legend} if self._map else {}
-            places = np.transpose(self._file.places(self._grid)) if self._file else []
+            places = np.transpose(self._file.places(self._grid)) if self._file else np.empty((0, 2))
             return self._history.to_json() | {
                 "map": Path(self._map_path).name if self._map else None,
                 "file": Path(self._points_path).name,

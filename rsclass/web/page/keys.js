@@ -68,11 +68,9 @@ addEventListener("keydown", (event) => {
   if (!event.repeat || binding.repeats) binding.press(keyOf(event));
 });
 addEventListener("keyup", (event) => bindingOf(event)?.release?.());
-addEventListener("blur", () =>
-  Object.values(keymap)
-    .flat()
-    .forEach((binding) => binding.release?.()),
-);
+addEventListener("blur", () => {
+  for (const binding of Object.values(keymap).flat()) binding.release?.();
+});
 
 // A control that was worked with the pointer gives the keys back.
 let usesPointer = false;

@@ -63,7 +63,9 @@ export function openViews() {
   function addSceneView(title, preset, magnification) {
     const options = presetOptions();
     for (const option of options) option.text = `${title}: ${option.text}`;
-    const menu = element("select", { ariaLabel: `Bands of the ${title.toLowerCase()} view` }, ...options);
+    const menu = document.createElement("select");
+    menu.ariaLabel = `Bands of the ${title.toLowerCase()} view`;
+    menu.append(...options);
     menu.selectedIndex = preset;
     const tiles = addView(menu, { magnification });
     const showBands = () =>

@@ -28,7 +28,9 @@ function openBands() {
     channel.append(...layerOptions());
     channel.onchange = () => update({ bands: channels.map((one) => one.selectedIndex) });
   }
-  watch(["bands"], () => channels.forEach((channel, position) => (channel.selectedIndex = state.bands[position])));
+  watch(["bands"], () => {
+    for (const [position, channel] of channels.entries()) channel.selectedIndex = state.bands[position];
+  });
   return () => {
     preset.selectedIndex = (preset.selectedIndex + 1) % scene.presets.length;
     preset.dispatchEvent(new Event("change"));

@@ -55,14 +55,14 @@ function draw() {
   const drawDot = ([x, y]) => context.fillRect(x - 1.25, y - 1.25, 2.5, 2.5);
   context.scale(devicePixelRatio, devicePixelRatio);
   context.fillStyle = "#d9dde2";
-  dots.sceneX.forEach((x, dot) => drawDot(spotOf(x, dots.sceneY[dot])));
+  for (const [dot, x] of dots.sceneX.entries()) drawDot(spotOf(x, dots.sceneY[dot]));
   dots.keys.forEach((key, dot) => {
     context.fillStyle = colors.get(key) ?? "transparent";
     drawDot(spotOf(dots.x[dot], dots.y[dot]));
   });
-  dots.keys.forEach(
-    (key, dot) => key === state.roiKey && drawHandle(context, spotOf(dots.x[dot], dots.y[dot]), 2.5, colors.get(key)),
-  );
+  for (const [dot, key] of dots.keys.entries()) {
+    if (key === state.roiKey) drawHandle(context, spotOf(dots.x[dot], dots.y[dot]), 2.5, colors.get(key));
+  }
   const values = state.hovered?.values;
   if (values)
     drawHandle(context, spotOf(values[axes[0].selectedIndex], values[axes[1].selectedIndex]), 5, "transparent");

@@ -61,7 +61,8 @@ export function polygonTool(viewer) {
       context.fill(path);
       strokeCased(context, path, { color, width: 2, scale: viewer.scale });
       context.restore();
-      corners.forEach((corner, position) => drawHandle(context, viewer.toScreen(corner), position ? 3.5 : 5.5));
+      for (const [position, corner] of corners.entries())
+        drawHandle(context, viewer.toScreen(corner), position ? 3.5 : 5.5);
     },
   };
 }

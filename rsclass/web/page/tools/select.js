@@ -27,17 +27,17 @@ function handlesOf(shape, scale) {
   /** @type {Handle[]} */
   const middles = [];
   let length = 0;
-  shape.parts.forEach((rings, part) =>
-    rings.forEach((places, ring) =>
-      places.forEach((place, corner) => {
+  for (const [part, rings] of shape.parts.entries()) {
+    for (const [ring, places] of rings.entries()) {
+      for (const [corner, place] of places.entries()) {
         corners.push({ part, ring, corner, place, isNew: false });
         const next = places[corner + 1] ?? (shape.kind === "polygon" ? places[0] : place);
         length += distance(place, next) * scale;
-        if (distance(place, next) * scale < ROOMY_SIDE) return;
+        if (distance(place, next) * scale < ROOMY_SIDE) continue;
         middles.push({ part, ring, corner: corner + 1, place: midpoint(place, next), isNew: true });
-      }),
-    ),
-  );
+      }
+    }
+  }
   return shape.kind === "point" || length / corners.length >= LEAST_SIDE ? [...corners, ...middles] : [];
 }
 
