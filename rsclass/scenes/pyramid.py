@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -144,6 +145,17 @@ class Pyramid:
     def spread(self) -> np.ndarray:
         """`(layers, pixels)` values of up to `SPREAD_PIXELS` valid pixels from all over the scene."""
         return self.placed_spread().values
+
+    def first_values(self, seconds: float) -> np.ndarray | None:
+        """`(layers, pixels)` values of the valid pixels that are read within about this time, or None if all are."""
+        deadline = time.monotonic() + seconds
+        read = []
+        for _, source in self._pixels_under(self._whole(self.overview_level), self.overview_level):
+            values, valid = (array[..., ::4, ::4] for array in source)
+            read.append(Pixels(values, valid))
+            if time.monotonic() > deadline and valid.any():
+                return np.hstack([part.values[:, part.valid] for part in read])
+        return None
 
     def placed_spread(self) -> Spread:
         """`spread`, with the place of each pixel."""

@@ -24,6 +24,7 @@ from rsclass.web.shapes import shape_json
 Handler = Callable[[Session, Fields], object]
 
 _LARGEST_FLOAT = 3e38
+_PATIENCE_SECONDS = 2
 _KEPT_BY_THE_BROWSER = {"Cache-Control": "private, max-age=86400, immutable"}
 _REPORT_POLICY = {
     "Content-Security-Policy": (
@@ -56,8 +57,11 @@ def _scene(session: Session, _: Fields) -> object:
 
 
 def _stretch(session: Session, fields: Fields) -> object:
-    """Of a view, or else of the whole scene."""
+    """Of a view, or else of the whole scene. An early one may be of the part that has been read."""
     if "level" not in fields:
+        first = session.pyramid.first_values(_PATIENCE_SECONDS) if fields.flag("early") else None
+        if first is not None:
+            return pictures.stretch_json(session.scene, first) | {"isEarly": True}
         return pictures.stretch_json(session.scene, session.pyramid.spread())
     values, valid = session.pyramid.read(_level(session, fields), fields.window())
     require(valid.any(), "There is no pixel in view to stretch to.")

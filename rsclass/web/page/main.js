@@ -8,7 +8,17 @@ import { useKeys } from "./keys.js";
 import { editor, scene, state, update } from "./state.js";
 import { openTrain } from "./train.js";
 
-get("stretch").then((stretch) => update({ sceneStretch: stretch, stretch }), tellOf);
+/** A scene that is slow to read is first stretched to the part that is there. */
+async function followStretch() {
+  for (const early of [true, false]) {
+    const stretch = await get("stretch", { early });
+    const isUsersOwn = state.stretch !== state.sceneStretch;
+    update({ sceneStretch: stretch, stretch: isUsersOwn ? state.stretch : stretch });
+    if (!stretch.isEarly) return;
+  }
+}
+
+followStretch().catch(tellOf);
 
 const train = openTrain(() => show(true));
 

@@ -37,7 +37,7 @@ function showAccuracy() {
         { className: "hint warning" },
         `A class with one ROI is flattered: ${single.join(", ")}. Add more, far apart.`,
       )
-    : hint("This guides your work. Check gives figures to publish.");
+    : hint("A guide only. Check gives figures to publish.");
   const headline = element("span", { className: "headline" }, `${(100 * accuracy.overall).toFixed(1)}%`);
   const basis = figure(state.work.method.context ? "held-out ROIs, before context" : "of held-out ROI pixels");
   part("accuracy").replaceChildren(
