@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from rsclass.base.colors import parse_color, rgb
 from rsclass.base.errors import InputError
@@ -24,6 +24,12 @@ _NEW_NAMES = ("class_name", "class_names", "mc_name", "mc_info")
 _NEW_IDS = ("class_id", "class_value", "class_code", "class_no")
 _ENVI_COLORS = "class_clrs"
 """No other field of colours goes before this one. It holds them as "r,g,b"."""
+
+
+class _Reading(NamedTuple):
+    found: FoundClasses
+    classes: list[LandClass]
+    """Those of the rows that have one."""
 
 
 def is_blank(store: Store, name: str) -> bool:
@@ -50,15 +56,14 @@ def _still_unlabelled(store: Store, wanted: str | None) -> ClassColumns | None:
     return ClassColumns(own, ids=own) if holds_ids else ClassColumns(own, names=own)
 
 
-def _found(table: AttributeTable, options: RoiOptions, class_field: str | None) -> FoundClasses | None:
-    """The classes as `classify` reads them with this `class_field`, unless it would refuse."""
+def _as_classify_reads(table: AttributeTable, options: RoiOptions, class_field: str | None) -> _Reading | None:
+    """None if it would refuse."""
     try:
         found = find_classes(table, replace(options, class_field=class_field))
-        if any(found.classes):
-            build_legend([Source(table.source, list(filter(None, found.classes)))])
+        legend, positions = build_legend([Source(table.source, list(filter(None, found.classes)))])
     except InputError:
         return None
-    return found
+    return _Reading(found, [legend.classes[position] for position in positions])
 
 
 def read_classes(
@@ -75,10 +80,10 @@ def read_classes(
         return recorded if recorded.own else unlabelled, [None] * len(store.rows)
     table = attributes_of(store)
     if recorded.own:
-        found = None if wanted else _found(table, options, None)
-        if found is None or (found.id_field, found.name_field) != (recorded.ids, recorded.names):
-            found = find_classes(table, replace(options, class_field=wanted or recorded.own))
-        return recorded, found.classes
+        evident = None if wanted else _as_classify_reads(table, options, None)
+        if evident and (evident.found.id_field, evident.found.name_field) == (recorded.ids, recorded.names):
+            return recorded, evident.found.classes
+        return recorded, find_classes(table, replace(options, class_field=wanted or recorded.own)).classes
     found = find_classes(table, options)
     own = field_called(store, [wanted]) if wanted else None
     own = own or found.name_field or found.id_field
@@ -142,11 +147,16 @@ def cells_for(entry: LandClass | None, columns: ClassColumns, store: Store) -> d
     return cells
 
 
-def needed_class_field(store: Store, columns: ClassColumns, options: RoiOptions) -> str | None:
-    """What `class_field` must be for `classify` to read the fields that are written."""
+def needed_class_field(
+    store: Store, columns: ClassColumns, options: RoiOptions, classes: Sequence[LandClass | None]
+) -> str | None:
+    """What `class_field` must be for `classify` to read these classes, one for each row."""
+    if not any(classes):
+        return None
     table = attributes_of(store)
-    for choice in (None, columns.own, columns.ids):
-        found = _found(table, options, choice)
-        if found and (found.id_field, found.name_field) == (columns.ids, columns.names):
+    wanted = [(entry.id, entry.name) for entry in classes if entry]
+    for choice in dict.fromkeys((None, columns.own, columns.ids)):
+        reading = _as_classify_reads(table, options, choice)
+        if reading and [(entry.id, entry.name) for entry in reading.classes] == wanted:
             return choice
-    return columns.own if store.rows else None
+    return columns.own

@@ -9,7 +9,6 @@ from pathlib import Path
 from rsclass.editing.store import Edit, Row
 from rsclass.editing.text_store import TextStore
 from rsclass.io.csv_out import guarded, unguarded
-from rsclass.io.files import read_bytes
 from rsclass.io.tables import read_table
 from rsclass.rois.readers.place_columns import PlaceColumns
 
@@ -25,7 +24,7 @@ class CsvStore(TextStore):
         header, *rows = table.rows
         self._separator = table.separator
         self._header = header.cells
-        self._lines = (self._content or read_bytes(path)).splitlines(keepends=True)
+        self._lines = (self._content or b"").splitlines(keepends=True)
         self._starts = {row.line - 1: before.line for before, row in zip(table.rows, rows)}
         self.fields = dict.fromkeys(filter(None, header.cells), str)
         for row in rows:
@@ -47,6 +46,8 @@ class CsvStore(TextStore):
         lines = list(self._lines)
         for key, row in edit.rows.items():
             start = self._starts[key]
+            while start < key and not lines[start].decode().replace(self._separator, "").strip():
+                start += 1
             text = self._rewritten(b"".join(lines[start : key + 1]).decode(), self.rows[key], row)
             lines[start : key + 1] = [*[b""] * (key - start), text.encode()]
         self._replace(b"".join(lines))

@@ -32,9 +32,15 @@ class MapFrame:
         require(np.isfinite(shapely.get_coordinates(moved)).all(), "The shape lies off the globe. Draw it again.")
         return moved
 
+    def _in_pixels(self, xy: np.ndarray) -> np.ndarray:
+        return np.column_stack(self.grid.to_pixels(xy[:, 0], xy[:, 1], self.crs))
+
+    def to_pixels(self, shapes: np.ndarray) -> np.ndarray:
+        return shapely.transform(shapes, self._in_pixels)
+
     def explains(self, in_file: np.ndarray, in_pixels: np.ndarray) -> bool:
         try:
-            found = np.column_stack(self.grid.to_pixels(in_file[:, 0], in_file[:, 1], self.crs))
+            found = self._in_pixels(in_file)
         except InputError:
             return False
         if self.grid.crs and self.grid.crs.is_geographic:  # longitudes may have been moved by a turn
@@ -50,9 +56,20 @@ class ImageFrame:
     grid: Grid
     upward: bool = False
 
-    def _moved(self, xy: np.ndarray) -> np.ndarray:
+    @property
+    def _origin(self) -> tuple[int, int]:
         image = self.grid.cut_from or self.grid.window
-        return (xy - (image.col, image.row)) * (1, -1 if self.upward else 1)
+        return image.col, image.row
+
+    @property
+    def _signs(self) -> tuple[int, int]:
+        return 1, -1 if self.upward else 1
+
+    def _moved(self, xy: np.ndarray) -> np.ndarray:
+        return (xy - self._origin) * self._signs
+
+    def to_pixels(self, shapes: np.ndarray) -> np.ndarray:
+        return shapely.transform(shapes, lambda xy: xy * self._signs + self._origin)
 
     def to_file(self, shapes: np.ndarray) -> np.ndarray:
         moved = shapely.transform(shapes, self._moved)
@@ -89,7 +106,7 @@ def _candidates(features: Features, grid: Grid, options: RoiOptions) -> list[Fra
 
 
 def frame_of(features: Features, placed: np.ndarray, grid: Grid, options: RoiOptions) -> Frame:
-    """The frame in which the file's shapes came to lie where `place` put them."""
+    """The frame in which the file's shapes come to lie where `place` has put them."""
     has_place = ~shapely.is_missing(placed)
     in_file = shapely.get_coordinates(features.geometries[has_place])
     in_pixels = shapely.get_coordinates(placed[has_place])

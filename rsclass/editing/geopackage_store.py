@@ -16,6 +16,7 @@ from rasterio.crs import CRS
 from rsclass.base.errors import InputError, OutputError, require
 from rsclass.editing import geopackage_blobs as blobs
 from rsclass.editing.geopackage_record import has_table, read_record, write_record
+from rsclass.editing.geopackage_types import admits, as_declared, declare_any_type
 from rsclass.editing.store import Edit, Row, Store
 from rsclass.editing.text_store import in_turn
 from rsclass.io import vector_paths
@@ -25,8 +26,6 @@ from rsclass.io.vector_out import LayerWriter
 _WAIT_SECONDS = 2
 _POLL_WAIT_SECONDS = 0.05
 _NUMBER_TYPES = ("INT", "REAL", "DOUBLE", "FLOAT")
-_COLLECTIONS = {"POINT": shapely.MultiPoint, "LINESTRING": shapely.MultiLineString, "POLYGON": shapely.MultiPolygon}
-_TYPES_BY_DIMENSION = (("POINT",), ("LINESTRING", "CURVE"), ("POLYGON", "SURFACE"))
 
 
 class _Geometry(NamedTuple):
@@ -71,20 +70,27 @@ def _connected(path: Path, wait: float = _WAIT_SECONDS) -> Iterator[sqlite3.Conn
 
 
 @contextlib.contextmanager
-def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+def _reading(path: Path, wait: float = _WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
     try:
-        with _connected(path) as database:
+        with _connected(path, wait) as database:
             database.execute("BEGIN")
             yield database
     except sqlite3.Error as error:
         raise InputError(f"Cannot read {path} as a GeoPackage: {error}. Check it in another program.") from error
 
 
-def layer_names(path: Path) -> list[str]:
-    """Reading also rolls back a save that was cut short."""
-    with _reading(path) as database:
+def layer_names(path: Path, wait: float = _WAIT_SECONDS) -> list[str]:
+    with _reading(path, wait) as database:
         query = "SELECT table_name FROM gpkg_contents WHERE data_type = 'features'"
         return [name for (name,) in database.execute(query)]
+
+
+def is_only_layer(path: Path, layer: str) -> bool:
+    """False also if the file is too busy to tell."""
+    try:
+        return layer_names(path, _POLL_WAIT_SECONDS) == [layer]
+    except InputError:
+        return False
 
 
 def has_record(path: Path, layer: str) -> bool:
@@ -116,9 +122,7 @@ def _highest_key_ever(database: sqlite3.Connection, layer: str) -> int:
 def _blob(shape: shapely.Geometry | bytes | None, geometry: _Geometry) -> bytes | None:
     if not isinstance(shape, shapely.Geometry):
         return shape
-    collection = _COLLECTIONS.get(shape.geom_type.upper())
-    if collection and geometry.type_name.startswith("MULTI"):
-        shape = collection([shape])
+    shape = as_declared(shape, geometry.type_name)
     return blobs.as_blob(shapely.force_3d(shape) if geometry.z == 1 else shape, geometry.srs_id)
 
 
@@ -206,9 +210,15 @@ class GeoPackageStore(Store):
                 self._add_to_file()
                 self._content = self._commit(self.path, edit, self._content)
                 return
+            self._remove_orphaned_journal()
             with staged(self.path, overwrite=False) as staged_draft, vector_paths.for_writing(staged_draft) as draft:
                 content = self._commit(draft, edit, self._add_layer(draft, edit))
             self._content = content
+
+    def _remove_orphaned_journal(self) -> None:
+        """SQLite would play a deleted file's journal into the new one."""
+        with contextlib.suppress(OSError):
+            Path(f"{self.path.resolve()}-journal").unlink()
 
     def _add_layer(self, path: Path, edit: Edit) -> _Content | None:
         """Let GDAL make the empty layer."""
@@ -220,8 +230,11 @@ class GeoPackageStore(Store):
             return _content(database, self.layer)
 
     def _add_to_file(self) -> None:
+        path = self.path.resolve()
         try:
-            self._content = self._add_layer(self.path.resolve(), Edit())
+            if vector_paths.for_reading(path) != str(path):
+                raise OSError("GDAL cannot write to a path with !, ; or ? in it. Rename it.")
+            self._content = self._add_layer(path, Edit())
         except OSError as error:
             raise OutputError(f"Cannot add the layer {self.layer} to {self.path}: {error}") from error
 
@@ -258,18 +271,12 @@ class GeoPackageStore(Store):
             elif values:
                 settings = ", ".join(f"{_quoted(name)} = ?" for name in values)
                 database.execute(f"UPDATE {table} SET {settings} WHERE rowid = ?", [*values.values(), key])
-        self._admit_types(database, edit, content.geometry)
+        new_shapes = [row.shape for row in edit.rows.values() if isinstance(row.shape, shapely.Geometry)]
+        if not admits(content.geometry.type_name, new_shapes):
+            declare_any_type(database, self.layer, content.geometry.column, content.geometry.type_name)
         self._update_contents(database, [blob for blob in new_blobs if blob and not blobs.is_empty(blob)])
         if edit.record is not None:
             write_record(database, self.layer, json.dumps(edit.record))
-
-    def _admit_types(self, database: sqlite3.Connection, edit: Edit, geometry: _Geometry) -> None:
-        """A layer of points that gets a polygon must say that it holds any type, or QGIS would hide the polygon."""
-        shapes = [row.shape for row in edit.rows.values() if isinstance(row.shape, shapely.Geometry)]
-        dimensions = set(shapely.get_dimensions(shapes).tolist()) if shapes else set()
-        if not all(geometry.type_name.endswith(_TYPES_BY_DIMENSION[dimension]) for dimension in dimensions):
-            query = "UPDATE gpkg_geometry_columns SET geometry_type_name = 'GEOMETRY' WHERE table_name = ?"
-            database.execute(query, [self.layer])
 
     def _update_contents(self, database: sqlite3.Connection, new_blobs: list[bytes]) -> None:
         """Stamp the time, and grow the layer's extent. An unknown extent stays unknown, and GDAL works it out."""

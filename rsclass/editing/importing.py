@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 import numpy as np
 import shapely
 
@@ -12,6 +10,7 @@ from rsclass.base.errors import require
 from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
 from rsclass.editing.drawing import Drawing, Roi
+from rsclass.editing.same_pixels import outlines
 from rsclass.rois.exclusion import Exclusion
 from rsclass.rois.options import RoiOptions
 from rsclass.rois.placing import place
@@ -31,15 +30,6 @@ def require_editable(count: int, source: object) -> None:
     )
 
 
-def _outlines(runs: Runs, groups: np.ndarray) -> dict[int, shapely.Geometry]:
-    """Each group of runs as one shape along the pixels' edges."""
-    boxes = shapely.box(runs.starts, runs.rows, runs.stops, runs.rows + 1)
-    members = defaultdict(list)
-    for group, box in zip(groups.tolist(), boxes):
-        members[group].append(box)
-    return {group: shapely.union_all(parts).simplify(0) for group, parts in members.items()}
-
-
 def _mask_runs(labels: Labels) -> Runs:
     parts = []
     count = 0
@@ -55,16 +45,23 @@ def _mask_runs(labels: Labels) -> Runs:
     return Runs.join(parts)
 
 
-def _patches(runs: Runs, source: str) -> list[shapely.Geometry]:
-    """A shape for each group of touching pixels, as `Samples` count them."""
-    if not len(runs):
+def _merged(runs: Runs) -> Runs:
+    """A list of pixels may name one twice, and has a run for each."""
+    box = runs.bounds
+    rows, cols = np.divmod(np.unique(runs.pixels(box).positions), box.width)
+    return Runs.of_pixels(rows + box.row, cols + box.col)
+
+
+def _patches(runs: Runs, roi: int, labels: Labels) -> list[shapely.Geometry | None]:
+    """A shape for each group of an ROI's pixels that touch, as `Samples` count them."""
+    own = runs.with_owners(np.where(np.arange(labels.roi_count) == roi, 0, -1))
+    if not len(own):
         return []
-    pixels = np.unique(runs.pixels(runs.bounds).positions)
-    rows, cols = np.divmod(pixels, runs.bounds.width)
-    merged = Runs.of_pixels(rows + runs.bounds.row, cols + runs.bounds.col)
-    patches = merged.patches()
-    require_editable(int(patches.max()) + 1, source)
-    return list(_outlines(merged, patches).values())
+    if not labels.masks:
+        own = _merged(own)
+    patches = own.patches()
+    require_editable(int(patches.max()) + 1, labels.name)
+    return list(outlines(own, patches).values())
 
 
 def _drawn_shapes(source: str, labels: Labels, options: RoiOptions) -> list[shapely.Geometry | None]:
@@ -78,8 +75,8 @@ def _drawn_shapes(source: str, labels: Labels, options: RoiOptions) -> list[shap
         by_other_rule += [layer.rule != "centre"] * len(kept.geometries)
     outlined = np.array(by_other_rule) & labels.is_polygon
     runs = labels.runs.with_owners(np.where(outlined, np.arange(labels.roi_count), -1))
-    outlines = _outlines(runs, runs.owners)
-    return [outlines.get(roi, shape) for roi, shape in enumerate(shapes)]
+    by_roi = outlines(runs, runs.owners)
+    return [by_roi.get(roi, shape) for roi, shape in enumerate(shapes)]
 
 
 def imported(source: str, grid: Grid, runner: Runner, options: RoiOptions) -> tuple[Drawing, list[str]]:
@@ -90,11 +87,9 @@ def imported(source: str, grid: Grid, runner: Runner, options: RoiOptions) -> tu
     drawn = [None] * labels.roi_count if labels.masks else _drawn_shapes(source, labels, options)
     rois: list[Roi] = []
     for roi, whole in enumerate(drawn):
-        shapes = [whole]
-        if labels.is_patch[roi]:
-            shapes = _patches(runs.with_owners(np.where(np.arange(labels.roi_count) == roi, 0, -1)), labels.name)
+        shapes = _patches(runs, roi, labels) if labels.is_patch[roi] else [whole]
         for shape in shapes:
             if shape is not None and not shape.is_empty:
                 rois.append(Roi(len(rois) + 1, labels.legend.ids[labels.classes[roi]], shape))
-    require_editable(len(rois), labels.name)
+        require_editable(len(rois), labels.name)
     return Drawing(labels.legend.classes, tuple(rois), len(rois) + 1), labels.notes

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from rsclass.base.grid import Grid, PixelCoordinates
 from rsclass.base.legend import Legend, name_key
 from rsclass.base.sources import PathLike
 from rsclass.base.transitions import DATE_FIELDS
-from rsclass.editing.class_columns import field_called, is_blank
+from rsclass.editing.class_columns import is_blank
 from rsclass.editing.csv_store import CsvStore
 from rsclass.editing.drawing import checked_name
 from rsclass.editing.store import Edit, Store
@@ -29,7 +29,7 @@ from rsclass.io.files import existing
 from rsclass.maps import ClassMap
 from rsclass.report.sample import SUFFIXES
 from rsclass.rois import field_names as known
-from rsclass.rois.columns import as_whole_number, cell_text, may_be_empty
+from rsclass.rois.columns import Column, as_whole_number, cell_text, may_be_empty
 from rsclass.rois.features import Features
 from rsclass.rois.fields import find_classes
 from rsclass.rois.options import RoiOptions
@@ -41,32 +41,37 @@ CANNOT_TELL = "n/a"
 """The label of a point that was looked at, but not decided. `assess` reads this text as no label."""
 
 
-@dataclass(frozen=True)
-class _LabelFields:
-    """The field that holds the label, and whether it holds ids."""
-
-    name: str
-    holds_ids: bool
+def _is_sample(store: Store) -> bool:
+    return {"label", "design"} <= set(map(known.key, store.fields))
 
 
-def _label_fields(store: Store, legend: Legend) -> _LabelFields:
-    own = field_called(store, ["label"])
-    if own and field_called(store, ["design"]):
+def _label_field(store: Store, legend: Legend) -> str:
+    """The field of a sample; or else the one whose name says most clearly that it holds the true class."""
+    if _is_sample(store):
         dates = [name for name in store.fields if known.key(name) in DATE_FIELDS]
         require(
             all(is_blank(store, name) for name in dates),
             f"{store.path} has labels in 'before' and 'after', but the studio writes 'label'. Finish it in QGIS.",
         )
-        return _LabelFields(own, holds_ids=store.fields[own] is int)
-    own = own or field_called(store, known.SURE_NAMES + known.SURE_IDS)
-    if own and is_blank(store, own):
-        return _LabelFields(own, holds_ids=store.fields[own] is int or known.key(own) in known.SURE_IDS)
-    try:
-        found = find_classes(attributes_of(store), RoiOptions(map_legend=legend, class_field=own))
-    except InputError as error:
-        raise InputError(f"Cannot tell which field of {store.path} holds the labels. Call it 'label'.") from error
-    name = found.name_field or found.id_field or ""
-    return _LabelFields(name, holds_ids=not found.name_field)
+    sure = [name for name in store.fields if known.key(name) in known.SURE_NAMES + known.SURE_IDS]
+    labels = [name for name in sure if known.key(name) == "label"]
+    truths = [] if _is_sample(store) else list(filter(known.hints_at_truth, sure))
+    for fields in (truths, labels, sure):
+        if len(fields) == 1:
+            return fields[0]
+    with contextlib.suppress(InputError):
+        found = find_classes(attributes_of(store), RoiOptions(map_legend=legend))
+        if name := found.name_field or found.id_field:
+            return name
+    raise InputError(f"Cannot tell which field of {store.path} is for the labels. Give it one called 'label'.")
+
+
+def _holds_ids(store: Store, name: str) -> bool:
+    """In a sample, `assess` takes names and ids side by side."""
+    if store.fields[name] is int or known.key(name) in known.SURE_IDS:
+        return True
+    column = Column(name, [cell_text(row.fields.get(name)) for row in store.rows.values()])
+    return bool(column.vocabulary) and column.is_whole and not _is_sample(store)
 
 
 def _store_of(path: Path, features: Features, layer: str | None) -> Store:
@@ -100,22 +105,23 @@ class PointsFile:
             f"The studio labels points in {', '.join(SUFFIXES)} files. Save {path.name} as one of those.",
         )
         with self._lock:
-            layers_in(path)  # rolls back a save that was cut short, which GDAL cannot
             options = RoiOptions(labelled=False, target="map")
             features, *others = read_features(self._given, options)
             require(not others, f"{path.name} has several layers. Name one, as in {path.name}:{features.layer_name}.")
             are_points = (shapely.get_num_coordinates(features.geometries) == 1).all()
             require(are_points, f"Not every feature of {path.name} is one point. Draw points with `sample()`.")
-            if not on_grid(place(features, self._grid, options).shapes, self._grid).any():
+            shapes = place(features, self._grid, options).shapes
+            if not on_grid(shapes, self._grid).any():
                 raise no_overlap([features], self._grid, options)
             store = _store_of(path, features, named.layer)
             require_same_rows(store, len(features.geometries))
-            fields = _label_fields(store, self._legend)
+            field = _label_field(store, self._legend)
             self._store = store
-            self._features = features
-            self._fields = fields
+            self._on_map = PixelCoordinates(*shapely.bounds(shapes)[:, :2].T)
+            self._field = field
+            self._holds_ids = _holds_ids(store, field)
             self._keys = list(store.rows)
-            self._cells_read = [row.fields.get(fields.name) for row in store.rows.values()]
+            self._cells_read = [row.fields.get(field) for row in store.rows.values()]
             self._labels = list(map(self._label_in, self._cells_read))
 
     def _label_in(self, cell: object) -> str | None:
@@ -135,16 +141,16 @@ class PointsFile:
     def _cell_for(self, label: str | None) -> Any:
         if label is None:
             return None
-        is_number_field = self._store.fields[self._fields.name] is int
+        is_number_field = self._store.fields[self._field] is int
         if label == CANNOT_TELL:
             return min(-99, min(self._legend.ids) - 1) if is_number_field else CANNOT_TELL
         entry = self._by_name.get(name_key(label))
-        if not self._fields.holds_ids:
+        if not self._holds_ids:
             return entry.name if entry else checked_name(label)
         id = entry.id if entry else as_whole_number(label)
         require(
             id is not None,
-            f"The field '{self._fields.name}' of {self._store.path.name} holds ids, and the map has none for "
+            f"The field '{self._field}' of {self._store.path.name} holds ids, and the map has none for "
             f"'{label[:40]}'. Type a number for it.",
         )
         return id if is_number_field else str(id)
@@ -157,14 +163,14 @@ class PointsFile:
             cell = as_read if label == self._label_in(as_read) else self._cell_for(label)
             key = self._keys[position]
             row = self._store.rows[key]
-            self._store.write(Edit(rows={key: row._replace(fields={**row.fields, self._fields.name: cell})}))
+            self._store.write(Edit(rows={key: row._replace(fields={**row.fields, self._field: cell})}))
             self._labels[position] = self._label_in(cell)
 
     def places(self, grid: Grid) -> PixelCoordinates:
-        """Where each point lies on a grid. One that has no place in its CRS is at NaN."""
-        shapes = place(self._features, grid, RoiOptions()).shapes
-        cols, rows = shapely.bounds(shapes)[:, :2].T
-        return PixelCoordinates(cols, rows)
+        """Where each point lies on a grid. It is not finite for one that has no place in the grid's CRS."""
+        if grid == self._grid:
+            return self._on_map
+        return grid.to_pixels(*self._grid.to_map(*self._on_map), self._grid.crs)
 
     @property
     def labels(self) -> list[str | None]:
@@ -173,9 +179,9 @@ class PointsFile:
             return list(self._labels)
 
     @property
-    def class_field(self) -> str:
-        """The field that is written, which `assess` can be given as `class_field`."""
-        return self._fields.name
+    def class_field(self) -> str | None:
+        """What to give `assess` as `class_field`. A file from `sample` needs none."""
+        return None if _is_sample(self._store) else self._field
 
     @property
     def changed_outside(self) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from rsclass.base.colors import parse_color
 from rsclass.base.errors import InputError, require
 from rsclass.base.legend import LandClass
+from rsclass.rois.options import RoiOptions
 
 _FORMAT = 1
 
@@ -28,7 +29,13 @@ class Record:
     columns: ClassColumns = field(default_factory=ClassColumns)
     settings: dict[str, Any] = field(default_factory=dict)
     roi_crs: str | None = None
+    roi_nodata: str | None = None
     imported_from: str | None = None
+
+    def with_options(self, options: RoiOptions) -> Record:
+        """What the user says now goes before what was said last time."""
+        roi_crs = _text(options.roi_crs) or self.roi_crs
+        return replace(self, roi_crs=roi_crs, roi_nodata=_text(options.roi_nodata) or self.roi_nodata)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -37,6 +44,7 @@ class Record:
             "columns": asdict(self.columns),
             "settings": self.settings,
             "roi_crs": self.roi_crs,
+            "roi_nodata": self.roi_nodata,
             "imported_from": self.imported_from,
         }
 
@@ -56,6 +64,7 @@ class Record:
                 columns=ClassColumns(**{role: _text(name) for role, name in data["columns"].items()}),
                 settings=dict(data["settings"]),
                 roi_crs=_text(data["roi_crs"]),
+                roi_nodata=_text(data.get("roi_nodata")),
                 imported_from=_text(data["imported_from"]),
             )
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:

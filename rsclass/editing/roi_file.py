@@ -32,6 +32,11 @@ __all__ = ["ChangedOutsideError", "RoiFile"]
 _EDITED_SUFFIXES = (".gpkg", ".geojson")
 
 
+def _new_layer_name(path: Path) -> str:
+    """The file's name, unless GDAL refuses that for a layer."""
+    return path.stem if re.match(r"(?!gpkg|sqlite_)\w", path.stem, re.I) else "rois"
+
+
 def _edited_layer(path: Path, choice: str | None, options: RoiOptions) -> str | None:
     """The one vector layer that is meant. None means that each of several is a class, so they must be imported."""
     names = layers_in(path)
@@ -42,7 +47,7 @@ def _edited_layer(path: Path, choice: str | None, options: RoiOptions) -> str | 
         are_several = layer not in names and "," in choice and path.exists()
         return None if are_several else layer
     if len(names) < 2:
-        return names[0] if names else path.stem
+        return names[0] if names else _new_layer_name(path)
     drawn_here = [name for name in names if has_record(path, name)]
     if len(drawn_here) == 1:
         return drawn_here[0]
@@ -80,7 +85,7 @@ class RoiFile:
         self._lock = threading.RLock()
         self._opening_notes: list[str] = []
         self._originals: list[str] = []
-        self.reload()
+        self._layer = self._read()
 
     @classmethod
     def open(cls, given: str | None, default: Path, grid: Grid, runner: Runner, options: RoiOptions) -> RoiFile:
@@ -123,8 +128,14 @@ class RoiFile:
     def reload(self) -> None:
         """Read the file again. Drawings from before must not be saved afterwards, as their keys may have changed."""
         with self._lock:
-            store = open_store(self._path, self._layer_name, self._grid.crs)
-            self._layer = RoiLayer(store, self._grid, self._options)
+            require(
+                self._path.exists() or not self._layer.store.exists,
+                f"{self._path} has been moved or deleted. Put it back, or start the studio again.",
+            )
+            self._layer = self._read()
+
+    def _read(self) -> RoiLayer:
+        return RoiLayer(open_store(self._path, self._layer_name, self._grid.crs), self._grid, self._options)
 
     def save(self, drawing: Drawing, settings: dict[str, Any]) -> None:
         """Save all or nothing. It raises `ChangedOutsideError` if the file is not as last read or saved."""
@@ -162,6 +173,11 @@ class RoiFile:
     def roi_crs(self) -> str | None:
         """What to give `roi_crs`, if that is needed."""
         return self._layer.record.roi_crs
+
+    @property
+    def roi_nodata(self) -> str | None:
+        """What to give `roi_nodata`, if that is needed."""
+        return self._layer.record.roi_nodata
 
     @property
     def files(self) -> list[str]:

@@ -17,6 +17,7 @@ from rsclass.editing.frames import frame_of
 from rsclass.editing.importing import require_editable
 from rsclass.editing.record import Record
 from rsclass.editing.resuming import resumed_classes
+from rsclass.editing.same_pixels import in_file_coordinates
 from rsclass.editing.store import Edit, Row
 from rsclass.editing.vector_layers import ShapeStore, shapes_of
 from rsclass.rois.classes import Source
@@ -37,12 +38,15 @@ class RoiLayer:
         require_editable(len(store.rows), store.path)
         self.store = store
         record = Record.from_json(store.record, store.path)
-        self.options = options = replace(options, roi_crs=options.roi_crs or record.roi_crs)
+        record = record.with_options(options)
+        self.options = options = replace(options, roi_crs=record.roi_crs, roi_nodata=record.roi_nodata)
         columns, found = class_columns.read_classes(store, options, record.columns)
         source = Source(store.path.name, [], list(filter(None, (columns.names, columns.ids))))
         classes, row_classes = resumed_classes(found, record.classes, source)
         has_class = np.array([entry is not None for entry in row_classes], bool)
-        features = shapes_of(store).subset(has_class)
+        features = shapes_of(store)
+        if has_class.any():
+            features = features.subset(has_class)
         placed = place(features, grid, options)
         self._frame = frame_of(features, placed.shapes, grid, options)
         self._rows_read = dict(store.rows)
@@ -56,11 +60,7 @@ class RoiLayer:
             else:
                 self._rois_read[key] = Roi(key, entry.id, shape)
         self.drawing = Drawing(classes, tuple(self._rois_read.values()), store.next_key)
-        self.record = replace(
-            record,
-            columns=class_columns.with_own_colors(columns, store, row_classes),
-            roi_crs=str(options.roi_crs) if options.roi_crs else None,
-        )
+        self.record = replace(record, columns=class_columns.with_own_colors(columns, store, row_classes))
         self.notes = placed.notes + self._notes(int((~has_class).sum()), grid)
 
     def _notes(self, classless: int, grid: Grid) -> list[str]:
@@ -75,10 +75,16 @@ class RoiLayer:
 
     @cached_property
     def class_field(self) -> str | None:
-        return class_columns.needed_class_field(self.store, self.record.columns, self.options)
+        by_id = {entry.id: entry for entry in self.drawing.classes}
+        class_ids = self._class_ids(self.drawing)
+        classes = [by_id.get(class_ids[key]) if key in class_ids else None for key in sorted(self.store.rows)]
+        return class_columns.needed_class_field(self.store, self.record.columns, self.options, classes)
+
+    def _class_ids(self, drawing: Drawing) -> dict[int, int]:
+        return self._shapeless | {roi.key: roi.class_id for roi in drawing.rois}
 
     def save(self, drawing: Drawing, settings: dict[str, Any]) -> None:
-        class_ids = self._shapeless | {roi.key: roi.class_id for roi in drawing.rois}
+        class_ids = self._class_ids(drawing)
         used_ids = set(class_ids.values())
         used = [entry for entry in drawing.legend if entry.id in used_ids]
         columns = class_columns.completed(self.record.columns, self.store, used)
@@ -120,7 +126,7 @@ class RoiLayer:
             else:
                 drawn.append(roi)
         if drawn:
-            shapes = self._frame.to_file(geometry_array([roi.shape for roi in drawn]))
+            shapes = in_file_coordinates(geometry_array([roi.shape for roi in drawn]), self._frame)
             for roi, shape in zip(drawn, shapes):
                 rows[roi.key] = self.store.with_shape(roi.key, self._rows_read.get(roi.key, Row({})), shape)
         return rows

@@ -10,7 +10,7 @@ from rasterio.crs import CRS
 from rsclass.base.errors import require
 from rsclass.base.legend import name_key
 from rsclass.editing.geojson_store import GeoJsonStore
-from rsclass.editing.geopackage_store import GeoPackageStore, layer_names
+from rsclass.editing.geopackage_store import GeoPackageStore, is_only_layer, layer_names
 from rsclass.editing.store import Store
 from rsclass.rois.features import Features, geometry_array
 from rsclass.rois.fields import AttributeTable
@@ -40,7 +40,9 @@ def open_store(path: Path, layer: str, scene_crs: CRS | None = None) -> ShapeSto
 
 def source_of(path: Path, layer: str | None) -> str:
     """The path, with the layer if the file has others."""
-    is_alone = layer is None or (layers_in(path) or [path.stem]) == [layer]
+    if layer is None:
+        return str(path)
+    is_alone = is_only_layer(path, layer) if path.exists() else layer == path.stem
     return str(path) if is_alone else f"{path}:{layer}"
 
 

@@ -17,6 +17,7 @@ import shapely
 from rsclass.base.errors import InputError, require
 from rsclass.io import vector_paths
 from rsclass.io.files import decode
+from rsclass.io.journals import roll_back_cut_save
 from rsclass.rois.columns import cell_text
 from rsclass.rois.features import FeatureClass, Features, parse_crs
 from rsclass.rois.fields import AttributeTable, Columns, find_classes
@@ -158,6 +159,8 @@ def offered_layers(path: Path, options: RoiOptions) -> list[Offered]:
 
     if _is_shapefile(path):
         _require_part(path, ".shx", "its index")
+    if path.suffix.lower() == ".gpkg":
+        roll_back_cut_save(path)
     with _opened(path) as file:
         names = [name for name, geometry in pyogrio.list_layers(file) if geometry]
     if path.suffix.lower() in (".kml", ".kmz"):
