@@ -67,7 +67,7 @@ def with_square(drawing, name="new"):
 
 def read_back(scene, file):
     options = {"class_field": file.class_field, "roi_crs": file.roi_crs, "roi_nodata": file.roi_nodata}
-    return rsclass.read_samples(scene, file.source, **options)
+    return rsclass.read_samples(scene, file.source, exclude_class=file.exclude_class, **options)
 
 
 def as_picture(samples, scene):
@@ -372,6 +372,16 @@ def test_a_new_layer_joins_the_others(scene):
     assert "Did you mean 'training'?" in file.notes[0]
     saved(scene, file, three_classes())
     assert sql("project.gpkg", "SELECT * FROM training") == before
+
+
+@both_formats
+def test_a_class_off_the_scene_is_kept_and_shifts_no_id(scene, name):
+    write_shapes(name, [*stripe_boxes(), box(900, 900, 5, 5)], landcover=[*SIX, "alpine"])
+    file = opened(scene, name)
+    file.save(file.drawing, {})
+    assert file.exclude_class == ["alpine"]
+    assert read_back(scene, file).legend.classes == file.drawing.legend.classes[1:]
+    assert geopandas.read_file(name)["landcover"][6] == "alpine"
 
 
 def test_a_layer_of_points_takes_polygons(scene):

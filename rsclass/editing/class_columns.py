@@ -109,21 +109,25 @@ def _free_field(store: Store, choices: Sequence[str], kind: type) -> str:
     raise InputError(f"{store.path} already uses the fields {', '.join(choices)} for other things. Rename one.")
 
 
-def completed(columns: ClassColumns, store: Store, used: Sequence[LandClass]) -> ClassColumns:
-    """With each field added without which `classify` would read other ids, names or colours than these."""
+def completed(columns: ClassColumns, store: Store, used: Sequence[LandClass], all_are_read: bool) -> ClassColumns:
+    """With each field added without which `classify` would read other ids, names or colours than these.
+
+    Leaving a class out changes the ids and colours that the others get by default.
+    """
     legend = Legend.of(used)
     is_new = not store.fields
+    needs_all = is_new or not all_are_read
     if not columns.names and (is_new or legend.names != list(map(str, legend.ids))):
         columns = replace(columns, names=_free_field(store, _NEW_NAMES, str))
     if not columns.ids:
         by_alphabet = sorted(used, key=lambda entry: name_key(entry.name))
         is_implied = [entry.id for entry in by_alphabet] == list(range(1, len(used) + 1))
         has_rival = field_called(store, (*known.SURE_IDS, *known.LIKELY_IDS, "id"))
-        if is_new or has_rival or not is_implied:
+        if needs_all or has_rival or not is_implied:
             columns = replace(columns, ids=_free_field(store, _NEW_IDS, int))
     if not columns.colors:
         is_implied = Legend.of(replace(entry, color="") for entry in used).colors == legend.colors
-        if is_new or field_called(store, known.COLORS + known.CHANNELS) or not is_implied:
+        if needs_all or field_called(store, known.COLORS + known.CHANNELS) or not is_implied:
             columns = replace(columns, colors=_free_field(store, ("color", _ENVI_COLORS), str))
     return columns
 

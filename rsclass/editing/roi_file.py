@@ -180,6 +180,12 @@ class RoiFile:
         return self._layer.record.roi_nodata
 
     @property
+    def exclude_class(self) -> list[str]:
+        """What to give `exclude_class`: the classes whose ROIs all lie off the scene, which `classify` refuses."""
+        with self._lock:
+            return [entry.name for entry in self._layer.off_scene(self.drawing)]
+
+    @property
     def files(self) -> list[str]:
         """The files that no output may replace."""
         return [str(self._path), *self._originals]

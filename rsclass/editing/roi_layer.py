@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import shapely
 
 from rsclass.base.errors import counted, require
 from rsclass.base.grid import Grid
+from rsclass.base.legend import LandClass
 from rsclass.editing import class_columns
 from rsclass.editing.drawing import Drawing, Roi
 from rsclass.editing.frames import frame_of
@@ -37,6 +39,7 @@ class RoiLayer:
     def __init__(self, store: ShapeStore, grid: Grid, options: RoiOptions) -> None:
         require_editable(len(store.rows), store.path)
         self.store = store
+        self._grid = grid
         record = Record.from_json(store.record, store.path)
         record = record.with_options(options)
         self.options = options = replace(options, roi_crs=record.roi_crs, roi_nodata=record.roi_nodata)
@@ -61,14 +64,22 @@ class RoiLayer:
                 self._rois_read[key] = Roi(key, entry.id, shape)
         self.drawing = Drawing(classes, tuple(self._rois_read.values()), store.next_key)
         self.record = replace(record, columns=class_columns.with_own_colors(columns, store, row_classes))
-        self.notes = placed.notes + self._notes(int((~has_class).sum()), grid)
+        self.notes = placed.notes + self._notes(int((~has_class).sum()))
 
-    def _notes(self, classless: int, grid: Grid) -> list[str]:
-        shapes = geometry_array([roi.shape for roi in self.drawing.rois])
+    def _on_scene(self, drawing: Drawing) -> np.ndarray:
+        return on_grid(geometry_array([roi.shape for roi in drawing.rois]), self._grid)
+
+    def off_scene(self, drawing: Drawing) -> list[LandClass]:
+        """The classes that have features, but none on the scene."""
+        present = {roi.class_id for roi in compress(drawing.rois, self._on_scene(drawing))}
+        absent = set(self._class_ids(drawing).values()) - present
+        return [entry for entry in drawing.classes if entry.id in absent]
+
+    def _notes(self, classless: int) -> list[str]:
         counts = {
             "with no class, kept but not shown": classless,
             "without a shape on the scene's CRS, kept but not shown": len(self._shapeless),
-            "off the scene, kept unless you delete their class": int((~on_grid(shapes, grid)).sum()),
+            "off the scene, kept unless you delete their class": int((~self._on_scene(self.drawing)).sum()),
         }
         name = self.store.path.name
         return [f"{name} has {counted(count, 'feature')} {what}." for what, count in counts.items() if count]
@@ -87,7 +98,7 @@ class RoiLayer:
         class_ids = self._class_ids(drawing)
         used_ids = set(class_ids.values())
         used = [entry for entry in drawing.legend if entry.id in used_ids]
-        columns = class_columns.completed(self.record.columns, self.store, used)
+        columns = class_columns.completed(self.record.columns, self.store, used, not self.off_scene(drawing))
         record = replace(self.record, classes=drawing.classes, columns=columns, settings=settings)
         cells = {entry.id: class_columns.cells_for(entry, columns, self.store) for entry in used}
         no_class = class_columns.cells_for(None, columns, self.store)
