@@ -95,7 +95,7 @@ export function followGestures(surface, viewer) {
 
   surface.addEventListener("click", (event) => {
     if (hasMoved) return;
-    const place = viewer.toGrid(spotOf(event));
+    const place = viewer.toGrid(start); // a click's own coordinates are rounded
     if (event.detail === 2 && viewer.tool.doubleClick) viewer.tool.doubleClick(place);
     else viewer.tool.click?.(place, event);
   });

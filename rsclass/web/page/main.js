@@ -1,6 +1,6 @@
 // Starting the page, and switching between its two views.
 
-import { tellOf, toast } from "./alerts.js";
+import { toast } from "./alerts.js";
 import { get } from "./api.js";
 import * as check from "./check/check.js";
 import { button, part, setPressed } from "./dom.js";
@@ -18,7 +18,7 @@ async function followStretch() {
   }
 }
 
-followStretch().catch(tellOf);
+followStretch().catch((error) => update({ sceneFault: error.message }));
 
 const train = openTrain(() => show(true));
 

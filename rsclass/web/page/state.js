@@ -28,6 +28,8 @@ export const state = {
   hasDraft: false,
   bands: scene.presets[0].bands,
   /** That of the whole scene, and the one in use. Neither has any effect on the model. */
+  /** Why the scene cannot be shown. */
+  sceneFault: "",
   sceneStretch: /** @type {Stretch | null} */ (null),
   stretch: /** @type {Stretch | null} */ (null),
   opacity: 0.55,

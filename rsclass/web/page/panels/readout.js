@@ -40,7 +40,7 @@ function describe(place, { place: onMap, lonLat, values }) {
     `${Math.abs(lonLat[1]).toFixed(5)}°${lonLat[1] < 0 ? "S" : "N"} ${Math.abs(lonLat[0]).toFixed(5)}°${lonLat[0] < 0 ? "W" : "E"}`;
   const spectrum = values
     ? values.slice(0, MOST_VALUES).map(measure).join("  ") + (values.length > MOST_VALUES ? " …" : "")
-    : "no data";
+    : "no data, or masked as cloud";
   const parts = [
     classAt(place),
     degrees ?? onMap?.map(measure).join(", "),

@@ -7,13 +7,24 @@ import { measure } from "../words.js";
 const PLOT = { left: 36, top: 8, right: 266, bottom: 140 };
 const MOST_LABELS = 7;
 const LONGEST_LABEL = 8;
+/** A rare cluster, such as cloud, may run off the plot, so that it does not flatten the others. */
+const RARE_SHARE = 0.01;
 
-/** @typedef {{color: string, mean: number[], deviation?: number[], isChosen: boolean, choose: () => void}} Curve */
+/**
+ * @typedef {object} Curve
+ * @property {string} color
+ * @property {number[]} mean
+ * @property {number[]} [deviation]
+ * @property {boolean} isChosen
+ * @property {boolean} [isRare]
+ * @property {() => void} choose
+ */
 
 /** @returns {Curve[]} */
 function curves() {
   if (state.work.method.isClustering) {
-    return (state.fit?.clusters ?? []).map(({ id, color, mean }) => ({
+    return (state.fit?.clusters ?? []).map(({ id, color, mean, share }) => ({
+      isRare: share < RARE_SHARE && id !== state.clusterId,
       color: classOf(state.work.clusterClasses[id])?.color ?? color,
       mean,
       isChosen: id === state.clusterId,
@@ -61,9 +72,8 @@ function draw() {
   if (!state.sceneStretch) return;
   const levelled = levelling(state.sceneStretch);
   const shown = curves();
-  const extremes = [state.sceneStretch.low, state.sceneStretch.high, ...shown.map((curve) => curve.mean)].flatMap(
-    levelled,
-  );
+  const means = shown.filter((curve) => !curve.isRare).map((curve) => curve.mean);
+  const extremes = [state.sceneStretch.low, state.sceneStretch.high, ...means].flatMap(levelled);
   const least = extremes.reduce((first, second) => Math.min(first, second));
   const most = extremes.reduce((first, second) => Math.max(first, second));
   /** @param {number} value */

@@ -24,6 +24,7 @@ import { deleteSelected, selectTool } from "./select.js";
 function guide() {
   const name = classOf(state.classId)?.name;
   const { classes, rois, method } = state.work;
+  if (state.sceneFault) return state.sceneFault;
   if (!state.stretch) return "Reading the scene…";
   if (!name) return "Start by naming your classes on the left, such as water and forest.";
   if (method.isClustering) return `Click a cluster to call it ${name}. A digit chooses another class.`;
@@ -42,6 +43,7 @@ function showPrompt() {
   part("selection-bar").hidden = state.hasDraft || !roi;
   part("guide").hidden = state.hasDraft || Boolean(roi);
   part("guide").textContent = guide();
+  part("keep-text").textContent = `Keep as ${classOf(state.classId)?.name}`;
   if (!roi) return;
   const pixels = state.roiPixels;
   const wrong = pixels?.wrong.filter(Boolean).length;
@@ -84,7 +86,7 @@ export function openToolbox(viewer) {
   });
   viewer.layers.push((context) => current.draw?.(context));
   watch(["classId"], () => viewer.redraw());
-  watch(["tool", "work", "classId", "hasDraft", "roiKey", "roiPixels", "stretch"], showPrompt);
+  watch(["tool", "work", "classId", "hasDraft", "roiKey", "roiPixels", "stretch", "sceneFault"], showPrompt);
   select("selection-class").onchange = () => reassign(Number(select("selection-class").value));
   button("delete-roi").onclick = deleteSelected;
 
