@@ -12,6 +12,7 @@ from typing import NoReturn, TextIO
 from rsclass.base.errors import OutputError
 
 _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_M_ARENA_MAX = -8
 
 
 class Stopped(BaseException):
@@ -79,3 +80,12 @@ def print_result(text: str) -> None:
     except OSError as error:
         abandon(sys.stdout)
         raise OutputError(f"Cannot print the report: {error.strerror}. Any output files are written.") from error
+
+
+def share_one_heap() -> None:
+    """Before any thread starts. Otherwise glibc keeps the memory that a thread has freed for that thread alone."""
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

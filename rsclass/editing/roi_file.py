@@ -186,6 +186,16 @@ class RoiFile:
             return [entry.name for entry in self._layer.off_scene(self.drawing)]
 
     @property
+    def reading(self) -> dict[str, Any]:
+        """The options under which `read_samples` gives the pixels of the drawing."""
+        return {
+            "class_field": self.class_field,
+            "roi_crs": self.roi_crs,
+            "roi_nodata": self.roi_nodata,
+            "exclude_class": self.exclude_class or None,
+        }
+
+    @property
     def files(self) -> list[str]:
         """The files that no output may replace."""
         return [str(self._path), *self._originals]

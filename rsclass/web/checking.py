@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +18,7 @@ from rsclass.editing.points_file import CANNOT_TELL, PointsFile
 from rsclass.io.outputs import write_file
 from rsclass.maps import ClassMap
 from rsclass.report.tables import Section
+from rsclass.web.command_line import assess_command
 from rsclass.web.fields import Fields
 from rsclass.web.history import History
 
@@ -126,7 +126,7 @@ class Checking:
             assert self._map and self._file
             unanswered = labels.count(None)
             require(not unanswered, f"The estimates wait for {counted(unanswered, 'more point')}.")
-            report = rsclass.assess(self._map, self._file.source)
+            report = rsclass.assess(self._map, self._file.source, class_field=self._file.class_field)
             self.report_html = report.to_html()
             is_written = self._may_replace_report or not self._report_path.exists()
             if is_written:
@@ -137,5 +137,5 @@ class Checking:
                 "weaknesses": report["weaknesses"],
                 "tables": [_section_json(section) for result in report.results for section in result.brief()],
                 "report": str(self._report_path) if is_written else None,
-                "command": shlex.join(["rsclass", "assess", self._map_path, "--reference", self._file.source]),
+                "command": assess_command(self._map_path, self._file),
             }

@@ -1,4 +1,4 @@
-"""The commands that give the same map as the studio saves."""
+"""The commands that give the same map and estimates as the studio."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rsclass.editing.points_file import PointsFile
 from rsclass.editing.roi_file import RoiFile
 from rsclass.io.files import without_secrets
 from rsclass.tiling.runner import RunOptions
 from rsclass.web.outputs import Outputs
 from rsclass.web.work import Method
+
+_REPEATED = ("add", "exclude_class")
 
 
 class _NoWordError(Exception):
@@ -34,7 +37,7 @@ def _option_words(name: str, value: Any) -> list[str]:
         return [word for key, item in value.items() for word in (flag, f"{key}={_word(item)}")]
     if not isinstance(value, list | tuple):
         return [flag, _word(value)]
-    if name == "add":
+    if name in _REPEATED:
         return [word for item in value for word in _option_words(name, item)]
     return [flag, ",".join(map(_word, value))]
 
@@ -58,9 +61,14 @@ def commands_for(scene: Sequence[str] | None, method: Method, rois: RoiFile, out
     if method.is_clustering:
         commands = [
             ["cluster", *scene, *made_by, "-k", str(method.clusters), "-o", str(outputs.clusters)],
-            ["recode", str(outputs.clusters), "--classes", str(outputs.rules), "-o", str(outputs.map)],
+            ["recode", str(outputs.clusters), *_words_of({"classes": outputs.rules}), "-o", str(outputs.map)],
         ]
     else:
-        labels = _words_of({"rois": rois.source, "class_field": rois.class_field, "roi_crs": rois.roi_crs})
+        labels = _words_of({"rois": rois.source, **rois.reading})
         commands = [["classify", *scene, *labels, *made_by, "-o", str(outputs.map)]]
     return [shlex.join(["rsclass", *words]) for words in commands]
+
+
+def assess_command(map: str, points: PointsFile) -> str:
+    options = _words_of({"reference": points.source, "class_field": points.class_field})
+    return shlex.join(["rsclass", "assess", map, *options])

@@ -7,7 +7,7 @@ token, which relative addresses carry on. A cookie would be shared with every ot
 from __future__ import annotations
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -45,8 +45,9 @@ class Guard:
     `launch_token` leads to the real address once. It is for starting a browser, whose command line others can read.
     """
 
-    def __init__(self, app: ASGIApp, allowed_hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, allowed_hosts: Collection[str], wording: Callable[[str], str]) -> None:
         self._app = app
+        self._wording = wording
         self._hosts = _LOOPBACK | {_host_name(host) or host for host in allowed_hosts}
         self.token = secrets.token_urlsafe(_TOKEN_BYTES)
         self.launch_token = secrets.token_urlsafe(_TOKEN_BYTES)
@@ -57,7 +58,9 @@ class Guard:
         headers = Headers(scope=scope)
         host = headers.get("host", "")
         if _host_name(host) not in self._hosts:
-            return _refusal("The studio does not answer under this host name. Behind a proxy, add --allow-host NAME.")
+            return _refusal(
+                self._wording("The studio does not know this host name. Give a proxy's with `allow_host=`.")
+            )
         origin = headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}".lower(), f"https://{host}".lower()):
             return _refusal("The request comes from another site.")

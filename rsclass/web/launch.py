@@ -46,7 +46,7 @@ class Studio:
         from rsclass.web.guards import Guard
         from rsclass.web.server import HOST, Server, listen
 
-        guard = Guard(app_for(session, wording), allowed_hosts)
+        guard = Guard(app_for(session, wording), allowed_hosts, wording)
         listener = listen(port)
         root = f"http://{HOST}:{listener.getsockname()[1]}"
         self.url = f"{root}/{guard.token}/"

@@ -117,6 +117,7 @@ class Saving:
             in_the_way = self._in_the_way(work)
             require(may_replace or not in_the_way, f"{listing(in_the_way)} exists already.")
             check_outputs(self._files(work), overwrite=True, inputs=[*self._inputs, *self._training.file.files])
+            self._training.align_file()
             self._job = _Job(work=work, commands=self._commands(work))
             self._thread = threading.Thread(target=self._run, args=(self._job,), name="studio-save", daemon=True)
             self._thread.start()
@@ -165,7 +166,7 @@ class Saving:
         require(job.work.drawing.rois, "There are no ROIs yet. Draw some for two classes or more.")
         with self._training.lock:
             require(self._training.now is job.work, "The ROIs were edited as the save began. Save again.")
-            samples = rsclass.read_samples(scene, file.source, class_field=file.class_field, roi_crs=file.roi_crs)
+            samples = rsclass.read_samples(scene, file.source, **file.reading)
         job.tell("Training")
         model = method.unfitted().fit(samples)
         written = self._write(job, rsclass.classify(scene, model, context=method.context, same_units=True), model)

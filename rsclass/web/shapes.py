@@ -13,16 +13,19 @@ _KINDS = ("point", "line", "polygon")
 _DECIMALS = 6
 
 
-def _rings(part: shapely.Geometry) -> list[list[list[float]]]:
+def _rings(part: shapely.Geometry) -> list[np.ndarray]:
     """A polygon's rings do not repeat their first vertex."""
     if not isinstance(part, shapely.Polygon):
-        return [shapely.get_coordinates(part).round(_DECIMALS).tolist()]
-    return [shapely.get_coordinates(ring)[:-1].round(_DECIMALS).tolist() for ring in shapely.get_rings(part)]
+        return [shapely.get_coordinates(part).round(_DECIMALS)]
+    rings = shapely.get_rings(part) if shapely.get_num_interior_rings(part) else [part]
+    return [shapely.get_coordinates(ring)[:-1].round(_DECIMALS) for ring in rings]
 
 
 def shape_json(shape: shapely.Geometry | None) -> dict[str, Any]:
-    if shape is None or shape.is_empty or not np.isfinite(shape.bounds).all():
+    if shape is None or not np.isfinite(shapely.bounds(shape)).all():  # an empty shape has no bounds
         return {"kind": "point", "parts": []}
+    if isinstance(shape, shapely.Polygon):
+        return {"kind": "polygon", "parts": [_rings(shape)]}
     dimension = int(shapely.get_dimensions(shape))
     parts = shapely.get_parts(shapely.get_parts(shape))
     shown = [part for part in parts if shapely.get_dimensions(part) == dimension and not part.is_empty]

@@ -43,6 +43,12 @@ class Training:
                 self.file.reload()
                 self._history.restart(self._read())
 
+    def align_file(self) -> None:
+        """Give the features that another program has added or reassigned their class's id and colour."""
+        with self.lock:
+            if self.file.settings:  # a file that was never edited here stays as it is
+                self.file.save(self.now.drawing, self.now.settings)
+
     def revision(self) -> int:
         self.follow_file()
         return self._history.revision

@@ -10,7 +10,7 @@ from rsclass.cli.console import Console
 from rsclass.cli.groups import SceneGroup
 from rsclass.cli.options import OUTPUT, OUTPUT_FLAGS, ROIS
 from rsclass.cli.parameters import Option
-from rsclass.cli.process import Stopped, print_result
+from rsclass.cli.process import Stopped, print_result, share_one_heap
 from rsclass.cli.wording import for_command_line
 
 _CHECK = "Check"
@@ -55,6 +55,7 @@ def studio(
     allow_host: AllowHost = None,
 ) -> None:
     """Draw ROIs and watch the map follow, then label its sample, in a browser."""
+    share_one_heap()
     with rsclass.studio(
         scene,
         rois,
