@@ -516,7 +516,7 @@ def test_a_file_that_is_moved_away_keeps_the_drawing(scene, name):
     assert file.changed_outside
     with pytest.raises(ChangedOutsideError):
         file.save(Drawing(), {})
-    with pytest.raises(InputError, match="Put it back"):
+    with pytest.raises(OutputError, match="Put it back"):
         file.reload()
     os.rename("away", name)
     saved(scene, file, with_square(file.drawing))

@@ -29,7 +29,7 @@ def import_ahead(words: Sequence[str]) -> None:
     """Import what a command with these words is sure to need."""
     if "--help" in words:
         return
-    if any(word.lower().endswith(_VECTOR_SUFFIXES) for word in words):
+    if "studio" in words[:2] or any(word.lower().endswith(_VECTOR_SUFFIXES) for word in words):
         _import_alone("pyogrio", _PYOGRIO_EXTRAS)
     uses_a_cluster = any(word.startswith("--scheduler") for word in words)
     if "-o" in words and not uses_a_cluster:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rsclass.base import limits
-from rsclass.base.errors import require, suggestion
+from rsclass.base.errors import OutputError, require, suggestion
 from rsclass.base.grid import Grid
 from rsclass.editing.drawing import Drawing
 from rsclass.editing.geopackage_store import has_record
@@ -128,10 +128,8 @@ class RoiFile:
     def reload(self) -> None:
         """Read the file again. Drawings from before must not be saved afterwards, as their keys may have changed."""
         with self._lock:
-            require(
-                self._path.exists() or not self._layer.store.exists,
-                f"{self._path} has been moved or deleted. Put it back, or start the studio again.",
-            )
+            if not self._path.exists() and self._layer.store.exists:
+                raise OutputError(f"{self._path} has been moved or deleted. Put it back, or start the studio again.")
             self._layer = self._read()
 
     def _read(self) -> RoiLayer:

@@ -1,5 +1,6 @@
 """The command that opens the studio."""
 
+import warnings
 from typing import Annotated
 
 import rsclass
@@ -56,6 +57,8 @@ def studio(
 ) -> None:
     """Draw ROIs and watch the map follow, then label its sample, in a browser."""
     share_one_heap()
+    # The library hides this for each opening, which another thread's import can undo in the meantime.
+    warnings.filterwarnings("ignore", "Dataset has no geotransform")
     with rsclass.studio(
         scene,
         rois,

@@ -2,10 +2,16 @@
 
 /** @import { Fit, Pixel, Review, RoiPixels, Scene, Stretch, Suggestion, Work } from "./types.js" */
 
+import { alarm } from "./alerts.js";
 import { get } from "./api.js";
 import { Editor } from "./editor.js";
 
-const [firstScene, firstWork] = await Promise.all([get("scene"), get("work")]);
+/** @returns {Promise<[Scene, Work]>} */
+function start() {
+  return Promise.all([get("scene"), get("work")]).catch((error) => alarm(error.message).then(start));
+}
+
+const [firstScene, firstWork] = await start();
 
 /** @type {Scene} */
 export const scene = firstScene;

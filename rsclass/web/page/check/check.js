@@ -72,7 +72,8 @@ function showPanel() {
   part("answers").replaceChildren(...answers, cannotTell);
   part("point-number").textContent = `Point ${whole(position + 1)} of ${whole(total)}`;
   Object.assign(find("point-progress", HTMLProgressElement), { max: total, value: total - left });
-  const said = label === null ? "Not labelled yet." : `Your answer: ${label === sample.cannotTell ? "cannot tell" : label}.`;
+  const said =
+    label === null ? "Not labelled yet." : `Your answer: ${label === sample.cannotTell ? "cannot tell" : label}.`;
   part("point-state").textContent = isOnScene ? said : `${said} This point lies outside the scene.`;
   button("next-open").disabled = !left;
   button("show-estimates").disabled = left > 0 || pending.size > 0;

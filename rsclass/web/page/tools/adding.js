@@ -12,9 +12,12 @@ export function hasClass() {
   return false;
 }
 
-/** @param {import("../types.js").Shape} shape */
-export function addRoi(shape) {
+/**
+ * @param {import("../types.js").Shape} shape
+ * @param {number | null} classId
+ */
+export function addRoi(shape, classId = state.classId) {
   performance.mark("edit made");
   update({ roiKey: null });
-  return editor.send("add roi", { classId: state.classId, shape }, true);
+  return editor.send("add roi", { classId, shape }, true);
 }

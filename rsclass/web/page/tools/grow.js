@@ -3,6 +3,7 @@
 /** @import { Place, Shape } from "../types.js" */
 /** @import { Viewer } from "../viewer.js" */
 
+import { tellOf } from "../alerts.js";
 import { get } from "../api.js";
 import { button, input } from "../dom.js";
 import { drawHandle, enterGrid, outlineOf, strokeCased } from "../geometry.js";
@@ -22,8 +23,8 @@ export function growTool(viewer) {
   let seed = null;
   /** @type {Shape | null} */
   let draft = null;
-  let isGrowing = false;
-  let keepsWhenGrown = false;
+  /** @type {Promise<Shape> | null} The region of the seed and tolerance as they stand, once it is asked for. */
+  let growing = null;
 
   /** @param {Shape | null} shape */
   function setDraft(shape) {
@@ -34,37 +35,48 @@ export function growTool(viewer) {
 
   function cancel() {
     seed = null;
-    keepsWhenGrown = false;
     setDraft(null);
   }
 
-  async function keep() {
-    keepsWhenGrown = isGrowing;
-    if (isGrowing || !draft) return;
-    const kept = { seed, draft };
-    cancel();
-    if ((await addRoi(kept.draft)) || seed) return;
-    seed = kept.seed;
-    setDraft(kept.draft);
+  /**
+   * @param {Place} from
+   * @returns {Promise<Shape>}
+   */
+  function region([col, row]) {
+    growing ??= get("grown", { col, row, tolerance: tolerance.valueAsNumber / 100 });
+    return growing;
   }
 
-  const grow = oneAtATime(async () => {
+  /** The user may go on to the next place or class while this region still grows. If it is not saved, it returns. */
+  async function keep() {
     const from = seed;
-    const asked = tolerance.value;
     if (!from) return;
-    isGrowing = true;
+    const { classId } = state;
+    const grown = region(from);
+    cancel();
+    const shape = await grown.catch(tellOf);
+    if (!shape || (await addRoi(shape, classId)) || seed) return;
+    seed = from;
+    growing = grown;
+    setDraft(shape);
+  }
+
+  const showRegion = oneAtATime(async () => {
+    const from = seed;
+    if (!from) return;
     try {
-      const shape = await get("grown", { col: from[0], row: from[1], tolerance: Number(asked) / 100 });
-      if (seed !== from) return;
-      setDraft(shape);
+      const shape = await region(from);
+      if (seed === from) setDraft(shape);
     } catch (error) {
       if (seed === from) cancel();
       throw error;
-    } finally {
-      isGrowing = false;
     }
-    if (keepsWhenGrown && tolerance.value === asked) keep();
   });
+
+  function grow() {
+    growing = null;
+    showRegion();
+  }
 
   tolerance.oninput = grow;
   button("keep").onclick = keep;
