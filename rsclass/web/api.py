@@ -77,7 +77,8 @@ def _tile(session: Session, fields: Fields) -> Response:
     )
     window = pictures.tile_window(fields.whole("col", 0, 2**23), fields.whole("row", 0, 2**23))
     pixels = session.pyramid.read(_level(session, fields), window)
-    png = pictures.as_png(pixels, bands, Stretch(low[:, None, None], high[:, None, None]))
+    with np.errstate(over="ignore", invalid="ignore"):  # any stretch may be asked for
+        png = pictures.as_png(pixels, bands, Stretch(low[:, None, None], high[:, None, None]))
     return Response(png, media_type="image/png", headers=_KEPT_BY_THE_BROWSER)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -179,6 +180,11 @@ class Saving:
         model = work.method.unfitted()
         assert isinstance(model, Clusterer)
         clusters = rsclass.cluster(scene, model, context=work.method.context)
-        write_file(self._outputs.rules, _rules(work, clusters), overwrite=True)
+        rules = _rules(work, clusters)
+        with tempfile.TemporaryDirectory() as folder:  # if the save is cancelled, an earlier map keeps its own rules
+            draft = Path(folder, self._outputs.rules.name)
+            write_file(draft, rules, overwrite=False)
+            written = self._write(job, rsclass.recode(clusters, draft), clusters.model)
+        write_file(self._outputs.rules, rules, overwrite=True)
         self._written.add(self._outputs.rules)
-        return rsclass.summarize(self._write(job, rsclass.recode(clusters, self._outputs.rules), clusters.model))
+        return rsclass.summarize(written)
