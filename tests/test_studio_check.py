@@ -131,3 +131,22 @@ def test_no_label_is_lost_to_a_second_tab_another_program_or_a_full_disk(tab):
     assert tab.get("check")["labels"][:3] == ["water", "forest", None]
     label(tab, 2, "bare")
     assert saved_names("points.geojson", "label")[:4] == ["water", "forest", "bare", None]
+
+
+def test_the_estimates_tell_of_labels_that_the_map_no_longer_has(tab):
+    label_truly(tab)
+    bare = tab.get("check")["labels"].count("bare")
+    rsclass.recode("map.tif", "sand=bare").write("renamed.tif")
+    for suffix in [".tif.aux.xml", ".tif"]:
+        Path(f"renamed{suffix}").replace(f"map{suffix}")
+    warning = tab.post("check/estimates")["weaknesses"][0]
+    assert "no class bare" in warning
+    assert f"at {bare} points" in warning
+
+
+def test_a_sample_that_was_moved_away_makes_room_for_another(tab):
+    label(tab, 0, "water")
+    Path("points.geojson").rename("first.geojson")
+    label(tab, 1, "water", status=409)
+    assert tab.get("check")["points"] == []
+    assert tab.post("check/sample", count=12)["labels"] == [None] * 12

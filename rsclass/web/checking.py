@@ -12,8 +12,9 @@ import numpy as np
 
 import rsclass
 from rsclass.base import limits
-from rsclass.base.errors import InputError, counted, require
+from rsclass.base.errors import InputError, counted, listing, require
 from rsclass.base.grid import Grid
+from rsclass.base.legend import UNCLASSIFIED
 from rsclass.editing.points_file import CANNOT_TELL, PointsFile
 from rsclass.io.outputs import write_file
 from rsclass.maps import ClassMap
@@ -28,6 +29,18 @@ Labels = tuple[str | None, ...]
 def _section_json(section: Section) -> dict[str, Any]:
     rows = [[{"text": cell.text, "color": cell.color} for cell in row] for row in section.rows]
     return {"title": section.title, "columns": section.columns, "rows": rows}
+
+
+def _about_strangers(labels: Labels, class_map: ClassMap) -> list[str]:
+    """A class may have been renamed or merged, and the map saved again, since its points were labelled."""
+    known = {*class_map.legend.names, UNCLASSIFIED, CANNOT_TELL}
+    strangers = [label for label in labels if label is not None and label not in known]
+    if not strangers:
+        return []
+    return [
+        f"The map has no class {listing(sorted(set(strangers)))}, so it counts as wrong at "
+        f"{counted(len(strangers), 'point')}. If a class was renamed or merged, label those points again."
+    ]
 
 
 class Checking:
@@ -57,12 +70,15 @@ class Checking:
                 self._file.set_label(position, new)
 
     def follow_files(self) -> None:
-        """Take up a map that was saved again, and labels that another program has changed."""
+        """Take up a map that was saved again, and a sample that another program has changed or removed."""
         with self._lock:
             stamp = os.stat(self._map_path).st_mtime_ns if os.path.exists(self._map_path) else None
             if stamp != self._map_stamp:
                 self._map = None if stamp is None else rsclass.open_map(self._map_path)
                 self._map_stamp = stamp
+                self._file = None
+                self._history.restart(())
+            if self._file and not os.path.exists(self._points_path):
                 self._file = None
                 self._history.restart(())
             if self._file is None and self._map and os.path.exists(self._points_path):
@@ -134,7 +150,7 @@ class Checking:
                 self._may_replace_report = True
             return {
                 "summary": report["summary"],
-                "weaknesses": report["weaknesses"],
+                "weaknesses": [*_about_strangers(labels, self._map), *report["weaknesses"]],
                 "tables": [_section_json(section) for result in report.results for section in result.brief()],
                 "report": str(self._report_path) if is_written else None,
                 "command": assess_command(self._map_path, self._file),
