@@ -1,6 +1,6 @@
 // Selecting an ROI, and moving, adding or removing its corners.
 
-/** @import { Place, Shape } from "../types.js" */
+/** @import { Place, Roi, Shape } from "../types.js" */
 /** @import { Viewer } from "../viewer.js" */
 
 import { toast } from "../alerts.js";
@@ -62,12 +62,27 @@ export function deleteSelected() {
  * @returns {import("./toolbox.js").DrawingTool}
  */
 export function selectTool(viewer) {
-  /** @type {Shape | null} */
-  let dragged = null;
+  /** @type {Roi | null} An ROI as it is being dragged or saved. The next change starts from it. */
+  let unsaved = null;
+
+  const shownRoi = () => (unsaved?.key === state.roiKey ? unsaved : selectedRoi());
+
+  /** @param {Roi | null} roi */
+  function setUnsaved(roi) {
+    unsaved = roi;
+    viewer.redraw();
+  }
+
+  /** @param {Roi} roi */
+  async function save(roi) {
+    setUnsaved(roi);
+    await editor.send("change roi", { key: roi.key, shape: roi.shape });
+    if (unsaved === roi) setUnsaved(null);
+  }
 
   /** @param {Place} place */
   function handleAt(place) {
-    const roi = selectedRoi();
+    const roi = shownRoi();
     const near = (roi ? handlesOf(roi.shape, viewer.scale) : []).filter(
       (handle) => distance(handle.place, place) * viewer.scale <= REACH,
     );
@@ -79,12 +94,12 @@ export function selectTool(viewer) {
 
   /** @param {Place} place */
   function removeCorner(place) {
-    const roi = selectedRoi();
+    const roi = shownRoi();
     const handle = handleAt(place);
     if (!roi || !handle || handle.isNew) return;
     if (roi.shape.parts[handle.part][handle.ring].length <= FEWEST_CORNERS[roi.shape.kind])
       toast("It needs the corners that it has left.");
-    else editor.send("change roi", { key: roi.key, shape: reshaped(roi.shape, handle, null) });
+    else save({ ...roi, shape: reshaped(roi.shape, handle, null) });
   }
 
   return {
@@ -97,29 +112,26 @@ export function selectTool(viewer) {
     rightClick: removeCorner,
     hover: (place) => viewer.setCursor(handleAt(place) ? "move" : roiAt(place) ? "pointer" : "default"),
     grab(start) {
-      const roi = selectedRoi();
+      const roi = shownRoi();
       const handle = handleAt(start);
       if (!roi || !handle) return null;
+      let dragged = roi;
       return {
         move(place) {
-          dragged = reshaped(roi.shape, handle, place);
-          viewer.redraw();
+          dragged = { ...roi, shape: reshaped(roi.shape, handle, place) };
+          setUnsaved(dragged);
         },
-        async end() {
-          if (dragged) await editor.send("change roi", { key: roi.key, shape: dragged });
-          dragged = null;
-          viewer.redraw();
-        },
+        end: () => save(dragged),
       };
     },
     isBusy: () => false,
     draw(context) {
-      const shape = dragged ?? selectedRoi()?.shape;
+      const shape = shownRoi()?.shape;
       if (!shape) return;
-      if (dragged) {
+      if (unsaved) {
         context.save();
         enterGrid(context, viewer);
-        strokeCased(context, outlineOf(dragged).path, {
+        strokeCased(context, outlineOf(unsaved.shape).path, {
           color: "#fff",
           width: 1.6,
           scale: viewer.scale,
