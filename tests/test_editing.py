@@ -701,8 +701,8 @@ def test_labelled_points_are_assessed(class_map, name):
     labels = [NAMES[col // 20] for col in drawn.cols]
     labels[:3] = CANNOT_TELL, None, '=cloud, "thin"'
     for position, label in enumerate(labels):
-        file.set_label(position, "water")
-        file.set_label(position, label)
+        file.set_labels({position: "water"})
+        file.set_labels({position: label})
     assert PointsFile.open(name, class_map).labels == file.labels == labels
     after = geopandas.read_file(name)
     assert after.drop(columns="label").equals(before.drop(columns="label"))
@@ -716,13 +716,13 @@ def test_labelled_points_are_assessed(class_map, name):
 def test_points_are_not_saved_over_another_studios(class_map, name):
     rsclass.sample(class_map, 6).write(name)
     first, second = (PointsFile.open(name, class_map) for _ in range(2))
-    first.set_label(0, "water")
+    first.set_labels({0: "water"})
     assert (first.changed_outside, second.changed_outside) == (False, True)
     with pytest.raises(ChangedOutsideError):
-        second.set_label(1, "bare")
+        second.set_labels({1: "bare"})
     assert second.labels == [None] * 6
     second.reload()
-    second.set_label(1, "bare")
+    second.set_labels({1: "bare"})
     assert second.labels[:3] == ["water", "bare", None]
 
 
@@ -732,8 +732,8 @@ def test_a_spreadsheets_csv_keeps_its_form(class_map):
     file = PointsFile.open("plots.csv", class_map)
     assert file.labels == ["forest", None]
     for label in ("water", "bare"):
-        file.set_label(0, label)
-        file.set_label(1, label)
+        file.set_labels({0: label})
+        file.set_labels({1: label})
     assert Path("plots.csv").read_bytes().decode() == "".join(lines).replace(";2\r", ";1\r") + ";1"
 
 
@@ -742,10 +742,10 @@ def test_arcgis_points_get_ids(class_map):
     write_shapes("points.gpkg", shapes, Classified=[1, 2, 3], GrndTruth=[-1, -1, -1])
     file = PointsFile.open("points.gpkg", class_map)
     assert file.labels == [None] * 3
-    file.set_label(0, "bare")
-    file.set_label(1, CANNOT_TELL)
+    file.set_labels({0: "bare"})
+    file.set_labels({1: CANNOT_TELL})
     with pytest.raises(InputError, match="holds ids"):
-        file.set_label(2, "cloud")
+        file.set_labels({2: "cloud"})
     assert sql("points.gpkg", "SELECT Classified, GrndTruth FROM points") == [(1, 1), (2, -99), (3, -1)]
     assert PointsFile.open("points.gpkg", class_map).labels == ["bare", CANNOT_TELL, None]
     assert rsclass.read_reference(class_map, file.source, class_field=file.class_field).roi_count == 1
@@ -759,7 +759,7 @@ def test_a_change_maps_points_are_labelled_by_transition(class_map):
     file = PointsFile.open("points.gpkg", changed)
     names = dict(zip(changed.legend.ids, changed.legend.names))
     for position, code in enumerate(changed.read(changed.grid.window)[drawn.rows, drawn.cols]):
-        file.set_label(position, names[code])
+        file.set_labels({position: names[code]})
     assert rsclass.assess(changed, file.source)["accuracy"]["overall"] == 1
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -155,16 +156,21 @@ class PointsFile:
         )
         return id if is_number_field else str(id)
 
-    def set_label(self, position: int, label: str | None) -> None:
-        """Save one point's label, or raise and change nothing. None takes the label away."""
+    def set_labels(self, labels: Mapping[int, str | None]) -> None:
+        """Save the labels of the points at these positions, or raise and change nothing. None takes a label away."""
         with self._lock:
-            require(0 <= position < len(self._keys), f"There is no point {position + 1}. Choose another.")
-            as_read = self._cells_read[position]
-            cell = as_read if label == self._label_in(as_read) else self._cell_for(label)
-            key = self._keys[position]
-            row = self._store.rows[key]
-            self._store.write(Edit(rows={key: row._replace(fields={**row.fields, self._field: cell})}))
-            self._labels[position] = self._label_in(cell)
+            cells = {}
+            rows = {}
+            for position, label in labels.items():
+                require(0 <= position < len(self._keys), f"There is no point {position + 1}. Choose another.")
+                as_read = self._cells_read[position]
+                cells[position] = as_read if label == self._label_in(as_read) else self._cell_for(label)
+                key = self._keys[position]
+                row = self._store.rows[key]
+                rows[key] = row._replace(fields={**row.fields, self._field: cells[position]})
+            self._store.write(Edit(rows=rows))
+            for position, cell in cells.items():
+                self._labels[position] = self._label_in(cell)
 
     def places(self, grid: Grid) -> PixelCoordinates:
         """Where each point lies on a grid. It is not finite for one that has no place in the grid's CRS."""

@@ -31,16 +31,22 @@ def _section_json(section: Section) -> dict[str, Any]:
     return {"title": section.title, "columns": section.columns, "rows": rows}
 
 
-def _about_strangers(labels: Labels, class_map: ClassMap) -> list[str]:
-    """A class may have been renamed or merged, and the map saved again, since its points were labelled."""
+def _changes(old: Labels, new: Labels) -> dict[int, str | None]:
+    return {position: label for position, label in enumerate(new) if label != old[position]}
+
+
+def _strangers(labels: Labels, class_map: ClassMap) -> list[str]:
+    """Labels that the map lacks: it missed that class, or the class has been renamed or merged since."""
     known = {*class_map.legend.names, UNCLASSIFIED, CANNOT_TELL}
-    strangers = [label for label in labels if label is not None and label not in known]
+    return [label for label in labels if label is not None and label not in known]
+
+
+def _about_strangers(labels: Labels, class_map: ClassMap) -> list[str]:
+    strangers = _strangers(labels, class_map)
     if not strangers:
         return []
-    return [
-        f"The map has no class {listing(sorted(set(strangers)))}, so it counts as wrong at "
-        f"{counted(len(strangers), 'point')}. If a class was renamed or merged, label those points again."
-    ]
+    names = listing(sorted(set(strangers)))
+    return [f"The map has no class {names}, so it counts as wrong at {counted(len(strangers), 'point')}."]
 
 
 class Checking:
@@ -63,11 +69,8 @@ class Checking:
         self.report_html: str | None = None
 
     def _save(self, labels: Labels) -> None:
-        """One step changes one label."""
         assert self._file is not None
-        for position, (old, new) in enumerate(zip(self._history.now, labels)):
-            if old != new:
-                self._file.set_label(position, new)
+        self._file.set_labels(_changes(self._history.now, labels))
 
     def follow_files(self) -> None:
         """Take up a map that was saved again, and a sample that another program has changed or removed."""
@@ -115,23 +118,32 @@ class Checking:
             rsclass.sample(self._map, fields.whole("count", 1, limits.SAMPLE_POINTS)).write(self._points_path)
 
     def edit(self, fields: Fields) -> dict[str, Any]:
-        """The point that changed, and its label."""
+        """The points that changed, and their labels."""
         with self._lock:
             self.follow_files()
             history = self._history
             history.require_revision(fields.whole("revision"))
             before = history.now
-            kind = fields.choice("edit", ["label", "undo", "redo"])
-            if kind == "label":
-                require(before and self._map, "There is no sample to label.")
-                assert self._map
-                position = fields.whole("position", 0, len(before) - 1)
-                label = fields.choice("label", [*self._map.legend.names, CANNOT_TELL]) if "label" in fields else None
-                history.do((*before[:position], label, *before[position + 1 :]))
+            kind = fields.choice("edit", ["label", "relabel", "undo", "redo"])
+            if kind == "undo":
+                history.undo()
+            elif kind == "redo":
+                history.redo()
             else:
-                history.undo() if kind == "undo" else history.redo()
-            changed = [position for position, (old, new) in enumerate(zip(before, history.now)) if old != new]
-            return history.to_json() | {"changed": [[position, history.now[position]] for position in changed]}
+                history.do(self._labelled(kind, fields))
+            return history.to_json() | {"changed": list(_changes(before, history.now).items())}
+
+    def _labelled(self, kind: str, fields: Fields) -> Labels:
+        """With a new label for one point, or for all that have a label which the map lacks."""
+        labels = self._history.now
+        require(labels and self._map, "There is no sample to label.")
+        assert self._map
+        label = fields.choice("label", [*self._map.legend.names, CANNOT_TELL]) if "label" in fields else None
+        if kind == "relabel":
+            old = fields.choice("old", set(_strangers(labels, self._map)))
+            return tuple(label if given == old else given for given in labels)
+        position = fields.whole("position", 0, len(labels) - 1)
+        return (*labels[:position], label, *labels[position + 1 :])
 
     def estimate(self) -> dict[str, Any]:
         """Only once every point is answered, as the figures show how often the labels agree with the map."""
@@ -142,6 +154,7 @@ class Checking:
             assert self._map and self._file
             unanswered = labels.count(None)
             require(not unanswered, f"The estimates wait for {counted(unanswered, 'more point')}.")
+            require(set(labels) != {CANNOT_TELL}, "No point has a class, so there is nothing to estimate from.")
             report = rsclass.assess(self._map, self._file.source, class_field=self._file.class_field)
             self.report_html = report.to_html()
             is_written = self._may_replace_report or not self._report_path.exists()

@@ -119,7 +119,7 @@ def _session(
     inputs = [*scene.files, *(name for image in beside for name in image.files), points_path]
     inputs += [] if map is None else [os.fspath(map)]
     live = LiveModel(scene)
-    training = Training(file, live.foresee)
+    training = Training(file, live)
     checking = Checking(
         scene.grid,
         map=str(checked.map),

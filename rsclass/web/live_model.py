@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ from rsclass.samples.clustering import fit_to_scene
 from rsclass.samples.live import LiveSamples
 from rsclass.samples.samples import Samples
 from rsclass.scenes.scene import Scene
-from rsclass.web.work import Work
+from rsclass.web.work import Method, Work
 
 _STABLE_PIXELS_A_BAND = 10
+_CLUSTERINGS_KEPT = 4
 
 
 class OutdatedError(RsclassError):
@@ -57,6 +59,7 @@ class Fit:
             "pixels": {str(id): count for id, count in counts.items()},
             "enoughPixels": _STABLE_PIXELS_A_BAND * len(samples.scene.layers) if samples else 0,
             "clusters": clusters,
+            "notes": list(samples.notes) if samples else [],
         }
 
 
@@ -69,6 +72,16 @@ class LiveModel:
         self._fitter = ThreadPoolExecutor(1, thread_name_prefix="studio-fit")
         self._lock = threading.Lock()
         self._latest: tuple[Work, Future[Fit]] | None = None
+        self._clusterer = functools.lru_cache(_CLUSTERINGS_KEPT)(self._fit_clusterer)
+
+    def _fit_clusterer(self, method: Method) -> Clusterer:
+        model = method.unfitted()
+        assert isinstance(model, Clusterer)
+        return fit_to_scene(model, self.scene)
+
+    def cluster_sizes(self, method: Method) -> tuple[int, ...]:
+        """They tell one clustering from another, such as that of other bands or of another window."""
+        return tuple(round(size) for size in self._clusterer(replace(method, context=False)).sizes_.tolist())
 
     def _samples_of(self, work: Work) -> Samples | None:
         if not work.drawing.rois:
@@ -79,15 +92,14 @@ class LiveModel:
     def _fit(self, work: Work) -> Fit:
         if self._latest and self._latest[0] is not work:
             raise OutdatedError("A later edit is being mapped.")
-        model = work.method.unfitted()
         samples = None
         try:
-            if isinstance(model, Clusterer):
-                return Fit(work=work, model=fit_to_scene(model, self.scene))
+            if work.method.is_clustering:
+                return Fit(work=work, model=self._clusterer(replace(work.method, context=False)))
             samples = self._samples_of(work)
             if samples is None or len(samples.legend) < 2:
                 return Fit(work=work, samples=samples, hint="The map appears once two classes have pixels.")
-            return Fit(work=work, samples=samples, model=model.fit_quietly(samples))
+            return Fit(work=work, samples=samples, model=work.method.unfitted().fit_quietly(samples))
         except RsclassError as error:
             return Fit(work=work, samples=samples, hint=str(error))
 

@@ -100,6 +100,7 @@ class Saving:
             "files": list(map(str, self._files(work))),
             "inTheWay": list(map(str, self._in_the_way(work))),
             "commands": self._commands(work),
+            "isSampled": self._outputs.map.exists() and self._outputs.points.exists(),
         }
         if job is None or (job.status != "running" and job.work is not work):
             return plan | {"status": "unsaved"}

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rsclass.base.errors import InputError, announce
 from rsclass.editing.roi_file import RoiFile
 from rsclass.web.fields import Fields
 from rsclass.web.history import History
+from rsclass.web.live_model import LiveModel
 from rsclass.web.shapes import shape_json
 from rsclass.web.work import EDITS, Work
 
+_OTHER_CLUSTERS = (
+    "The clusters that you named were found on other pixels or layers, so these have no names. "
+    "To keep the names, edit nothing, and start again with the earlier options."
+)
+
 
 class Training:
-    """`foresee` is told of each new state while that is being saved. `lock` holds the file still."""
+    """`live` is told of each new state while that is being saved. `lock` holds the file still."""
 
-    def __init__(self, file: RoiFile, foresee: Callable[[Work], None]) -> None:
+    def __init__(self, file: RoiFile, live: LiveModel) -> None:
         self.file = file
         self.lock = threading.RLock()
-        self._foresee = foresee
+        self._live = live
+        self._notes: list[str] = []
         self._history = History(self._read(), self._save)
         self._mapped = self.now
         self._map_version = 0
@@ -30,10 +38,25 @@ class Training:
         return self._history.now
 
     def _read(self) -> Work:
-        return Work.resumed(self.file.drawing, self.file.settings)
+        work = Work.resumed(self.file.drawing, self.file.settings)
+        sized = self._with_sizes(work)
+        if sized.cluster_sizes == work.cluster_sizes:
+            return work
+        self._notes = [_OTHER_CLUSTERS]
+        announce(self._notes)
+        return replace(sized, cluster_classes={})
+
+    def _with_sizes(self, work: Work) -> Work:
+        """With the sizes that its named clusters have on this scene, or none if the scene cannot be clustered."""
+        if not (work.cluster_classes and work.clustered_by):
+            return work
+        try:
+            return replace(work, cluster_sizes=self._live.cluster_sizes(work.clustered_by))
+        except InputError:
+            return replace(work, cluster_sizes=())
 
     def _save(self, work: Work) -> None:
-        self._foresee(work)
+        self._live.foresee(work)
         self.file.save(work.drawing, work.settings)
 
     def follow_file(self) -> None:
@@ -64,7 +87,7 @@ class Training:
             elif kind == "redo":
                 self._history.redo()
             else:
-                self._history.do(EDITS[kind](before, fields))
+                self._history.do(self._with_sizes(EDITS[kind](before, fields)))
             return self.to_json(known=before)
 
     def to_json(self, known: Work | None = None) -> dict[str, Any]:
@@ -83,7 +106,7 @@ class Training:
         ]
         return steps | {
             "file": Path(self.file.source).name,
-            "notes": self.file.notes,
+            "notes": self.file.notes + self._notes,
             "classes": [{"id": entry.id, "name": entry.name, "color": entry.color} for entry in work.drawing.classes],
             "rois": rois,
             "method": vars(work.method) | {"isClustering": work.method.is_clustering},

@@ -39,11 +39,15 @@ class Method:
 
 @dataclass(frozen=True, kw_only=True)
 class Work:
-    """`cluster_classes` has the class id that each named cluster was given, under the clustering `clustered_by`."""
+    """`cluster_classes` has the class id that each named cluster was given.
+
+    That was under the clustering `clustered_by`, whose clusters then had the `cluster_sizes`.
+    """
 
     drawing: Drawing
     method: Method = field(default_factory=Method)
     clustered_by: Method | None = None
+    cluster_sizes: tuple[int, ...] = ()
     cluster_classes: Mapping[int, int] = field(default_factory=dict)
 
     @property
@@ -52,6 +56,7 @@ class Work:
         return {
             "method": vars(self.method),
             "clustered_by": self.clustered_by and vars(self.clustered_by),
+            "cluster_sizes": self.cluster_sizes,
             "cluster_classes": list(self.cluster_classes.items()),
         }
 
@@ -62,7 +67,11 @@ class Work:
         with contextlib.suppress(InputError, LookupError, TypeError, ValueError, AttributeError):
             work = replace(work, method=Method.of(Fields(settings["method"])))
             named = {int(cluster): int(class_id) for cluster, class_id in settings["cluster_classes"]}
-            work = replace(work, clustered_by=Method.of(Fields(settings["clustered_by"])), cluster_classes=named)
+            clustering = Method.of(Fields(settings["clustered_by"]))
+            require(clustering.is_clustering, "It finds no clusters.")
+            work = replace(
+                work, clustered_by=clustering, cluster_sizes=tuple(settings["cluster_sizes"]), cluster_classes=named
+            )
         return work.with_drawing(drawing)
 
     def with_drawing(self, drawing: Drawing) -> Work:

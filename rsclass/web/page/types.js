@@ -40,7 +40,14 @@
 /** @typedef {Steps & Contents} Work */
 
 /** @typedef {{id: number, color: string, share: number, mean: number[]}} Cluster */
-/** @typedef {{hint: string, pixels: Record<string, number>, enoughPixels: number, clusters: Cluster[]}} Fit */
+/**
+ * @typedef {object} Fit
+ * @property {string} hint
+ * @property {string[]} notes
+ * @property {Record<string, number>} pixels
+ * @property {number} enoughPixels
+ * @property {Cluster[]} clusters
+ */
 /** @typedef {{classId: number, producers: number | null, users: number | null, hasOneRoi: boolean}} ClassAccuracy */
 /** @typedef {{key: number, pixels: number, correct: number, takenFor: number | null}} RoiScore */
 /** @typedef {{classId: number, mean: number[], deviation: number[]}} Signature */

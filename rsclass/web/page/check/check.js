@@ -7,9 +7,11 @@ import { get, post } from "../api.js";
 import { button, element, find, input, nameSpan, part, row, swatch } from "../dom.js";
 import { Editor } from "../editor.js";
 import { DIGITS } from "../keys.js";
+import { refill } from "../refilling.js";
 import { scene } from "../state.js";
 import { counted, whole } from "../words.js";
 import { estimatesSheet } from "./estimates.js";
+import { askAboutStrangers } from "./strangers.js";
 import { openViews } from "./views.js";
 
 const POINTS_AHEAD = 3;
@@ -48,6 +50,14 @@ function showOnly(id) {
   for (const one of ["check-start", "check-work", "check-estimates"]) part(one).hidden = one !== id;
 }
 
+/**
+ * @param {string} old
+ * @param {string} label
+ */
+function relabel(old, label) {
+  editor.send("relabel", { old, label }).then(showPanel);
+}
+
 function showPanel() {
   const total = sample.points.length;
   const left = openPoints(0).length;
@@ -69,17 +79,20 @@ function showPanel() {
     element("kbd", {}, "X"),
     nameSpan("Cannot tell"),
   );
-  part("answers").replaceChildren(...answers, cannotTell);
+  refill(part("answers"), [...answers, cannotTell]);
   part("point-number").textContent = `Point ${whole(position + 1)} of ${whole(total)}`;
   Object.assign(find("point-progress", HTMLProgressElement), { max: total, value: total - left });
   const said =
     label === null ? "Not labelled yet." : `Your answer: ${label === sample.cannotTell ? "cannot tell" : label}.`;
   part("point-state").textContent = isOnScene ? said : `${said} This point lies outside the scene.`;
   button("next-open").disabled = !left;
-  button("show-estimates").disabled = left > 0 || pending.size > 0;
+  const hasQuestions = askAboutStrangers(sample, relabel, showPanel);
+  button("show-estimates").disabled = left > 0 || pending.size > 0 || hasQuestions;
   part("estimates-hint").textContent = left
     ? `${counted(left, "point")} to go. The map's classes stay hidden until then, so they cannot sway you.`
-    : "Every point has an answer.";
+    : hasQuestions
+      ? "Settle the classes above first."
+      : "Every point has an answer.";
 }
 
 /** @param {number | undefined} point */
@@ -130,10 +143,9 @@ export const editor = new Editor({
   /** @param {Steps & {changed: [number, string | null][]}} step */
   apply({ changed, ...steps }) {
     Object.assign(sample, steps);
-    for (const [point, label] of changed) {
-      sample.labels[point] = label;
-      if (!pending.has(point)) goTo(point); // it was undone or redone
-    }
+    for (const [point, label] of changed) sample.labels[point] = label;
+    const [point] = changed[0] ?? [];
+    if (point !== undefined && !pending.has(point)) goTo(point); // it was undone, redone or relabelled
   },
 });
 

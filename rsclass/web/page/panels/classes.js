@@ -3,6 +3,7 @@
 /** @import { LandClass } from "../types.js" */
 
 import { button, element, figure, find, input, nameSpan, part, row, select, swatch } from "../dom.js";
+import { refill } from "../refilling.js";
 import { editor, state, update, watch } from "../state.js";
 import { counted, whole } from "../words.js";
 
@@ -71,8 +72,8 @@ function showClasses() {
     );
     return item;
   });
-  part("classes").replaceChildren(...rows);
-  part("class-hint").textContent = sizeHint();
+  refill(part("classes"), rows);
+  part("class-hint").textContent = [sizeHint(), ...(state.fit?.notes ?? [])].join(" ").trim();
 }
 
 async function addClass() {

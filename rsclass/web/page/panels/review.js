@@ -8,6 +8,7 @@ import { button, element, figure, hint, nameSpan, part, row, swatch, table } fro
 import { outlineOf } from "../geometry.js";
 import { letterOf } from "../layers/rois.js";
 import { afterAPause, oneAtATime } from "../pacing.js";
+import { refill } from "../refilling.js";
 import { classOf, selectedRoi, state, update, watch } from "../state.js";
 import { nameCluster } from "../tools/naming.js";
 import { capitalised, percent, whole } from "../words.js";
@@ -84,7 +85,7 @@ function showRoiList(viewer) {
       verdict(scores.get(roi.key)),
     );
   });
-  part("rois").replaceChildren(...rows);
+  refill(part("rois"), rows);
   part("rois-section").hidden = state.work.method.isClustering || !rows.length;
   button("more-rois").hidden = worstFirst.length <= roisListed;
   button("more-rois").textContent = `${whole(worstFirst.length - roisListed)} more`;
@@ -109,7 +110,7 @@ function showClusters() {
     item.append(menu);
     return item;
   });
-  part("clusters").replaceChildren(...(rows.length ? rows : [hint(state.fit?.hint || "Finding clusters…")]));
+  refill(part("clusters"), rows.length ? rows : [hint(state.fit?.hint || "Finding clusters…")]);
 }
 
 /** Ask for what depends on the model: the quick things at once, and the slow ones when the user pauses. */
@@ -150,7 +151,7 @@ export function openReview(viewer) {
         nameSpan(capitalised(reason)),
       ),
     );
-    part("places").replaceChildren(...(rows.length ? rows : [hint("Looking…")]));
+    refill(part("places"), rows.length ? rows : [hint("Looking…")]);
   }
 
   /** @param {number} position */

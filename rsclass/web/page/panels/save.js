@@ -1,9 +1,11 @@
 // The dialog that saves the whole map, the model and the report.
 
 import { get, post, RequestError } from "../api.js";
-import { button, element, find, part } from "../dom.js";
+import { button, element, find, hint, part } from "../dom.js";
 
 const POLL_MILLISECONDS = 200;
+const SAMPLED =
+  "Your sample was drawn from the map that this replaces. It measures the new one too, but flatters it if you corrected the map at its points.";
 const TITLES = {
   unsaved: "Save the map",
   running: "Saving the map",
@@ -18,6 +20,7 @@ const TITLES = {
  * @property {string[]} files
  * @property {string[]} inTheWay
  * @property {string[]} commands
+ * @property {boolean} [isSampled]
  * @property {string} [step]
  * @property {number} [share]
  * @property {boolean} [mayCancel]
@@ -30,7 +33,7 @@ const dialog = find("save-dialog", HTMLDialogElement);
 let shown = { status: "unsaved", files: [], inTheWay: [], commands: [] };
 
 /** @param {Saving} saving */
-function bodyOf({ status, files, inTheWay, step, error, summary = [] }) {
+function bodyOf({ status, files, inTheWay, isSampled, step, error, summary = [] }) {
   const list = element(
     "ul",
     {},
@@ -42,7 +45,7 @@ function bodyOf({ status, files, inTheWay, step, error, summary = [] }) {
     status === "failed"
       ? element("p", { className: "warning" }, error ?? "")
       : element("p", {}, "The whole scene is mapped, into these files:");
-  return [opening, list];
+  return [opening, list, hint(isSampled ? SAMPLED : "")];
 }
 
 /** @param {Saving} saving */

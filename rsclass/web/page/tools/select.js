@@ -54,7 +54,9 @@ function reshaped(shape, { part, ring, corner, isNew }, place) {
 }
 
 export function deleteSelected() {
-  if (state.roiKey !== null) editor.send("delete roi", { key: state.roiKey });
+  const key = state.roiKey;
+  update({ roiKey: null });
+  if (key !== null) editor.send("delete roi", { key });
 }
 
 /**

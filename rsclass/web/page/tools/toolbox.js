@@ -3,6 +3,7 @@
 /** @import { Viewer } from "../viewer.js" */
 
 import { button, element, part, select, setPressed } from "../dom.js";
+import { refill } from "../refilling.js";
 import { classOf, editor, selectedRoi, state, update, watch } from "../state.js";
 import { counted } from "../words.js";
 import { growTool } from "./grow.js";
@@ -53,7 +54,7 @@ function showPrompt() {
   const choices = state.work.classes.map(({ id, name }) =>
     element("option", { value: String(id), selected: id === roi.classId }, name),
   );
-  select("selection-class").replaceChildren(...choices);
+  refill(select("selection-class"), choices);
 }
 
 /** @param {number} classId */
