@@ -23,7 +23,6 @@ from studios import (
     stripe_map,
     stripe_scene,
     true_name,
-    until,
 )
 
 import rsclass
@@ -117,9 +116,19 @@ class User:
         self.edit_by("Enter")
 
     def open_class(self, position):
-        """A click is lost if the list is drawn again between its press and its release."""
-        opener = self["#classes > li"].nth(position).get_by_title("Rename")
-        until(lambda: opener.click() or self["#class-dialog"].is_visible())
+        self["#classes > li"].nth(position).get_by_title("Rename").click()
+
+    @contextlib.contextmanager
+    def on_a_slow_line(self, pattern):
+        """Requests to these addresses are held until the block ends."""
+        held = []
+        self.page.route(pattern, lambda route: held.append(route))
+        yield
+        self.page.evaluate("() => fetch('api/scene')")
+        assert held
+        self.page.route(pattern, lambda route: route.continue_())
+        for route in held:
+            route.continue_()
 
     def save_map(self):
         self["#open-save"].click()
@@ -233,6 +242,33 @@ def test_an_roi_is_reshaped_reassigned_and_deleted_and_all_is_undone(user):
     assert_near(saved(ROIS)[0][1], [(4, 4), (14, 4), (17, 16), (4, 12)])
 
 
+def test_regions_are_kept_with_their_class_though_the_user_has_gone_on(user):
+    with user.on_a_slow_line("**/api/grown*"):
+        for key, col in [("1", 10.5), ("2", 30.5), ("3", 50.5)]:
+            user.press(key)
+            user.click((col, 20.5), click_count=2)
+    user.wait("studio.state.work.revision === 3")
+    assert sorted((name, true_name(shape.centroid.x)) for name, shape in saved(ROIS)[6:]) == [(n, n) for n in NAMES]
+
+
+def test_a_drag_builds_on_one_that_is_still_being_saved(user):
+    user.press("v")
+    user.click((9, 8))
+    with user.on_a_slow_line("**/api/work"):
+        user.drag((14, 12), (17, 16))
+        user.drag((4, 12), (1, 16))
+    user.wait("studio.state.work.revision === 2")
+    assert_near(saved(ROIS)[0][1], [(4, 4), (14, 4), (17, 16), (1, 16)])
+
+
+def test_a_click_counts_though_its_list_is_drawn_again_meanwhile(user):
+    user["#classes .row"].nth(2).hover()
+    user.page.mouse.down()
+    user.press("2")
+    user.page.mouse.up()
+    expect(user["#classes .chosen"]).to_contain_text("water")
+
+
 def test_classes_are_renamed_recoloured_merged_and_deleted(visit):
     user, tab = visit(stripe_scene(), stripe_rois(ROIS))
     user.open_class(0)
@@ -319,6 +355,28 @@ def test_a_sample_is_labelled_by_keys_through_to_the_estimates(visit):
     assert saved_names("points.gpkg", "label") == ["n/a", *truth[1:]]
     for sentence in rsclass.assess("map.tif", "points.gpkg")["summary"]:
         expect(user["#check-estimates"]).to_contain_text(sentence)
+
+
+def test_the_estimates_wait_to_hear_what_became_of_a_renamed_class(visit):
+    rsclass.sample(stripe_map(), 18).write("points.gpkg")
+    truth = [true_name(point.x) for _, point in saved("points.gpkg", "label")]
+    user, _ = visit("scene.tif", map="map.tif", points="points.gpkg")
+    user.press(*(str(NAMES.index(name) + 1) for name in truth))
+    expect(user["#show-estimates"]).to_be_enabled()
+    before = rsclass.assess("map.tif", "points.gpkg").overall
+    rsclass.recode("map.tif", "sand=bare").write("renamed.tif")
+    user, _ = visit("scene.tif", map="renamed.tif", points="points.gpkg")
+    expect(user["#strangers"]).to_contain_text(f"{truth.count('bare')} points the class bare")
+    expect(user["#show-estimates"]).to_be_disabled()
+    user["#strangers select"].select_option("It is now sand")
+    expect(user["#show-estimates"]).to_be_enabled()
+    assert saved_names("points.gpkg", "label") == [name.replace("bare", "sand") for name in truth]
+    assert rsclass.assess("renamed.tif", "points.gpkg").overall == before
+    user.press("Escape", "Control+z")
+    expect(user["#show-estimates"]).to_be_disabled()
+    user["#strangers select"].select_option("The map missed it")
+    user["#show-estimates"].click()
+    expect(user["#check-estimates"]).to_contain_text("no class bare")
 
 
 def test_a_failed_save_raises_an_alarm_and_keeps_the_polygon(user):

@@ -243,6 +243,27 @@ def test_named_clusters_are_saved_as_the_commands_recode_them(cli, context):
     assert_the_commands_give_the_same(cli, result)
 
 
+@pytest.mark.parametrize("options", [{"window": (20, 0, 40, 48)}, {"bands": [1, 2]}])
+def test_names_are_resumed_only_for_the_same_clusters(options):
+    with serving(stripe_scene(noise=25)) as tab:
+        tab.set_method("kmeans", clusters=4)
+        tab.edit("add class", name="water")
+        tab.edit("name cluster", cluster=1, classId=1)
+    with serving("scene.tif", **options) as tab:
+        work = tab.get("work")
+        assert work["clusterClasses"] == {}
+        assert "other pixels or layers" in work["notes"][-1]
+    with serving("scene.tif") as tab:
+        assert tab.get("work")["clusterClasses"] == {"1": 1}
+
+
+def test_the_page_is_told_of_pixels_that_two_classes_claim():
+    with serving(stripe_scene(), stripe_rois()) as tab:
+        assert tab.get("fit")["notes"] == []
+        tab.edit("add roi", classId=2, shape=square(4, 4))
+        assert "36" in tab.get("fit")["notes"][0]
+
+
 def test_an_earlier_map_is_replaced_only_if_the_user_agrees():
     Path("scene_map.tif").write_text("earlier")
     with serving(stripe_scene(), stripe_rois()) as tab:

@@ -8,6 +8,8 @@ import numpy as np
 
 def plain(value: object) -> Any:
     """Lists for arrays and tuples, None for NaN, and text for whatever else JSON lacks."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and np.isfinite(value).all():
+        return value.tolist()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
