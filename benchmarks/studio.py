@@ -214,10 +214,10 @@ class User:
 def started(browser, scene, rois):
     """The browser is open already, but has nothing in its cache."""
     with tempfile.TemporaryDirectory() as folder, browser.new_page(viewport=WINDOW) as page:
-        write_rois(rois, scene, Path(folder, "rois.gpkg"))
+        write_rois(rois, scene, Path(folder, f"{scene.stem}_rois.gpkg"))
         page.set_default_timeout(60_000)
         time.sleep(1)  # until the new tab is at rest
-        command = [*RSCLASS, "studio", scene, "--rois", "rois.gpkg", "--no-browser"]
+        command = [*RSCLASS, "studio", scene, "--no-browser"]
         start = time.time()
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder) as server:
             try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -102,5 +103,5 @@ def as_png(pixels: Pixels, bands: Sequence[int], stretch: Stretch) -> bytes:
     shown = np.where(valid, values[list(bands)], 0).astype(np.float32)
     rgba = np.dstack([*stretch.apply(shown), valid * np.uint8(_OPAQUE)])
     png = io.BytesIO()
-    Image.fromarray(rgba).save(png, "PNG", compress_level=1)
+    Image.fromarray(rgba).save(png, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return png.getvalue()
