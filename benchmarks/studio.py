@@ -6,6 +6,7 @@ It makes the scenes in that folder, and drives Chromium with the mouse and keybo
 import argparse
 import compileall
 import contextlib
+import json
 import re
 import shutil
 import signal
@@ -139,16 +140,17 @@ class User:
         is_new = f"seen['map shown']?.detail === studio.state.work.mapVersion && studio.state.work.mapVersion > {after}"
         return self.wait_for(f"{is_new} && seen['map shown'].time")
 
-    def map_version(self):
-        return self.page.evaluate("studio.state.work.mapVersion")
+    def press_for_map(self, key):
+        """The time from a key that makes an edit to the new map."""
+        version = self.page.evaluate("studio.state.work.mapVersion")
+        self.page.keyboard.press(key)
+        return self.wait_for_map(after=version) - self.page.evaluate("seen.key")
 
     def choose(self, method, context):
-        for change in (
-            lambda: self.page.select_option("#method", method),
-            lambda: self.page.set_checked("#context", context),
-        ):
-            change()
-            self.page.wait_for_selector("#saved:not(:has-text('Saving'))")
+        self.page.select_option("#method", method)
+        self.wait_for(f"studio.state.work.method.name === '{method}'")
+        self.page.set_checked("#context", context)
+        self.wait_for(f"studio.state.work.method.context === {json.dumps(context)}")
         self.page.evaluate("document.activeElement.blur()")
         self.wait_for_map()
 
@@ -157,19 +159,20 @@ class User:
         self.page.evaluate("place => studio.camera.moveTo(place, 1)", list(place))
 
     def edit(self, roi, is_close):
-        """Draw a square on that ROI's ground. It is the time from Enter to the new map."""
+        """Draw a square on that ROI's ground. It gives the time from Enter to the new map."""
         page = self.page
         centre = [roi.shape.centroid.x, roi.shape.centroid.y]
-        self.look_at(centre) if is_close else page.keyboard.press("f")
+        if is_close:
+            self.look_at(centre)
+        else:
+            page.keyboard.press("f")
         names = page.evaluate("studio.state.work.classes.map((entry) => entry.name)")
         page.keyboard.press(str(names.index(roi.name) + 1))
         page.keyboard.press("d")
         time.sleep(EDIT_PAUSE)
         for x, y in (page.evaluate("place => studio.toWindow(place)", centre) + CORNERS).tolist():
             page.mouse.click(x, y)
-        version = self.map_version()
-        page.keyboard.press("Enter")
-        return self.wait_for_map(after=version) - page.evaluate("seen.key")
+        return self.press_for_map("Enter")
 
     def drag(self):
         """The time between frames, while the mouse drags the view in a circle."""
@@ -186,12 +189,12 @@ class User:
         return np.diff(frames)
 
     def tour(self):
-        """Look at every part of the scene closely, until its map is there."""
+        """Look at every part of the scene closely, and undo and redo an edit there."""
         for row in range(TOUR_STEP[1] // 2, FULL[1], TOUR_STEP[1]):
             for col in range(TOUR_STEP[0] // 2, FULL[0], TOUR_STEP[0]):
-                self.page.evaluate("delete seen['map shown']")
                 self.look_at((col, row))
-                self.wait_for_map()
+                for key in ("Control+z", "Control+y"):
+                    self.press_for_map(key)
 
     def save_and_sample(self):
         for button in ("#open-save", "#save-start", "#save-check", "#draw-sample"):
