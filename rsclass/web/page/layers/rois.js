@@ -2,36 +2,11 @@
 
 /** @import { Layer, Viewer } from "../viewer.js" */
 
-import { drawHandle, enterGrid, meet, outlineOf, strokeCased } from "../geometry.js";
+import { drawHandle, enterGrid, outlineOf, strokeCased } from "../geometry.js";
 import { classOf, selectedRoi, state, watch } from "../state.js";
+import { drawOutlines } from "./outlines.js";
 
-const LEAST_SIDE = 6;
 const LEAST_SCALE_FOR_DOTS = 5;
-
-/** @type {Layer} */
-function drawOutlines(context, viewer) {
-  const { box: inView, scale } = viewer;
-  const paths = new Map(state.work.classes.map((entry) => [entry.id, new Path2D()]));
-  const dots = new Map(state.work.classes.map((entry) => [entry.id, /** @type {number[][]} */ ([])]));
-  for (const roi of state.work.rois) {
-    const { path, box } = outlineOf(roi.shape);
-    if (!meet(box, inView)) continue;
-    const isTiny = Math.max(box.right - box.left, box.bottom - box.top) * scale < LEAST_SIDE;
-    if (isTiny) dots.get(roi.classId)?.push(viewer.toScreen([(box.left + box.right) / 2, (box.top + box.bottom) / 2]));
-    else paths.get(roi.classId)?.addPath(path);
-  }
-  for (const { id, color } of state.work.classes) {
-    for (const [x, y] of dots.get(id) ?? []) {
-      context.fillStyle = "#fff";
-      context.fillRect(Math.round(x) - 4, Math.round(y) - 4, 8, 8);
-      context.fillStyle = color;
-      context.fillRect(Math.round(x) - 3, Math.round(y) - 3, 6, 6);
-    }
-  }
-  enterGrid(context, viewer);
-  for (const { id, color } of state.work.classes)
-    strokeCased(context, paths.get(id) ?? new Path2D(), { color, width: 1.6, scale });
-}
 
 /** @type {Layer} */
 function drawSelection(context, viewer) {
