@@ -27,6 +27,8 @@ from rasterio.warp import transform
 from shapely.affinity import affine_transform
 
 import rsclass
+from rsclass.samples.growing import grow_region
+from rsclass.scenes.pyramid import Pyramid
 
 WINDOW = {"width": 1920, "height": 1080}
 FLAGS = [
@@ -45,9 +47,10 @@ POINT_PAUSE = 0.3
 CORNERS = np.array([(-6, -6), (6, -6), (6, 6), (-6, 6)])
 """Of a drawn square, in the screen's pixels."""
 TOUR_STEP = (1400, 1000)
-VERTEX_SPACING = 1
-"""In pixels, which gives an ROI about as many vertices as a grown region has."""
+TOLERANCE = 0.5
+"""What the page starts with."""
 COPIES_EACH_WAY = 6
+"""From the middle, which keeps the ROIs inside the footprint."""
 
 # A mark counts at the start of the next frame, as its own has been painted by then.
 _RECORDER = """
@@ -71,12 +74,14 @@ class Case(NamedTuple):
     file: str
     layout: dict
     rois: int
+    are_grown: bool
 
 
 CASES = {
-    "plain": Case("Uncompressed, 50 ROIs", "full.tif", {}, 50),
-    "deflate": Case("Deflate, 50 ROIs", "full_deflate.tif", DEFLATE, 50),
-    "many": Case("Uncompressed, 1,000 ROIs", "full.tif", {}, 1000),
+    "plain": Case("50 grown ROIs", "full.tif", {}, rois=50, are_grown=True),
+    "deflate": Case("The same, deflate", "full_deflate.tif", DEFLATE, rois=50, are_grown=True),
+    "drawn": Case("1,000 drawn ROIs", "full.tif", {}, rois=1000, are_grown=False),
+    "grown": Case("1,000 grown ROIs", "full.tif", {}, rois=1000, are_grown=True),
 }
 
 
@@ -95,11 +100,11 @@ def sample_rois():
         def to_pixels(places):
             return np.transpose(~sample.transform @ np.array(transform(meta["crs"], sample.crs, *places.T)))
 
-        return names, shapely.segmentize(shapely.transform(shapely.from_wkb(shapes), to_pixels), VERTEX_SPACING)
+        return names, shapely.transform(shapely.from_wkb(shapes), to_pixels)
 
 
 def scattered_rois():
-    """Without end, each training polygon in turn, on some mirrored copy of the sample, where its class is still true."""
+    """Without end, each training polygon in turn on some mirrored copy of the sample, where its class holds too."""
     names, shapes = sample_rois()
     with rasterio.open(SAMPLE) as sample:
         size = np.array([sample.width, sample.height])
@@ -112,6 +117,16 @@ def scattered_rois():
             across, down = 1 - 2 * is_mirrored
             shift = origin + (copy + is_mirrored) * size
             yield Roi(names[position], affine_transform(shapes[position], [across, 0, 0, down, *shift]))
+
+
+def grown(rois, scene):
+    """The regions that a click in the middle of each would give."""
+    with contextlib.closing(Pyramid(rsclass.open_scene(scene))) as pyramid:
+        seeds = sorted(rois, key=lambda roi: roi.shape.centroid.y)  # each part of the scene is then read once
+        return [
+            Roi(name, grow_region(pyramid, int(shape.centroid.x), int(shape.centroid.y), TOLERANCE))
+            for name, shape in seeds
+        ]
 
 
 def write_rois(rois, scene, path):
@@ -238,6 +253,11 @@ def measured(browser, folder, case):
     scene = make_scene(folder / case.file, **case.layout)
     places = scattered_rois()
     rois = [next(places) for _ in range(case.rois)]
+    if case.are_grown:
+        rois = grown(rois, scene)
+    shapes = [roi.shape for roi in rois]
+    yield "Pixels in the ROIs", f"{shapely.area(shapes).sum():,.0f}"
+    yield "Vertices of the ROIs", f"{shapely.get_num_coordinates(shapes).sum():,}"
     first_pictures = []
     for _ in range(STARTS - 1):
         with started(browser, scene, rois) as user:

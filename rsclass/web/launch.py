@@ -136,7 +136,7 @@ def _session(
         images=beside,
         training=training,
         live=live,
-        review=Review(lambda fit: fit.work.maps_like(training.now)),
+        review=Review(lambda fit: live.is_latest(fit) and fit.work.maps_like(training.now)),
         saving=Saving(scene, training, outputs, scene_words=words, inputs=inputs, overwrite=overwrite),
         checking=checking,
         starts_with_check=map is not None or points is not None,

@@ -87,6 +87,8 @@ class LiveModel:
         if not work.drawing.rois:
             return None
         gathered = self.samples.of(work.drawing.classes, work.drawing.rois)
+        if gathered.counts.all():
+            return gathered
         return gathered.subset(np.ones(len(gathered), bool)) if len(gathered) else None
 
     def _fit(self, work: Work) -> Fit:
@@ -115,6 +117,11 @@ class LiveModel:
         if work.method.name in ("maxlik", "mindist", "mahalanobis", "mixture"):
             with contextlib.suppress(RuntimeError):  # the studio is closing
                 self.begin(work)
+
+    def is_latest(self, fit: Fit) -> bool:
+        """It is not once another fit is asked for, which may be before that edit is saved."""
+        with self._lock:
+            return self._latest is not None and self._latest[0] is fit.work
 
     def fit_of(self, work: Work) -> Fit:
         return self.begin(work).result()
