@@ -150,3 +150,9 @@ def test_a_sample_that_was_moved_away_makes_room_for_another(tab):
     label(tab, 1, "water", status=409)
     assert tab.get("check")["points"] == []
     assert tab.post("check/sample", count=12)["labels"] == [None] * 12
+
+
+def test_points_that_are_all_undecided_give_no_estimates(tab):
+    for position in range(30):
+        label(tab, position, "n/a")
+    assert "No point has a class" in tab.post("check/estimates", status=400)["error"]
