@@ -1,6 +1,7 @@
 """The studio's page, worked with the mouse and keyboard in Chromium. The saved files tell what it did."""
 
 import contextlib
+import csv
 import os
 import shutil
 import threading
@@ -23,6 +24,7 @@ from studios import (
     stripe_map,
     stripe_scene,
     true_name,
+    until,
 )
 
 import rsclass
@@ -248,7 +250,7 @@ def test_regions_are_kept_with_their_class_though_the_user_has_gone_on(user):
             user.press(key)
             user.click((col, 20.5), click_count=2)
     user.wait("studio.state.work.revision === 3")
-    assert sorted((name, true_name(shape.centroid.x)) for name, shape in saved(ROIS)[6:]) == [(n, n) for n in NAMES]
+    assert [(name, true_name(shape.centroid.x)) for name, shape in saved(ROIS)[6:]] == [(n, n) for n in NAMES]
 
 
 def test_a_drag_builds_on_one_that_is_still_being_saved(user):
@@ -259,6 +261,13 @@ def test_a_drag_builds_on_one_that_is_still_being_saved(user):
         user.drag((4, 12), (1, 16))
     user.wait("studio.state.work.revision === 2")
     assert_near(saved(ROIS)[0][1], [(4, 4), (14, 4), (17, 16), (1, 16)])
+
+
+def test_saving_waits_for_the_edits_before_it(user):
+    with user.on_a_slow_line("**/api/work"):
+        user["#method"].select_option("mindist")
+        user["#open-save"].click()
+    expect(user["#save-command"]).to_contain_text("mindist")
 
 
 def test_a_click_counts_though_its_list_is_drawn_again_meanwhile(user):
@@ -355,6 +364,19 @@ def test_a_sample_is_labelled_by_keys_through_to_the_estimates(visit):
     assert saved_names("points.gpkg", "label") == ["n/a", *truth[1:]]
     for sentence in rsclass.assess("map.tif", "points.gpkg")["summary"]:
         expect(user["#check-estimates"]).to_contain_text(sentence)
+
+
+def test_an_answer_goes_to_its_point_though_the_file_was_sorted_meanwhile(visit):
+    rsclass.sample(stripe_map(), 18).write("points.csv")
+    user, _ = visit("scene.tif", map="map.tif", points="points.csv")
+    user.foreseen_statuses.add(409)
+    header, *rows = Path("points.csv").read_text("utf-8").splitlines(keepends=True)
+    with user.on_a_slow_line("**/api/check"):
+        user.press("1", "2")
+        Path("points.csv").write_text("".join([header, *reversed(rows)]), "utf-8")
+    until(lambda: Path("points.csv").read_text("utf-8").count("forest") == 1)
+    with open("points.csv", encoding="utf-8-sig") as file:
+        assert [row["label"] for row in csv.DictReader(file)] == [""] * 16 + ["forest", "bare"]
 
 
 def test_the_estimates_wait_to_hear_what_became_of_a_renamed_class(visit):

@@ -14,6 +14,8 @@ const POLL_MILLISECONDS = 2000;
  * @property {() => Promise<void>} reload
  */
 
+/** @typedef {object | (() => object | Promise<object>)} Fields A function is called when the edit's turn comes. */
+
 let unsaved = 0;
 addEventListener("beforeunload", (event) => {
   if (unsaved) event.preventDefault();
@@ -52,6 +54,11 @@ export class Editor {
     part("saved").textContent = status || (canUndo || canRedo ? `Saved in ${file}` : `Edits go to ${file}`);
   }
 
+  /** Resolves once the edits made so far are saved or given up. */
+  settled() {
+    return this.#queue;
+  }
+
   undo() {
     return this.send("undo");
   }
@@ -62,7 +69,7 @@ export class Editor {
 
   /**
    * @param {string} edit
-   * @param {object} fields
+   * @param {Fields} fields
    * @param {boolean} holdsAnyway Whether it still means the same after a change that was made elsewhere.
    * @returns {Promise<boolean>} Whether it was saved.
    */
@@ -75,7 +82,7 @@ export class Editor {
 
   /**
    * @param {string} edit
-   * @param {object} fields
+   * @param {Fields} fields
    * @param {boolean} holdsAnyway
    * @returns {Promise<boolean>}
    */
@@ -84,7 +91,8 @@ export class Editor {
     if ((edit === "undo" && !canUndo) || (edit === "redo" && !canRedo)) return false;
     this.showState("Saving…");
     try {
-      this.#edited.apply(await post(this.#edited.name, { ...fields, edit, revision }));
+      const given = typeof fields === "function" ? await fields() : fields;
+      this.#edited.apply(await post(this.#edited.name, { ...given, edit, revision }));
       return true;
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;

@@ -23,11 +23,10 @@ function release() {
 /** After the click or change has been handled. */
 const releaseSoon = () => setTimeout(release);
 
+const holdsAMenu = () => held instanceof HTMLSelectElement;
+
 addEventListener("pointerdown", ({ target }) => (held = target instanceof Node ? target : null), true);
-addEventListener("pointerup", () => held instanceof HTMLSelectElement || releaseSoon(), true);
-addEventListener(
-  "focusout",
-  ({ target }) => target === held && held instanceof HTMLSelectElement && releaseSoon(),
-  true,
-);
-for (const type of ["change", "pointercancel", "keyup"]) addEventListener(type, releaseSoon, true);
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => holdsAMenu() || releaseSoon(), true);
+for (const type of ["change", "focusout", "keyup"]) {
+  addEventListener(type, ({ target }) => holdsAMenu() && target === held && releaseSoon(), true);
+}

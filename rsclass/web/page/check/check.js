@@ -1,6 +1,6 @@
 // The Check view: drawing a sample, and labelling it blind with one key a point.
 
-/** @import { Sample, Steps } from "../types.js" */
+/** @import { Place, Sample, Steps } from "../types.js" */
 
 import { tellOf } from "../alerts.js";
 import { get, post } from "../api.js";
@@ -43,6 +43,17 @@ const labelOf = (point) => (pending.has(point) ? pending.get(point) : sample.lab
 function openPoints(start) {
   const count = sample.points.length;
   return sample.points.map((_, step) => (start + step) % count).filter((point) => labelOf(point) === null);
+}
+
+/**
+ * Where a point is now, as another program may have sorted the file; -1 if it is gone.
+ * @param {Place} place
+ * @param {number} earlier
+ */
+function positionOf(place, earlier) {
+  /** @param {Place | undefined} other */
+  const isThere = (other) => String(other) === String(place);
+  return isThere(sample.points[earlier]) ? earlier : sample.points.findIndex(isThere);
 }
 
 /** @param {string} id */
@@ -110,9 +121,10 @@ async function answer(label) {
   if (part("check-work").hidden) return;
   performance.mark("point answered");
   const point = position;
+  const place = sample.points[point];
   pending.set(point, label);
   goTo(label === null ? point : openPoints(point + 1)[0]);
-  const isSaved = await editor.send("label", { position: point, label }, true);
+  const isSaved = await editor.send("label", () => ({ position: positionOf(place, point), label }), true);
   if (pending.get(point) === label) pending.delete(point);
   if (isSaved) showPanel();
   else goTo(point);
@@ -130,9 +142,10 @@ function showStart() {
 /** @param {Sample} fresh */
 function take(fresh) {
   const isNew = !sample.points.length;
+  const place = sample.points[position];
   sample = fresh;
   if (!sample.points.length) showStart();
-  else goTo(isNew ? (openPoints(0)[0] ?? 0) : position);
+  else goTo(isNew ? (openPoints(0)[0] ?? 0) : positionOf(place, position));
   editor.showState();
 }
 

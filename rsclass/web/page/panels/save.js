@@ -2,6 +2,7 @@
 
 import { get, post, RequestError } from "../api.js";
 import { button, element, find, hint, part } from "../dom.js";
+import { editor } from "../state.js";
 
 const POLL_MILLISECONDS = 200;
 const SAMPLED =
@@ -86,7 +87,7 @@ async function follow(asked) {
  * @returns {() => void} Opens the dialog.
  */
 export function openSave(showCheck) {
-  const open = () => follow(get("saving"));
+  const open = () => follow(editor.settled().then(() => get("saving")));
   button("open-save").onclick = open;
   button("save-start").onclick = () => follow(post("saving", { replace: shown.inTheWay.length > 0 }));
   button("save-cancel").onclick = () => post("saving/cancel");

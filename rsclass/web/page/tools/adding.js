@@ -12,12 +12,10 @@ export function hasClass() {
   return false;
 }
 
-/**
- * @param {import("../types.js").Shape} shape
- * @param {number | null} classId
- */
-export function addRoi(shape, classId = state.classId) {
+/** @param {import("../types.js").Shape | Promise<import("../types.js").Shape>} shape */
+export function addRoi(shape) {
   performance.mark("edit made");
+  const { classId } = state;
   update({ roiKey: null });
-  return editor.send("add roi", { classId, shape }, true);
+  return editor.send("add roi", async () => ({ classId, shape: await shape }), true);
 }

@@ -3,7 +3,6 @@
 /** @import { Place, Shape } from "../types.js" */
 /** @import { Viewer } from "../viewer.js" */
 
-import { tellOf } from "../alerts.js";
 import { get } from "../api.js";
 import { button, input } from "../dom.js";
 import { drawHandle, enterGrid, outlineOf, strokeCased } from "../geometry.js";
@@ -51,11 +50,11 @@ export function growTool(viewer) {
   async function keep() {
     const from = seed;
     if (!from) return;
-    const { classId } = state;
     const grown = region(from);
     cancel();
-    const shape = await grown.catch(tellOf);
-    if (!shape || (await addRoi(shape, classId)) || seed) return;
+    if ((await addRoi(grown)) || seed) return;
+    const shape = await grown.catch(() => null);
+    if (!shape) return;
     seed = from;
     growing = grown;
     setDraft(shape);
