@@ -59,7 +59,7 @@ def test_a_sample_needs_a_saved_map_and_is_never_replaced():
 def test_nothing_gives_the_map_away_before_the_last_answer(tab):
     sample = tab.get("check")
     steps = {"revision", "canUndo", "canRedo"}
-    assert set(sample) == steps | {"map", "file", "classes", "cannotTell", "points", "labels"}
+    assert set(sample) == steps | {"map", "file", "classes", "other", "cannotTell", "points", "labels"}
     assert all(set(entry) == {"name", "color"} for entry in sample["classes"])
     assert np.shape(sample["points"]) == (30, 2)
     assert sample["labels"] == [None] * 30
@@ -139,9 +139,21 @@ def test_the_estimates_tell_of_labels_that_the_map_no_longer_has(tab):
     rsclass.recode("map.tif", "sand=bare").write("renamed.tif")
     for suffix in [".tif.aux.xml", ".tif"]:
         Path(f"renamed{suffix}").replace(f"map{suffix}")
-    warning = tab.post("check/estimates")["weaknesses"][0]
-    assert "no class bare" in warning
-    assert f"at {bare} points" in warning
+    assert "'bare' is not in the map" in tab.post("check/estimates")["notes"][0]
+    tab.get("check")
+    assert len(tab.edit("relabel", of="check", old="bare", label="sand")["changed"]) == bare
+    assert tab.post("check/estimates")["notes"] == []
+
+
+def test_a_point_of_no_class_counts_against_the_map(tab):
+    label_truly(tab)
+    before = rsclass.assess("map.tif", "points.geojson").overall
+    sample = tab.get("check")
+    for position, name in enumerate(sample["labels"]):
+        if name == "bare":
+            label(tab, position, sample["other"])
+    assert "'other' is not in the map" in tab.post("check/estimates")["notes"][0]
+    assert rsclass.assess("map.tif", "points.geojson").overall < before - 0.2
 
 
 def test_a_sample_that_was_moved_away_makes_room_for_another(tab):

@@ -274,6 +274,7 @@ def test_a_click_counts_though_its_list_is_drawn_again_meanwhile(user):
     user["#classes .row"].nth(2).hover()
     user.page.mouse.down()
     user.press("2")
+    user.page.evaluate("() => new Promise(setTimeout)")
     user.page.mouse.up()
     expect(user["#classes .chosen"]).to_contain_text("water")
 
@@ -370,13 +371,16 @@ def test_an_answer_goes_to_its_point_though_the_file_was_sorted_meanwhile(visit)
     rsclass.sample(stripe_map(), 18).write("points.csv")
     user, _ = visit("scene.tif", map="map.tif", points="points.csv")
     user.foreseen_statuses.add(409)
+
+    def saved_labels():
+        return [row["label"] for row in csv.DictReader(Path("points.csv").read_text("utf-8-sig").splitlines())]
+
     header, *rows = Path("points.csv").read_text("utf-8").splitlines(keepends=True)
     with user.on_a_slow_line("**/api/check"):
         user.press("1", "2")
         Path("points.csv").write_text("".join([header, *reversed(rows)]), "utf-8")
-    until(lambda: Path("points.csv").read_text("utf-8").count("forest") == 1)
-    with open("points.csv", encoding="utf-8-sig") as file:
-        assert [row["label"] for row in csv.DictReader(file)] == [""] * 16 + ["forest", "bare"]
+    until(lambda: user.page.title() and "forest" in saved_labels())  # asking the page lets its requests through
+    assert saved_labels() == [""] * 16 + ["forest", "bare"]
 
 
 def test_the_estimates_wait_to_hear_what_became_of_a_renamed_class(visit):
@@ -398,7 +402,7 @@ def test_the_estimates_wait_to_hear_what_became_of_a_renamed_class(visit):
     expect(user["#show-estimates"]).to_be_disabled()
     user["#strangers select"].select_option("The map missed it")
     user["#show-estimates"].click()
-    expect(user["#check-estimates"]).to_contain_text("no class bare")
+    expect(user["#check-estimates"]).to_contain_text("'bare' is not in the map")
 
 
 def test_a_failed_save_raises_an_alarm_and_keeps_the_polygon(user):

@@ -264,6 +264,17 @@ def test_the_page_is_told_of_pixels_that_two_classes_claim():
         assert "36" in tab.get("fit")["notes"][0]
 
 
+def test_a_saved_map_that_another_program_touched_is_no_longer_the_studios():
+    with serving(stripe_scene(), stripe_rois()) as tab:
+        assert not tab.save()["hasEditsSince"]
+        Path("scene_map.tif").write_text("another's")
+        plan = tab.get("saving")
+        assert (plan["status"], plan["inTheWay"]) == ("unsaved", ["scene_map.tif"])
+        tab.post("saving", status=400)
+        tab.edit("delete class", id=3)
+        assert tab.get("saving")["hasEditsSince"]
+
+
 def test_an_earlier_map_is_replaced_only_if_the_user_agrees():
     Path("scene_map.tif").write_text("earlier")
     with serving(stripe_scene(), stripe_rois()) as tab:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rsclass.base.errors import OutputError
+from rsclass.io.files import file_signature
 
 
 class ChangedOutsideError(OutputError):
@@ -31,14 +32,6 @@ class Edit:
     removed: frozenset[int] = frozenset()
     new_fields: Mapping[str, type] = field(default_factory=dict)
     record: dict[str, Any] | None = None
-
-
-def _signature(path: str) -> tuple[int, ...] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class Store(ABC):
@@ -65,7 +58,7 @@ class Store(ABC):
     def changed_outside(self) -> bool:
         """It reads the file only if that, or its SQLite journal, has been touched."""
         target = os.path.realpath(self.path)
-        signatures = _signature(target), _signature(f"{target}-wal")
+        signatures = file_signature(target), file_signature(f"{target}-wal")
         if signatures != self._checked:
             try:
                 self._differed = self._differs()

@@ -65,3 +65,12 @@ def decode(data: bytes, encoding: str | None, source: PathLike) -> str:
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     return decode(read_bytes(path), encoding, path)
+
+
+def file_signature(path: PathLike) -> tuple[int, ...] | None:
+    """It changes whenever a local file is touched or replaced, and is None if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -12,10 +12,11 @@ import numpy as np
 
 import rsclass
 from rsclass.base import limits
-from rsclass.base.errors import InputError, counted, listing, require
+from rsclass.base.errors import InputError, counted, require
 from rsclass.base.grid import Grid
-from rsclass.base.legend import UNCLASSIFIED
+from rsclass.base.legend import UNCLASSIFIED, name_key
 from rsclass.editing.points_file import CANNOT_TELL, PointsFile
+from rsclass.io.files import file_signature
 from rsclass.io.outputs import write_file
 from rsclass.maps import ClassMap
 from rsclass.report.tables import Section
@@ -24,6 +25,9 @@ from rsclass.web.fields import Fields
 from rsclass.web.history import History
 
 Labels = tuple[str | None, ...]
+
+_OTHER = "other"
+"""The label of a point that shows none of the map's classes."""
 
 
 def _section_json(section: Section) -> dict[str, Any]:
@@ -41,14 +45,6 @@ def _strangers(labels: Labels, class_map: ClassMap) -> list[str]:
     return [label for label in labels if label is not None and label not in known]
 
 
-def _about_strangers(labels: Labels, class_map: ClassMap) -> list[str]:
-    strangers = _strangers(labels, class_map)
-    if not strangers:
-        return []
-    names = listing(sorted(set(strangers)))
-    return [f"The map has no class {names}, so it counts as wrong at {counted(len(strangers), 'point')}."]
-
-
 class Checking:
     """`points` is where the sample is, or will be once it is drawn. It is never replaced."""
 
@@ -63,7 +59,7 @@ class Checking:
         self._may_replace_report = overwrite
         self._lock = threading.RLock()
         self._map: ClassMap | None = None
-        self._map_stamp: int | None = None
+        self._map_stamp: object = None
         self._file: PointsFile | None = None
         self._history: History[Labels] = History((), self._save)
         self.report_html: str | None = None
@@ -75,7 +71,7 @@ class Checking:
     def follow_files(self) -> None:
         """Take up a map that was saved again, and a sample that another program has changed or removed."""
         with self._lock:
-            stamp = os.stat(self._map_path).st_mtime_ns if os.path.exists(self._map_path) else None
+            stamp = file_signature(self._map_path)
             if stamp != self._map_stamp:
                 self._map = None if stamp is None else rsclass.open_map(self._map_path)
                 self._map_stamp = stamp
@@ -105,6 +101,7 @@ class Checking:
                 "map": Path(self._map_path).name if self._map else None,
                 "file": Path(self._points_path).name,
                 "classes": [{"name": name, "color": color} for name, color in classes.items()],
+                "other": None if _OTHER in map(name_key, classes) else _OTHER,
                 "cannotTell": CANNOT_TELL,
                 "points": places,
                 "labels": self._history.now,
@@ -138,7 +135,8 @@ class Checking:
         labels = self._history.now
         require(labels and self._map, "There is no sample to label.")
         assert self._map
-        label = fields.choice("label", [*self._map.legend.names, CANNOT_TELL]) if "label" in fields else None
+        answers = [*self._map.legend.names, _OTHER, CANNOT_TELL]
+        label = fields.choice("label", answers) if "label" in fields else None
         if kind == "relabel":
             old = fields.choice("old", set(_strangers(labels, self._map)))
             return tuple(label if given == old else given for given in labels)
@@ -163,7 +161,8 @@ class Checking:
                 self._may_replace_report = True
             return {
                 "summary": report["summary"],
-                "weaknesses": [*_about_strangers(labels, self._map), *report["weaknesses"]],
+                "weaknesses": report["weaknesses"],
+                "notes": [note for note in report["notes"] if not any(note in told for told in report["weaknesses"])],
                 "tables": [_section_json(section) for result in report.results for section in result.brief()],
                 "report": str(self._report_path) if is_written else None,
                 "command": assess_command(self._map_path, self._file),

@@ -13,6 +13,7 @@ import rsclass
 from rsclass.base.errors import RsclassError, listing, log, require
 from rsclass.base.legend import UNCLASSIFIED
 from rsclass.io.csv_out import as_csv
+from rsclass.io.files import file_signature
 from rsclass.io.outputs import check_outputs, write_file
 from rsclass.maps import ClassMap
 from rsclass.models import Clusterer, Model
@@ -79,8 +80,9 @@ class Saving:
         self._overwrite = overwrite
         self._lock = threading.Lock()
         self._job: _Job | None = None
+        self._mapped: Work | None = None
         self._thread: threading.Thread | None = None
-        self._written: set[Path] = set()
+        self._written: dict[Path, object] = {}
         self.report_html: str | None = None
 
     def _files(self, work: Work) -> list[Path]:
@@ -88,7 +90,19 @@ class Saving:
         return [outputs.map, outputs.model, outputs.report, *([outputs.rules] if work.method.is_clustering else [])]
 
     def _in_the_way(self, work: Work) -> list[Path]:
-        return [path for path in self._files(work) if path.exists() and not (self._overwrite or path in self._written)]
+        return [path for path in self._files(work) if path.exists() and not (self._overwrite or self._is_own(path))]
+
+    def _note_written(self, path: Path) -> None:
+        self._written[path] = file_signature(path)
+
+    def _is_own(self, path: Path) -> bool:
+        """Whether this run wrote the file, and nothing has touched it since."""
+        return path in self._written and self._written[path] == file_signature(path)
+
+    def _is_outdated(self, job: _Job, work: Work) -> bool:
+        if job.status == "running":
+            return False
+        return job.work is not work or (job.status == "saved" and not all(map(self._is_own, self._files(work))))
 
     def _commands(self, work: Work) -> list[str]:
         return commands_for(self._scene_words, work.method, self._training.file, self._outputs)
@@ -100,9 +114,10 @@ class Saving:
             "files": list(map(str, self._files(work))),
             "inTheWay": list(map(str, self._in_the_way(work))),
             "commands": self._commands(work),
+            "hasEditsSince": self._mapped is not None and self._mapped != work,
             "isSampled": self._outputs.map.exists() and self._outputs.points.exists(),
         }
-        if job is None or (job.status != "running" and job.work is not work):
+        if job is None or self._is_outdated(job, work):
             return plan | {"status": "unsaved"}
         progress = {"step": job.step, "share": job.share, "mayCancel": job.may_cancel}
         return (
@@ -142,7 +157,7 @@ class Saving:
             job.tell("Writing the report")
             self.report_html = report.to_html()
             write_file(self._outputs.report, self.report_html, overwrite=True)
-            self._written.add(self._outputs.report)
+            self._note_written(self._outputs.report)
             job.summary = report["summary"]
             job.status = "saved"
         except _CancelledError:
@@ -157,9 +172,10 @@ class Saving:
         job.tell("Mapping")
         written = class_map.write(self._outputs.map, overwrite=True)
         job.may_cancel = False
-        self._written.add(self._outputs.map)
+        self._mapped = job.work
+        self._note_written(self._outputs.map)
         rsclass.save_model(model, self._outputs.model, overwrite=True)
-        self._written.add(self._outputs.model)
+        self._note_written(self._outputs.model)
         return written
 
     def _save_classes(self, job: _Job, scene: Scene) -> Report:
@@ -187,5 +203,5 @@ class Saving:
             write_file(draft, rules, overwrite=False)
             written = self._write(job, rsclass.recode(clusters, draft), clusters.model)
         write_file(self._outputs.rules, rules, overwrite=True)
-        self._written.add(self._outputs.rules)
+        self._note_written(self._outputs.rules)
         return rsclass.summarize(written)

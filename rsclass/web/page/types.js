@@ -61,6 +61,7 @@
  * @property {string | null} map
  * @property {string} file
  * @property {{name: string, color: string}[]} classes
+ * @property {string | null} other The label for none of the classes, unless that is a class.
  * @property {string} cannotTell
  * @property {Place[]} points
  * @property {(string | null)[]} labels

@@ -15,8 +15,8 @@ import { askAboutStrangers } from "./strangers.js";
 import { openViews } from "./views.js";
 
 const POINTS_AHEAD = 3;
-/** Classes past the ninth take letters. N and X have other uses. */
-const ANSWER_KEYS = [...DIGITS, ..."0abcdefghijklmopqrstuvwyz"];
+/** Classes past the ninth take letters. N, O and X have other uses. */
+const ANSWER_KEYS = [...DIGITS, ..."0abcdefghijklmpqrstuvwyz"];
 
 /** @type {Sample} */
 let sample = {
@@ -26,6 +26,7 @@ let sample = {
   map: null,
   file: "",
   classes: [],
+  other: null,
   cannotTell: "",
   points: [],
   labels: [],
@@ -84,13 +85,13 @@ function showPanel() {
       nameSpan(name),
     ),
   );
-  const cannotTell = row(
-    label === sample.cannotTell,
-    () => answer(sample.cannotTell),
-    element("kbd", {}, "X"),
-    nameSpan("Cannot tell"),
+  const besides = [
+    { given: sample.other, key: "O", text: "None of these" },
+    { given: sample.cannotTell, key: "X", text: "Cannot tell" },
+  ].flatMap(({ given, key, text }) =>
+    given ? [row(label === given, () => answer(given), element("kbd", {}, key), nameSpan(text))] : [],
   );
-  refill(part("answers"), [...answers, cannotTell]);
+  refill(part("answers"), [...answers, ...besides]);
   part("point-number").textContent = `Point ${whole(position + 1)} of ${whole(total)}`;
   Object.assign(find("point-progress", HTMLProgressElement), { max: total, value: total - left });
   const said =
@@ -193,6 +194,7 @@ button("next-open").onclick = goToOpen;
 
 export function enterCheck() {
   get("check").then(take, tellOf);
+  get("saving").then(({ hasEditsSince }) => (part("check-outdated").hidden = !hasEditsSince), tellOf);
 }
 
 /** @param {string} key */
@@ -205,6 +207,7 @@ function answerByKey(key) {
 export const keys = {
   Label: [
     { keys: ANSWER_KEYS, shown: "1 to 9", does: "Give the class, and go on", press: answerByKey },
+    { keys: ["o"], shown: "O", does: "None of the map's classes", press: () => sample.other && answer(sample.other) },
     { keys: ["x"], shown: "X", does: "Cannot tell", press: () => answer(sample.cannotTell) },
     { keys: ["backspace", "delete"], shown: "Backspace", does: "Take the answer away", press: () => answer(null) },
     { keys: ["ctrl+z"], shown: "Ctrl+Z", does: "Undo", press: () => editor.undo() },

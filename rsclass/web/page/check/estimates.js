@@ -6,6 +6,7 @@ import { element, hint, swatch, table } from "../dom.js";
  * @typedef {object} Estimates
  * @property {string[]} summary
  * @property {string[]} weaknesses
+ * @property {string[]} notes
  * @property {{title: string, columns: string[], rows: {text: string, color: string | null}[][]}[]} tables
  * @property {string | null} report The file that it was written to.
  * @property {string} command
@@ -15,7 +16,7 @@ import { element, hint, swatch, table } from "../dom.js";
  * @param {Estimates} estimates
  * @param {() => void} goBack
  */
-export function estimatesSheet({ summary, weaknesses, tables, report, command }, goBack) {
+export function estimatesSheet({ summary, weaknesses, notes, tables, report, command }, goBack) {
   const sections = tables.flatMap(({ title, columns, rows }) => [
     element("h2", {}, title),
     table(
@@ -26,7 +27,7 @@ export function estimatesSheet({ summary, weaknesses, tables, report, command },
   return [
     element("h1", {}, "How good the map is"),
     ...summary.map((sentence) => element("p", {}, sentence)),
-    ...weaknesses.map((sentence) => element("p", { className: "warning" }, sentence)),
+    ...[...weaknesses, ...notes].map((sentence) => element("p", { className: "warning" }, sentence)),
     ...sections,
     element("h2", {}, "The same figures from the command line"),
     element("pre", {}, command),

@@ -16,9 +16,9 @@ const missedByTheMap = new Set();
  * @param {() => void} onMissed
  * @returns {boolean} Whether any question is open.
  */
-export function askAboutStrangers({ classes, labels, cannotTell }, relabel, onMissed) {
+export function askAboutStrangers({ classes, labels, other, cannotTell }, relabel, onMissed) {
   const names = classes.map(({ name }) => name);
-  const settled = new Set([...names, cannotTell, ...missedByTheMap]);
+  const settled = new Set([...names, other, cannotTell, ...missedByTheMap]);
   const strangers = labels.filter((label) => label !== null).filter((label) => !settled.has(label));
   const questions = [...new Set(strangers)].flatMap((old) => {
     const first = ["What became of it?", "The map missed it"];
