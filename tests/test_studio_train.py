@@ -1,6 +1,7 @@
 """The studio's server keeps every edit, and makes the maps that the commands make."""
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -10,7 +11,19 @@ import geopandas
 import numpy as np
 import pytest
 import shapely
-from helpers import NAMES, OLINDA, TRAINING, box, planted, read, stripe_boxes, stripe_rois, write_raster, write_shapes
+from helpers import (
+    NAMES,
+    OLINDA,
+    ROOT,
+    TRAINING,
+    box,
+    planted,
+    read,
+    stripe_boxes,
+    stripe_rois,
+    write_raster,
+    write_shapes,
+)
 from studios import (
     PATIENCE,
     Tab,
@@ -78,6 +91,18 @@ def test_every_edit_is_saved_undone_redone_and_resumed(rois):
         last = tab.work()
     with serving("scene.tif", rois) as tab:
         assert lasting(tab.work()) == lasting(last)
+
+
+@pytest.mark.parametrize("name", ["studio.gpkg", "studio.geojson"])
+def test_a_stored_file_resumes_whole(name):
+    shutil.copy(ROOT / "tests/data/stored/0.2.0" / name, name)
+    with serving(OLINDA, name) as tab:
+        work = tab.work()
+        assert tab.get("fit")["pixels"] == {"1": 36, "2": 25}
+    assert [entry["name"] for entry in work["classes"]] == ["water", "forest", "cloud"]
+    assert work["classes"][1]["color"] == "#123456"
+    assert work["method"] == {"name": "mixture", "context": True, "clusters": 3, "isClustering": False}
+    assert work["clusterClasses"] == {"1": 1}
 
 
 def test_a_scene_is_enough_to_start_and_looking_writes_nothing():
