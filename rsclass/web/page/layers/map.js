@@ -7,6 +7,7 @@ import { address, request } from "../api.js";
 import { contextOf, element } from "../dom.js";
 import { afterAPause, oneAtATime } from "../pacing.js";
 import { classOf, scene, state, update, watch } from "../state.js";
+import { firstPicture } from "./tiles.js";
 
 const MOST_PIXELS = 2_600_000;
 const UNLIKE_EVERY_CLASS = 255;
@@ -181,6 +182,7 @@ export function showMap(viewer) {
   const fetchBackdropSoon = afterAPause(1200, fetchBackdrop);
 
   const refresh = oneAtATime(async () => {
+    await firstPicture;
     const view = viewOf(viewer.box, viewer.scale) ?? wholeScene;
     const version = state.work.mapVersion;
     const hasNoModel = !front && state.mappedVersion === version;

@@ -20,6 +20,12 @@ const requested = new Set();
 /** @type {Set<TileLayer>} */
 const layers = new Set();
 
+let tellOfPicture = () => {};
+/** @type {Promise<void>} Settles once a view has had all its tiles. Other work waits for that, to leave it the cores. */
+export const firstPicture = new Promise((resolve) => {
+  tellOfPicture = resolve;
+});
+
 /** @param {string} url */
 function keptTile(url) {
   const picture = kept.get(url);
@@ -169,6 +175,8 @@ export class TileLayer {
     for (const tile of tiles) this.#drawBest(context, tile);
     this.missing = tiles.map(source).filter((url) => !kept.has(url));
     loadMore();
-    if (!this.missing.length) this.onComplete();
+    if (this.missing.length) return;
+    tellOfPicture();
+    this.onComplete();
   }
 }
