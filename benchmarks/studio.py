@@ -46,6 +46,7 @@ EDIT_PAUSE = 0.6
 POINT_PAUSE = 0.3
 CORNERS = np.array([(-6, -6), (6, -6), (6, 6), (-6, 6)])
 """Of a drawn square, in the screen's pixels."""
+DRAG_SCALES = {"1:7": 1 / 7, "1:3": 1 / 3, "1:1": 1}
 TOUR_STEP = (1400, 1000)
 TOLERANCE = 0.5
 """What the page starts with."""
@@ -169,9 +170,9 @@ class User:
         self.page.evaluate("document.activeElement.blur()")
         self.wait_for_map()
 
-    def look_at(self, place):
-        """At one pixel of the scene to one of the screen."""
-        self.page.evaluate("place => studio.camera.moveTo(place, 1)", list(place))
+    def look_at(self, place, scale=1):
+        """The scale is in the screen's pixels to one of the scene's."""
+        self.page.evaluate("([place, scale]) => studio.camera.moveTo(place, scale)", [list(place), scale])
 
     def edit(self, roi, is_close):
         """Draw a square on that ROI's ground. It gives the time from Enter to the new map."""
@@ -189,9 +190,11 @@ class User:
             page.mouse.click(x, y)
         return self.press_for_map("Enter")
 
-    def drag(self):
-        """The time between frames, while the mouse drags the view in a circle."""
+    def drag(self, scale):
+        """The time between frames, while the mouse drags the view in a circle around the scene's middle."""
         page = self.page
+        self.look_at([side / 2 for side in FULL], scale)
+        time.sleep(EDIT_PAUSE)
         angles = np.linspace(0, 2 * np.pi, 60)
         start, *spots = np.transpose([900 + 350 * np.cos(angles), 550 + 350 * np.sin(angles)]).tolist()
         page.mouse.move(*start)
@@ -270,8 +273,8 @@ def measured(browser, folder, case):
                 user.choose(method, context=method == "mixture")
                 edits = [user.edit(next(places), is_close) for _ in range(EDITS)]
                 yield f"An edit to its map: {title}, {view}", summary(edits)
-            time.sleep(EDIT_PAUSE)
-            yield f"A frame while dragging: {view}", summary(user.drag())
+        for view, scale in DRAG_SCALES.items():
+            yield f"A frame while dragging, at {view}", summary(user.drag(scale))
         user.tour()
         user.save_and_sample()
         yield "A key to the next sample point", summary([user.answer() for _ in range(POINTS)])
