@@ -37,6 +37,17 @@ ROIS = "rois.geojson"
 TRIANGLE = [(3, 15), (17, 15), (10, 27)]
 MARKUP = '<img src=x onerror="alert(1)"><i>&amp;'
 ADDED_MARKUP = "img[src=x]"
+HOLD_REQUESTS = """path => {
+    const send = window.fetch;
+    const held = [];
+    window.fetch = (url, options) => url.split("?")[0] === path
+        ? new Promise((resolve) => held.push(() => resolve(send(url, options))))
+        : send(url, options);
+    window.releaseRequests = () => {
+        window.fetch = send;
+        return held.map((release) => release()).length;
+    };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -121,16 +132,11 @@ class User:
         self["#classes > li"].nth(position).get_by_title("Rename").click()
 
     @contextlib.contextmanager
-    def on_a_slow_line(self, pattern):
-        """Requests to these addresses are held until the block ends."""
-        held = []
-        self.page.route(pattern, lambda route: held.append(route))
+    def on_a_slow_line(self, name):
+        """Requests to this part of the API are held in the page until the block ends."""
+        self.page.evaluate(HOLD_REQUESTS, f"api/{name}")
         yield
-        self.page.evaluate("() => fetch('api/scene')")
-        assert held
-        self.page.route(pattern, lambda route: route.continue_())
-        for route in held:
-            route.continue_()
+        assert self.page.evaluate("() => releaseRequests()") > 0
 
     def save_map(self):
         self["#open-save"].click()
@@ -245,7 +251,7 @@ def test_an_roi_is_reshaped_reassigned_and_deleted_and_all_is_undone(user):
 
 
 def test_regions_are_kept_with_their_class_though_the_user_has_gone_on(user):
-    with user.on_a_slow_line("**/api/grown*"):
+    with user.on_a_slow_line("grown"):
         for key, col in [("1", 10.5), ("2", 30.5), ("3", 50.5)]:
             user.press(key)
             user.click((col, 20.5), click_count=2)
@@ -256,7 +262,7 @@ def test_regions_are_kept_with_their_class_though_the_user_has_gone_on(user):
 def test_a_drag_builds_on_one_that_is_still_being_saved(user):
     user.press("v")
     user.click((9, 8))
-    with user.on_a_slow_line("**/api/work"):
+    with user.on_a_slow_line("work"):
         user.drag((14, 12), (17, 16))
         user.drag((4, 12), (1, 16))
     user.wait("studio.state.work.revision === 2")
@@ -264,7 +270,7 @@ def test_a_drag_builds_on_one_that_is_still_being_saved(user):
 
 
 def test_saving_waits_for_the_edits_before_it(user):
-    with user.on_a_slow_line("**/api/work"):
+    with user.on_a_slow_line("work"):
         user["#method"].select_option("mindist")
         user["#open-save"].click()
     expect(user["#save-command"]).to_contain_text("mindist")
@@ -376,10 +382,10 @@ def test_an_answer_goes_to_its_point_though_the_file_was_sorted_meanwhile(visit)
         return [row["label"] for row in csv.DictReader(Path("points.csv").read_text("utf-8-sig").splitlines())]
 
     header, *rows = Path("points.csv").read_text("utf-8").splitlines(keepends=True)
-    with user.on_a_slow_line("**/api/check"):
+    with user.on_a_slow_line("check"):
         user.press("1", "2")
         Path("points.csv").write_text("".join([header, *reversed(rows)]), "utf-8")
-    until(lambda: user.page.title() and "forest" in saved_labels())  # asking the page lets its requests through
+    until(lambda: "forest" in saved_labels())
     assert saved_labels() == [""] * 16 + ["forest", "bare"]
 
 
