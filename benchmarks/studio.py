@@ -75,14 +75,12 @@ class Case(NamedTuple):
     file: str
     layout: dict
     rois: int
-    are_grown: bool
 
 
 CASES = {
-    "plain": Case("50 grown ROIs", "full.tif", {}, rois=50, are_grown=True),
-    "deflate": Case("The same, deflate", "full_deflate.tif", DEFLATE, rois=50, are_grown=True),
-    "drawn": Case("1,000 drawn ROIs", "full.tif", {}, rois=1000, are_grown=False),
-    "grown": Case("1,000 grown ROIs", "full.tif", {}, rois=1000, are_grown=True),
+    "plain": Case("50 ROIs", "full.tif", {}, rois=50),
+    "deflate": Case("50 ROIs, deflate", "full_deflate.tif", DEFLATE, rois=50),
+    "many": Case("1,000 ROIs", "full.tif", {}, rois=1000),
 }
 
 
@@ -255,9 +253,7 @@ def measured(browser, folder, case):
     """Each row's title and figure."""
     scene = make_scene(folder / case.file, **case.layout)
     places = scattered_rois()
-    rois = [next(places) for _ in range(case.rois)]
-    if case.are_grown:
-        rois = grown(rois, scene)
+    rois = grown([next(places) for _ in range(case.rois)], scene)
     shapes = [roi.shape for roi in rois]
     yield "Pixels in the ROIs", f"{shapely.area(shapes).sum():,.0f}"
     yield "Vertices of the ROIs", f"{shapely.get_num_coordinates(shapes).sum():,}"
