@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -150,6 +151,10 @@ class Saving:
             self._thread.join()
 
     def _run(self, job: _Job) -> None:
+        self._save(job)
+        gc.collect()  # a report's figures refer to each other, and would pile up over many saves
+
+    def _save(self, job: _Job) -> None:
         scene = replace(self._scene, runner=replace(self._scene.runner, progress=job.tell))
         try:
             save = self._save_clusters if job.work.method.is_clustering else self._save_classes
