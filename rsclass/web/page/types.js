@@ -7,7 +7,7 @@
 /** @typedef {{key: number, classId: number, shape: Shape}} Roi */
 /** @typedef {{name: string, context: boolean, clusters: number, isClustering: boolean}} Method */
 /** @typedef {{name: string, bands: number[]}} Preset */
-/** @typedef {{low: number[], high: number[]}} Stretch */
+/** @typedef {{low: number[], high: number[], isEarly?: boolean}} Stretch */
 /** @typedef {{revision: number, canUndo: boolean, canRedo: boolean}} Steps */
 
 /**

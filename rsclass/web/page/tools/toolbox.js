@@ -26,7 +26,8 @@ function guide() {
   const name = classOf(state.classId)?.name;
   const { classes, rois, method } = state.work;
   if (state.sceneFault) return state.sceneFault;
-  if (!state.stretch) return "Reading the scene…";
+  if (!state.sceneStretch) return "Reading the scene…";
+  if (state.sceneStretch.isEarly) return "Reading the scene, which may take a minute…";
   if (!name) return "Start by naming your classes on the left, such as water and forest.";
   if (method.isClustering) return `Click a cluster to call it ${name}. A digit chooses another class.`;
   if (state.tool === "select") return "Click an ROI to reshape, reassign or delete it.";
@@ -87,7 +88,7 @@ export function openToolbox(viewer) {
   });
   viewer.layers.push((context) => current.draw?.(context));
   watch(["classId"], () => viewer.redraw());
-  watch(["tool", "work", "classId", "hasDraft", "roiKey", "roiPixels", "stretch", "sceneFault"], showPrompt);
+  watch(["tool", "work", "classId", "hasDraft", "roiKey", "roiPixels", "sceneStretch", "sceneFault"], showPrompt);
   select("selection-class").onchange = () => reassign(Number(select("selection-class").value));
   button("delete-roi").onclick = deleteSelected;
 
