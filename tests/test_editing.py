@@ -66,8 +66,7 @@ def with_square(drawing, name="new"):
 
 
 def read_back(scene, file):
-    options = {"class_field": file.class_field, "roi_crs": file.roi_crs, "roi_nodata": file.roi_nodata}
-    return rsclass.read_samples(scene, file.source, exclude_class=file.exclude_class, **options)
+    return rsclass.read_samples(scene, file.source, **file.reading)
 
 
 def as_picture(samples, scene):

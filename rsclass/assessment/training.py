@@ -13,7 +13,7 @@ from rsclass.base.errors import require
 from rsclass.base.footprint import Footprint
 from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
-from rsclass.base.sources import PathLike, RoiSource, RoiSources
+from rsclass.base.sources import PathLike, RoiSource, RoiSources, as_list
 from rsclass.base.window import Window
 from rsclass.io import records
 from rsclass.io.files import existing
@@ -86,7 +86,7 @@ def read_training(given: RoiSources | None, class_map: ClassMap, reference_optio
     """Read "none", or training ROIs or a record file, or a list of them. ROIs are read as the reference is."""
     if given is None:
         return Training()
-    sources: list[RoiSource] = list(given) if isinstance(given, list | tuple) else [given]
+    sources: list[RoiSource] = as_list(given)
     if any(isinstance(source, str) and means_none(source) for source in sources):
         require(len(sources) == 1, "Give `training='none'`, or files, not both.")
         return Training(ignored=True)

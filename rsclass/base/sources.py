@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -33,3 +33,8 @@ MethodSource: TypeAlias = "str | Model | BaseEstimator"
 """A method's name, or a model whose settings are to be used."""
 FittedSource: TypeAlias = "PathLike | Model | BaseEstimator"
 CrsSource: TypeAlias = "str | int | CRS"
+
+
+def as_list(one_or_many: Any) -> list[Any]:
+    """The items of a list or tuple. Anything else, even a text or an array, is one item."""
+    return list(one_or_many) if isinstance(one_or_many, list | tuple) else [one_or_many]

@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from rsclass.base import limits
 from rsclass.base.errors import InputError, announce, listing, require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import ClassChoice, ColumnNames, MapSource, PathLike, RoiSources, SceneSource, ShapeSource
+from rsclass.base.sources import (
+    ClassChoice,
+    ColumnNames,
+    MapSource,
+    PathLike,
+    RoiSources,
+    SceneSource,
+    ShapeSource,
+    as_list,
+)
 from rsclass.io.arrays import is_xarray
 from rsclass.io.outputs import check_outputs, require_suffix
 from rsclass.jobs.read_samples import read_samples
@@ -43,7 +52,7 @@ def _refuse(reason: str, **options: object) -> None:
 
 def _listed(source: Any) -> list[MapSource]:
     require(not isinstance(source, Scene), "To draw a scene, add `signatures=True` or `scatter=`, or use `preview()`.")
-    sources = list(source) if isinstance(source, list | tuple) else [source]
+    sources = as_list(source)
     require(
         0 < len(sources) <= limits.FIGURE_MAPS,
         f"A figure takes from 1 to {limits.FIGURE_MAPS} maps, not {len(sources):,}.",

@@ -11,7 +11,7 @@ import numpy as np
 from rsclass.base import limits
 from rsclass.base.errors import require, unknown
 from rsclass.base.legend import LandClass, Legend, name_key
-from rsclass.base.sources import ClassChoice
+from rsclass.base.sources import ClassChoice, as_list
 from rsclass.base.transitions import buffer_name
 from rsclass.base.window import View
 from rsclass.maps.base import ClassMap
@@ -22,7 +22,7 @@ from rsclass.maps.majority import window_sums
 def _chosen(class_map: ClassMap, choice: ClassChoice) -> list[LandClass]:
     """The classes with these names or ids."""
     legend = class_map.legend
-    words = choice if isinstance(choice, list | tuple) else [choice]
+    words = as_list(choice)
     found = []
     for word in map(str, words):
         named = [entry for entry in legend if name_key(entry.name) == name_key(word)]

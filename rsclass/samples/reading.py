@@ -12,7 +12,7 @@ import shapely
 from rsclass.base.errors import InputError, UnusedOptionError, counted, listing, require, unknown
 from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
-from rsclass.base.sources import MapSource, RoiSource, RoiSources, ShapeSource
+from rsclass.base.sources import MapSource, RoiSource, RoiSources, ShapeSource, as_list
 from rsclass.rois.burning import burn, is_point
 from rsclass.rois.classes import Source, build_legend
 from rsclass.rois.exclusion import Exclusion
@@ -219,7 +219,7 @@ def read_labels(
     dates_of: Callable[[str], Sequence[str]] | None = None,
 ) -> Labels:
     """Read one source of ROIs, or a list of them, onto a grid. With `labels_from`, rasters give the points' classes."""
-    sources = list(rois) if isinstance(rois, list | tuple) else [rois]
+    sources = as_list(rois)
     require(sources, "No ROIs were given.")
     exclusion = Exclusion(options.excluded, dates_of)
     reader = _Reader(grid, runner, replace(options, several=len(sources) > 1), exclusion, labels_from)

@@ -7,14 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from rsclass.base import limits
-from rsclass.base.bands import BandId
 from rsclass.base.errors import require
 from rsclass.base.grid import Grid
 from rsclass.base.rescale import Interpolation, Placement, covers_same_ground, pixel_side, with_pixel_side
 from rsclass.base.window import Shape, View, Window
+from rsclass.scenes.derived import Derived
 from rsclass.scenes.layer import Layer, Pixels, Reading
 from rsclass.scenes.stored_band import StoredBand, chosen_together
 
@@ -23,24 +21,11 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Rescaled(Layer):
+class Rescaled(Derived):
     """A band at another resolution: interpolated linearly onto smaller pixels, and averaged onto larger ones.
 
     A pixel is valid where the band's pixel under its centre is. Invalid pixels add nothing to their neighbours.
     """
-
-    id: BandId
-    units: str
-    grid: Grid
-    original: Layer
-
-    @property
-    def dtype(self) -> np.dtype:
-        return np.dtype(np.float32)
-
-    @property
-    def inputs(self) -> Sequence[Layer]:
-        return (self.original,)
 
     @property
     def blocks(self) -> Shape:

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rsclass.base.sources import as_list
 from rsclass.editing.points_file import PointsFile
 from rsclass.editing.roi_file import RoiFile
 from rsclass.io.files import without_secrets
@@ -49,7 +50,7 @@ def _words_of(options: Mapping[str, object]) -> list[str]:
 def scene_words(source: object, reading: Mapping[str, object]) -> list[str] | None:
     """The scene and its options as they would be typed; None if any is a Python object."""
     try:
-        return [*map(_word, source if isinstance(source, list | tuple) else [source]), *_words_of(reading)]
+        return [*map(_word, as_list(source)), *_words_of(reading)]
     except _NoWordError:
         return None
 

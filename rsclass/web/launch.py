@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from rsclass.base.errors import announce, require
 from rsclass.base.signatures import takes_options_of
-from rsclass.base.sources import ColumnNames, PathLike, SceneSource
+from rsclass.base.sources import ColumnNames, PathLike, SceneSource, as_list
 from rsclass.io.files import existing
 from rsclass.io.outputs import check_outputs, require_suffix
 from rsclass.scenes.opening import SceneOptions, open_scene
@@ -82,9 +82,7 @@ def _stem(scene: Scene) -> str:
 
 
 def _listed(value: object) -> list:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return [] if value is None else as_list(value)
 
 
 def _session(

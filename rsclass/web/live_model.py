@@ -6,7 +6,7 @@ import contextlib
 import functools
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,7 @@ class LiveModel:
 
     def cluster_sizes(self, method: Method) -> tuple[int, ...]:
         """They tell one clustering from another, such as that of other bands or of another window."""
-        return tuple(round(size) for size in self._clusterer(replace(method, context=False)).sizes_.tolist())
+        return tuple(round(size) for size in self._clusterer(method.without_context).sizes_.tolist())
 
     def _samples_of(self, work: Work) -> Samples | None:
         if not work.drawing.rois:
@@ -97,7 +97,7 @@ class LiveModel:
         samples = None
         try:
             if work.method.is_clustering:
-                return Fit(work=work, model=self._clusterer(replace(work.method, context=False)))
+                return Fit(work=work, model=self._clusterer(work.method.without_context))
             samples = self._samples_of(work)
             if samples is None or len(samples.legend) < 2:
                 return Fit(work=work, samples=samples, hint="The map appears once two classes have pixels.")

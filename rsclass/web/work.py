@@ -32,6 +32,11 @@ class Method:
     def is_clustering(self) -> bool:
         return self.name in CLUSTERING
 
+    @property
+    def without_context(self) -> Method:
+        """Context changes the map, but not the model or its clusters."""
+        return replace(self, context=False)
+
     def unfitted(self) -> Model:
         model = as_model(self.name)
         return model.set_params(n_clusters=self.clusters) if self.is_clustering else model
@@ -123,7 +128,7 @@ def _set_method(work: Work, fields: Fields) -> Work:
     """Other clusters lose the names of these. A supervised method leaves them for later."""
     method = Method.of(fields)
     method.unfitted().prepare()
-    clustering = replace(method, context=False)
+    clustering = method.without_context
     if method.is_clustering and clustering != work.clustered_by:
         return replace(work, method=method, clustered_by=clustering, cluster_classes={})
     return replace(work, method=method)

@@ -6,35 +6,21 @@ Invalid neighbours are passed over, so cloud and nodata grow no wider.
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rsclass.base.bands import BandId
-from rsclass.base.grid import Grid
 from rsclass.base.ground import pixel_sides
 from rsclass.base.window import View, Window
 from rsclass.kernels.surfaces import local_deviation, steepness
-from rsclass.scenes.layer import Layer, Pixels, Reading
+from rsclass.scenes.derived import Derived
+from rsclass.scenes.layer import Pixels, Reading
 from rsclass.scenes.stored_band import StoredBand
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OfNeighbours(Layer):
-    id: BandId
-    units: str
-    grid: Grid
-    original: Layer
-
-    @property
-    def dtype(self) -> np.dtype:
-        return np.dtype(np.float32)
-
-    @property
-    def inputs(self) -> Sequence[Layer]:
-        return (self.original,)
-
+class _OfNeighbours(Derived):
     def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> _OfNeighbours:
         return replace(self, original=self.original.with_bands_changed(change))
 
