@@ -7,7 +7,6 @@ map's classes it equals Olofsson's formulas, and a simple random sample is the c
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from rsclass.accuracy.intervals import HIT, MISS, NEITHER, OUTCOMES, Evidence, limits, p_of_even_odds
 from rsclass.accuracy.matrix import ratio
+from rsclass.base.frozen import frozen
 
 _ONE_SIDED_Z95 = 1.645
 
@@ -42,7 +42,7 @@ class Difference(NamedTuple):
     p: float
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class StratifiedSample:
     """One entry a point: its stratum, map class and reference class, all numbered from 0.
 

@@ -6,10 +6,11 @@ interval, so the limits allow for errors that the sample happened not to meet. d
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+
+from rsclass.base.frozen import frozen
 
 # What a point is to one figure. These number the columns of every (strata, 3) array.
 HIT, MISS, NEITHER = range(3)
@@ -28,7 +29,7 @@ class Limits(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Evidence:
     """A sample as one figure sees it. A point's weight is its share of its stratum."""
 

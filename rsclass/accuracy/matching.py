@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.base.errors import InputError, listing, require, suggestion
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.base.spelling import one_edit_apart
 
@@ -27,7 +28,7 @@ def class_ids(legend: Legend) -> list[int | None]:
     return list(legend.ids)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Legends:
     """A map's legend and a reference's, to be matched `by` "name" or "id", or else as they allow."""
 
@@ -55,7 +56,7 @@ class Legends:
         return not self.mapped.named and len(self.mapped) > len(self.reference) > 1
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Matching:
     """`classes` is the union of both legends, then Unclassified.
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
     return top / np.where(bottom == 0, np.nan, bottom)
 
 
-@dataclass(frozen=True, eq=False, init=False)
+@frozen(eq=False, init=False)
 class ErrorMatrix:
     """The plain accuracy figures of an error matrix.
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.accuracy.estimates import Difference
+from rsclass.base.frozen import frozen
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Agreement:
     """The tested pixels, by which of two maps have them right."""
 
@@ -47,7 +47,7 @@ def _p_of(chi2: float) -> float:
     return math.erfc(math.sqrt(chi2 / 2))
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Significance:
     """`p` is the one to quote. Only the test of independent points has a continuity correction."""
 

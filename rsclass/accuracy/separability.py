@@ -1,10 +1,11 @@
 """How far apart two Gaussian classes are."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+
+from rsclass.base.frozen import frozen
 
 
 class Gaussian(NamedTuple):
@@ -12,7 +13,7 @@ class Gaussian(NamedTuple):
     covariance: np.ndarray
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Separability:
     """Two distances, each with its form that saturates at 2."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +11,7 @@ from rsclass.accuracy.mcnemar import Agreement
 from rsclass.assessment.points import OUTSIDE, Points, SampleOnMap
 from rsclass.assessment.tally import Groups, MapTally, Tally
 from rsclass.assessment.training import Training
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.resample import resample
 from rsclass.base.window import Window
@@ -30,7 +30,7 @@ _PIXELS_FOR_A_PICTURE = 50_000
 _PICTURE_STEP = 13
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Tested:
     """The tested pixels of a tile. `mapped` has, for each map, their positions in its legend."""
 
@@ -40,7 +40,7 @@ class _Tested:
     mapped: list[np.ndarray]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Counting:
     """The maps are read at the pixels of the first, on whose grid the labels lie. Each has its matching."""
 

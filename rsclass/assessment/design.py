@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,13 +12,14 @@ from rsclass.assessment.sample_checks import check_foreign
 from rsclass.assessment.sample_records import Record, RecordedSample, map_identity
 from rsclass.assessment.strata import class_strata, whole_map
 from rsclass.base.errors import counted
+from rsclass.base.frozen import frozen
 from rsclass.maps import ClassMap
 from rsclass.samples.labels import Labels
 
 NO_STRATUM = -1
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class DesignStratum:
     """`id` is a class of the map that was sampled, if the stratum is one. `missing` counts its points with no label."""
 
@@ -30,7 +30,7 @@ class DesignStratum:
     missing: int = 0
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Design:
     """`of_point` has each point's position in `strata`, or `NO_STRATUM` for one that is not part of the sample."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 from typing import NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 
 from rsclass.accuracy.folds import FOLDS, assign_folds
 from rsclass.base.errors import listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Window
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Clusterer, Model
@@ -24,7 +24,7 @@ from rsclass.samples.samples import Samples
 NO_FOLD = -1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Folds:
     """Each pixel's fold, or `NO_FOLD` for one that cannot be held out; and the classes that were split into blocks."""
 
@@ -58,7 +58,7 @@ class Folds:
         return np.unique(self.of_pixel[self.is_tested]).tolist()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class HeldOut:
     """Each tested pixel's class as predicted without its fold: a position in the legend, or that of Unclassified."""
 

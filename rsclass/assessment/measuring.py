@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rsclass.accuracy.intervals import Limits
 from rsclass.assessment.counting import Counting
@@ -17,6 +17,7 @@ from rsclass.assessment.tally import Tally
 from rsclass.assessment.training import Training
 from rsclass.assessment.unmapped import unmapped_records, with_unmapped
 from rsclass.base.errors import InputError
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import RoiSources
 from rsclass.maps import ClassMap
 from rsclass.report.accuracy import Accuracy, AgainstReference
@@ -29,7 +30,7 @@ from rsclass.rois.options import RoiOptions
 from rsclass.samples.labels import Labels
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Measurement:
     """`error_places` are those of the first map, if it has an accuracy."""
 
@@ -108,13 +109,13 @@ def _declared_estimations(design_name: str, labels: Labels, views: list[SampleOn
     return [Estimation(design, view) for view in views]
 
 
-@dataclass(frozen=True)
+@frozen
 class _MapPart:
     results: AssessedMap
     notes: list[str]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Counted:
     """`estimations` has one for each map if the reference is a probability sample, and is empty otherwise."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.accuracy.matching import Matching
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.maps import ClassMap
 from rsclass.samples.labels import Labels
@@ -16,7 +16,7 @@ OUTSIDE = -1
 """The map class of a point that is on nodata, or off the map. Off the map, it is the row and column too."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Points:
     """An entry for each point. `reference` and `mapped` are positions in the reference's and the map's legend."""
 
@@ -71,7 +71,7 @@ class Points:
         )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class SampleOnMap:
     """A sample as one map sees it. The points' rows and columns are those of `grid`."""
 

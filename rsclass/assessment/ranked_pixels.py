@@ -6,12 +6,12 @@ wanted pixel. A second pass reads only the tiles that have any.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from rsclass.assessment.strata import ANY_CLASS
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Window
 from rsclass.maps import ClassMap
 
@@ -19,7 +19,7 @@ _TITLE = "Sampling"
 _PIXEL_BYTES = 4
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Wanted:
     """Pixels of a tile, each by its row, its class, and its rank among that class in that segment."""
 

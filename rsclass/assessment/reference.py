@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -13,6 +13,7 @@ from rsclass.assessment.relabelling import date_splitter, relabelled_for
 from rsclass.assessment.sample_records import is_record
 from rsclass.assessment.training import Training
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend, name_key
 from rsclass.base.sources import MapSource, MapSources, RoiSources
@@ -24,7 +25,7 @@ from rsclass.samples.labels import Labels
 from rsclass.samples.reading import read_labels
 
 
-@dataclass(frozen=True)
+@frozen
 class Labelling:
     """Where a reference's labels come from, if not from its own fields, and the rules that recode them."""
 

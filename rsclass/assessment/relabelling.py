@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 
 from rsclass.assessment.recoded_labels import new_class_keys, recoded_labels, renamed, with_ids
 from rsclass.base import limits
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.base.spelling import one_edit_apart
 from rsclass.base.transitions import DateClasses, DatePair, change_name, stable_name
@@ -23,7 +23,7 @@ _BETWEEN_DATES = re.compile(r" to | ?(?:→|⟶|[-=]{1,2}>) ?", re.I)
 _STABLE = stable_name("")
 
 
-@dataclass(frozen=True)
+@frozen
 class _TransitionReader:
     """Reads labels such as "forest to urban", "1 -> 4", "stable forest" and 14 in the terms of a change map."""
 

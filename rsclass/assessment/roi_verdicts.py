@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 
 from rsclass.assessment.held_out import NO_FOLD, Folds
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spectral import Components
 from rsclass.models import MaximumLikelihood
 from rsclass.samples.samples import Samples
@@ -33,7 +33,7 @@ class Fault(Enum):
     UNLIKE_EVERY_CLASS = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     """How one ROI fares. `correct` is None if it could not be held out, and `rank` orders those with a fault."""
 
@@ -47,7 +47,7 @@ class Verdict:
     rank: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Rois:
     """ROIs numbered from 0: each pixel's ROI, and each ROI's first pixel, class and size."""
 
@@ -73,7 +73,7 @@ class _Rois:
         return np.bincount(self.of_pixel, values) / self.sizes
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Trial:
     """For each ROI, its pixels by the class that they get, and how strongly they prefer it to their own.
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import re
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeGuard
 
 import numpy as np
 
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.maps import ClassMap
 from rsclass.report.sample import SampledStratum
 from rsclass.samples.labels import Labels
@@ -31,7 +32,7 @@ _FORMAT_2 = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Draw:
     """What all points of a sample share. Format 1 has no `size` or `identity`."""
 
@@ -45,7 +46,7 @@ class Draw:
     """If only a part of a map was sampled, the `map_identity` of the whole."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedStratum:
     """Format 1 does not say how many `points` were drawn."""
 
@@ -64,7 +65,7 @@ class RecordedStratum:
         return None if self.square_metres is None else self.square_metres / _SQUARE_METRES_IN_A_HECTARE
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """A point's number, and the centre of its pixel."""
 
@@ -73,7 +74,7 @@ class Place:
     y: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     """One point's record. Format 1 has no `place`."""
 
@@ -139,7 +140,7 @@ def _from_format_2(found: re.Match[str]) -> Record:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedSample:
     """The records in a reference. `labelled` has one for each ROI, or None for an ROI that was added to the sample."""
 

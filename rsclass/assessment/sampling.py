@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from rsclass.assessment.strata import MapStratum, class_strata, require_design, 
 from rsclass.base import limits
 from rsclass.base.crs import LONLAT
 from rsclass.base.errors import listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.transitions import DateClasses
 from rsclass.maps import ClassMap
 from rsclass.maps.clipped import ClippedMap
@@ -26,7 +26,7 @@ _DEFAULT_ACCURACY = 0.8
 _IDENTITY_DIGITS = 8
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class SampleRequest:
     """The options of `sample`, which are refused if they do not go together."""
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.maps import ClassMap
 from rsclass.report.classes import ListedClass
 
@@ -17,7 +17,7 @@ def require_design(name: str) -> None:
     require(name in DESIGNS, f"`design=` is stratified or random, not '{name}'.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class MapStratum:
     """The pixels of the class at `position` in the map's codes, or of `ANY_CLASS`."""
 

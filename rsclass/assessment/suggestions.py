@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import ceil_divide
 from rsclass.kernels.spectral import softmax
 from rsclass.models.model import Model
@@ -38,7 +38,7 @@ _DOUBT = 0.1
 """A second class with this probability is worth naming."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Suggestion:
     """A pixel of the scene, and in a few words why it is worth labelling."""
 
@@ -47,7 +47,7 @@ class Suggestion:
     reason: str
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Survey:
     """Places from all over a scene."""
 

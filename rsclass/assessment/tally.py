@@ -11,10 +11,11 @@ from rsclass.accuracy.mcnemar import Agreement
 from rsclass.assessment.points import Points
 from rsclass.base import limits
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.report.error_places import ErrorPlaces
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Groups:
     """Two maps' results in groups of pixels whose errors go together.
 

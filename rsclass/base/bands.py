@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from rsclass.base.frozen import frozen
 from rsclass.base.sensors import KNOWN_ROLES, SENSORS, role_of
 
 PERCENTILE_BAND = re.compile(r"(?P<band>.+) p\d{1,3}(\.\d+)?")
@@ -37,7 +38,7 @@ EACH_DATE = "each date: "
 """It starts the formula of a composite's layer, which was computed before the dates were reduced."""
 
 
-@dataclass(frozen=True)
+@frozen
 class BandId:
     """A band's identity. `name` is its sensor number, its description, or else its place in the file.
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING
+
+from rsclass.base.frozen import frozen
 
 if TYPE_CHECKING:
     from rasterio.crs import CRS
 
 
-@dataclass(frozen=True)
+@frozen
 class ControlPoint:
     """A place in the image, in fractional pixels, and on the ground."""
 
@@ -22,7 +24,7 @@ class ControlPoint:
     id: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Control:
     """`points` are in `crs`. `polynomials` holds the RPCs as GDAL's metadata spells them."""
 

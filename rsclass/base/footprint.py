@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.packing import pack, unpack
 from rsclass.base.runs import Runs
@@ -16,7 +16,7 @@ from rsclass.base.window import Window
 _TILE_SIDE = 512
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Footprint:
     """The training pixels on their scene's grid. They go by place alone, whatever values an image has there."""
 

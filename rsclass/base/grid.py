@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +12,7 @@ from affine import Affine
 
 from rsclass.base.control import Control
 from rsclass.base.crs import Coordinates, describe_extent, reproject
+from rsclass.base.frozen import frozen
 from rsclass.base.ground import VaryingAreas, pixel_areas, pixel_width
 from rsclass.base.window import Shape, Window, ceil_divide
 
@@ -53,7 +54,7 @@ class Axes(NamedTuple):
     x: np.ndarray
 
 
-@dataclass(frozen=True)
+@frozen
 class Grid:
     """Where a raster's pixels lie.
 

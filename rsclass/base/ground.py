@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.crs import LONLAT, is_on_globe
+from rsclass.base.frozen import frozen
 
 if TYPE_CHECKING:
     from rsclass.base.grid import Grid
@@ -52,7 +52,7 @@ def _areas_at_knots(grid: Grid, knots: int) -> np.ndarray:
     return np.where(known, areas, typical)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class VaryingAreas:
     """Pixel areas in m², interpolated between those of a lattice."""
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.packing import pack, unpack
 
@@ -25,7 +25,7 @@ def checksums(pixels: np.ndarray) -> np.ndarray:
     return mixed.astype(np.uint32)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Landmarks:
     """The checksums of a scene's pixels at some rows and columns of its grid.
 
@@ -54,7 +54,7 @@ class Landmarks:
         return cls(Grid.from_json(data["grid"]), rows, cols, sums, digest=data["digest"])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class KnownSpectra:
     """The checksums of a few training pixels that came as a plain array, from places that are not known."""
 

@@ -6,7 +6,7 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from rsclass.base import limits
 from rsclass.base.colors import complete_colors, parse_color
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 
 UNCLASSIFIED = "Unclassified"
 UNCLASSIFIED_COLOR = "#000000"
@@ -25,7 +26,7 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
-@dataclass(frozen=True)
+@frozen
 class LandClass:
     """One class: its id in a map, its name, and its colour as "#rrggbb".
 
@@ -48,7 +49,7 @@ class LandClass:
         return bool(re.fullmatch(r"(Cluster )?-?\d+", self.name))
 
 
-@dataclass(frozen=True)
+@frozen
 class Legend:
     """The classes of a model or map, by rising id. Unless `named`, the names only repeat the ids.
 

@@ -7,11 +7,11 @@ are interpolated on a lattice that is fixed to the target grid.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid, PixelCoordinates
 from rsclass.base.window import Slices, View, Window, ceil_divide
 
@@ -36,7 +36,7 @@ def padded(read: Reader, grid: Grid, window: Window, fill: object, dtype: DTypeL
     return out
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Axis:
     """Rows or columns between knots: the knots, the one before each, and how far each is towards the next."""
 
@@ -75,7 +75,7 @@ def _nearest_pixels(source: Grid, target: Grid, view: View) -> PixelCoordinates:
     return PixelCoordinates(*(np.floor(axis + 1e-6).astype(np.int64) for axis in exact))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Lookup:
     """For a `part` of a view on the target: the source's window to read, and which of its pixels go where."""
 

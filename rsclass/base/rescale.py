@@ -6,11 +6,12 @@ Each output pixel is a fixed sum over fixed source pixels, so no tiling changes 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from affine import Affine
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.window import View, Window
 
@@ -45,7 +46,7 @@ def with_pixel_side(grid: Grid, side: float) -> Grid:
     return Grid(width, height, grid.transform @ Affine.scale(across, down), grid.crs)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Taps:
     """Along one axis: the source pixels of each output pixel, and their weights, as `(taps, outputs)` arrays."""
 
@@ -61,7 +62,7 @@ class Taps:
         return total
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Axis:
     """Where the centres of some output pixels lie on an axis of the source, and how many of its pixels each spans."""
 
@@ -85,7 +86,7 @@ class Axis:
         return Taps(pixels[used], (overlaps[used] / width).astype(np.float32))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Placement:
     """A view of the target, as it lies on the source."""
 
@@ -112,7 +113,7 @@ class Placement:
         return values.take(cols, 1).take(rows, 0)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Interpolation:
     """`needed` is the window of the source to read."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Window
 
 
@@ -24,7 +24,7 @@ def ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(firsts - offsets, lengths) + np.arange(lengths.sum())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Runs:
     """Run i covers the columns from `starts[i]` up to `stops[i]` of row `rows[i]`. The runs go by rising row.
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from rsclass.base.errors import unknown
+from rsclass.base.frozen import frozen
 
 DEFAULT_ROLES = ("blue", "green", "red", "nir", "swir1", "swir2")
 OTHER_RESOLUTION = ("pan", "thermal", "thermal2")
@@ -14,7 +14,7 @@ SENTINEL_2 = "Sentinel-2"
 SENTINEL_2_BANDS = ("1", "2", "3", "4", "5", "6", "7", "8", "8A", "9", "10", "11", "12")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Sensor:
     """`stacks` are the band numbers of the usual stacks, no two of one length. `in_names` finds it in a file's name."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
 
 from rsclass.base.errors import InputError
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, name_key
 
 DATE_FIELDS = ("before", "after")
@@ -44,7 +44,7 @@ class DatePair(NamedTuple):
         return name_key(self.before) == name_key(self.after)
 
 
-@dataclass(frozen=True)
+@frozen
 class DateClasses:
     """The classes of the two maps that a change map was made from.
 

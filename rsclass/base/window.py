@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import EllipsisType
 from typing import NamedTuple
 
 import numpy as np
 
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 
 Slices = tuple[EllipsisType, slice, slice]
 """Picks rows and columns from the last two axes of an array."""
@@ -123,7 +124,7 @@ class Window(NamedTuple):
                 yield Window(col, row, width, height).overlap(self)
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     """Every `step`-th row and column of a window, starting with its first.
 

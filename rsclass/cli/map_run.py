@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import rsclass
+from rsclass.base.frozen import frozen
 from rsclass.cli.console import Console
 from rsclass.cli.groups import DecisionGroup, RoiGroup
 from rsclass.cli.options import TIFF_SUFFIXES
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rsclass.samples.labels import Labels
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class MapRun:
     """The options that say where a new map goes, and how it is measured."""
 

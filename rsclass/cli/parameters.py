@@ -5,14 +5,16 @@ from __future__ import annotations
 import inspect
 import typing
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from functools import partial
 from types import NoneType, UnionType
 
 import rich_click as click
 
+from rsclass.base.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Option:
     """An option's help. Its type and default come from the parameter, and so does its flag unless `flags` are given."""
 
@@ -27,7 +29,7 @@ class Option:
     """How many words a list takes after one flag. Otherwise the flag is repeated."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Argument:
     metavar: str
     help: str
@@ -37,7 +39,7 @@ def default_flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-@dataclass(frozen=True)
+@frozen
 class Parameter:
     """One parameter of a command's function, or one field of a group of options."""
 

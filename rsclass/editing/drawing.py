@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ import shapely
 from rsclass.base import limits
 from rsclass.base.colors import complete_colors, parse_color
 from rsclass.base.errors import InputError, printable, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.io.tables import is_number
 from rsclass.rois.columns import as_whole_number, cell_text, may_be_empty
@@ -19,7 +20,7 @@ from rsclass.rois.columns import as_whole_number, cell_text, may_be_empty
 _LARGEST_ID = 2**31 - 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Roi:
     """A shape in the scene's columns and rows. Its `key` stays the same through every edit."""
 
@@ -73,7 +74,7 @@ def _checked_shape(shape: shapely.Geometry) -> shapely.Geometry:
     return shape
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     """The classes as they are listed, and the ROIs in the order of their file."""
 

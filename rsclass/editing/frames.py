@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 import shapely
 from rasterio.crs import CRS
 
 from rsclass.base.crs import LONLAT, is_on_globe
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.rois.features import Features, parse_crs
 from rsclass.rois.options import RoiOptions
@@ -20,7 +19,7 @@ _PROBED_VERTICES = 50
 _FULL_TURN = 360
 
 
-@dataclass(frozen=True)
+@frozen
 class MapFrame:
     """Map coordinates in `crs`, or else in the grid's own."""
 
@@ -49,7 +48,7 @@ class MapFrame:
         return bool(np.allclose(found, in_pixels, rtol=0, atol=_SAME_PLACE))
 
 
-@dataclass(frozen=True)
+@frozen
 class ImageFrame:
     """The columns and rows of the whole image. With `upward`, rows count down from 0, as QGIS shows a plain image."""
 

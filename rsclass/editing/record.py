@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from typing import Any
 
 from rsclass.base.colors import parse_color
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass
 from rsclass.rois.options import RoiOptions
 
 _FORMAT = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassColumns:
     """The fields that are written for a feature's class. `own` is the one that decides, should they disagree."""
 
@@ -23,7 +24,7 @@ class ClassColumns:
     colors: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     classes: tuple[LandClass, ...] = ()
     columns: ClassColumns = field(default_factory=ClassColumns)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rsclass.base.errors import OutputError
+from rsclass.base.frozen import frozen
 from rsclass.io.files import file_signature
 
 
@@ -24,7 +25,7 @@ class Row(NamedTuple):
     shape: Any = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Edit:
     """Rows to add or replace, keys to remove, fields to add with their types, and a new record for the studio."""
 

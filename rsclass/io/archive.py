@@ -13,13 +13,13 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, OSError, RuntimeError)
 _COPY_BYTES = 2**20
@@ -48,7 +48,7 @@ class Unpacked(NamedTuple):
     keeper: Keeper
 
 
-@dataclass(frozen=True)
+@frozen
 class _Member:
     """A regular file in an archive."""
 

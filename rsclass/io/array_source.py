@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.chunks import computed
 
@@ -25,7 +25,7 @@ class _Unmasked:
         return np.ones(view.shape, bool)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PlainArray(_Unmasked):
     """A `(band, y, x)` variable that is not in a dask graph."""
 
@@ -50,7 +50,7 @@ class PlainArray(_Unmasked):
         out[:] = self.variable[bands, rows, cols].values
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Chunk:
     """One block of a dask array: its task, and the bands, counted from 1, and the pixels that it holds."""
 
@@ -64,7 +64,7 @@ def _spans(sizes: Sequence[int]) -> list[range]:
     return [range(stop - size, stop) for stop, size in zip(stops, sizes)]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DaskArray(_Unmasked):
     """A `(band, y, x)` variable whose chunks dask computes. It never computes one that a task has brought."""
 

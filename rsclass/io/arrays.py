@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -15,6 +15,7 @@ from rasterio.crs import CRS
 
 from rsclass.base.control import Control, ControlPoint
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Axes, Grid
 from rsclass.base.window import Window
 from rsclass.io.chunks import task_after
@@ -68,7 +69,7 @@ def _stored_transform(array: xarray.DataArray, mapping: Mapping[str, Any]) -> Af
     return None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Spacing:
     """Along one axis: the size of a pixel, and the outer edge of the first."""
 
@@ -136,7 +137,7 @@ def _read_block(read: Callable[[Window], np.ndarray], block_info: Any = None) ->
     return read(Window(left, top, right - left, bottom - top))
 
 
-@dataclass(frozen=True)
+@frozen
 class LazyRaster:
     """What a dask array is made from. `read` gives `(bands, rows, columns)` values or, without `bands`, 2-D ones."""
 

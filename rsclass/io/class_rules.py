@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from rsclass.base import limits
 from rsclass.base.colors import parse_color
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import name_key
 from rsclass.base.sources import PathLike
 from rsclass.io.csv_out import unguarded
@@ -34,7 +35,7 @@ _QUOTED = re.compile(r"""["“”'‘’](?P<text>[^"“”]*)["“”'‘’]""
 _HEADINGS = {"from": "from", "to": "to", "id": "id", "new id": "id", "color": "color", "colour": "color"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """A new class, as far as a rule describes it. It has a name, an id, or both."""
 
@@ -46,7 +47,7 @@ class Target:
         return self.name or str(self.id)
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     """`sources` lists the old classes, with commas between them. Without a `target`, it leaves them as they are."""
 
@@ -54,7 +55,7 @@ class Rule:
     sources: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassRules:
     """Rules in the order given. Messages call them `name`."""
 

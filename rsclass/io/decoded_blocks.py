@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import rasterio
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.raster_source import RasterFile
 from rsclass.io.sources import Handle, Source
@@ -79,7 +80,7 @@ class _Store:
             return slot
 
 
-@dataclass(frozen=True)
+@frozen
 class DecodedOnce:
     """`source`, which fills `bounds` and is stored in `blocks`."""
 

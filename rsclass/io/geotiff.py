@@ -6,7 +6,7 @@ import contextlib
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
@@ -21,6 +21,7 @@ from rasterio.windows import Window as GdalWindow
 
 from rsclass.base.colors import rgb
 from rsclass.base.footprint import Footprint
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.base.window import Shape, Window
@@ -39,7 +40,7 @@ _CACHE_BYTES = 32 * 2**20
 _BLOCK_SIDE = 256
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """What a raster holds. `private_tags` are those that other programs need not show.
 
@@ -58,7 +59,7 @@ class Layout:
     counts: Callable[[], Mapping[int, int]] | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Storage:
     """How rasters are stored: in blocks that divide tiles of this shape, compressed by so many threads."""
 

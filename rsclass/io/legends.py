@@ -1,7 +1,7 @@
 """The class names and colours that a raster declares: rsclass's own tag, ENVI's header, GDAL's tables."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,6 +12,7 @@ from rasterio.enums import ColorInterp
 from rasterio.io import DatasetReader
 
 from rsclass.base.colors import parse_color, rgb
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 from rsclass.io.files import decode, is_remote
 from rsclass.io.map_tags import DOMAIN, LEGEND_TAG, legend_from_tag
@@ -20,7 +21,7 @@ from rsclass.io.raster import open_dataset, shown_name
 from rsclass.io.value_table import read_value_names, value_table_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Declared:
     """`own` is the whole legend of a map that rsclass made, and `tags` its other metadata."""
 
@@ -45,7 +46,7 @@ class _Usage(IntEnum):
     BLUE = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class _Column:
     name: str
     kind: int

@@ -6,10 +6,10 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from rsclass.base.errors import OutputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
 
 RECORD_SUFFIX = ".training.json"
@@ -81,7 +81,7 @@ def require_suffix(path: PathLike, suffixes: Sequence[str], what: str) -> str:
     return suffix
 
 
-@dataclass(frozen=True)
+@frozen
 class _Output:
     """`name` is the path as given, and `target` the file that it leads to if it is a link.
 

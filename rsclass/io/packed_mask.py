@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import View, Window
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 
-@dataclass(frozen=True)
+@frozen
 class PackedMask:
     """Rows of bits, each of whole bytes. It is its own handle."""
 

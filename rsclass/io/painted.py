@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import View, Window
 from rsclass.io.sources import Handle, Source
 
@@ -24,7 +24,7 @@ def packed(rgb: np.ndarray) -> np.ndarray:
     return np.asarray(red << 16 | green << 8 | blue)
 
 
-@dataclass(frozen=True)
+@frozen
 class Painted:
     """The `colors` of a picture, in rising order, are the classes from 1. Any other is 0."""
 
@@ -44,7 +44,7 @@ class Painted:
         return self.picture.lazy_inputs(_RGB, window)
 
 
-@dataclass(frozen=True)
+@frozen
 class _PaintedHandle:
     picture: Handle
     colors: np.ndarray

@@ -3,11 +3,11 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.sources import PathLike
 from rsclass.base.window import Window
@@ -18,7 +18,7 @@ from rsclass.io.raster import open_dataset
 _OVERVIEW_SUFFIXES = (".aux", ".ovr", ".rrd", ".msk")
 
 
-@dataclass(frozen=True)
+@frozen
 class RasterOutput:
     path: PathLike
     layout: Layout

@@ -13,6 +13,7 @@ from rasterio.io import DatasetReader
 from rasterio.windows import Window as GdalWindow
 
 from rsclass.base.errors import UnreadableError
+from rsclass.base.frozen import frozen
 from rsclass.base.window import View, Window
 from rsclass.io.raster import GDAL_ERRORS, has_own_mask, is_address, open_dataset, shown_name
 
@@ -23,7 +24,7 @@ _GdalRead = Callable[..., np.ndarray]
 """A dataset's `read` or `read_masks`, with the bands already given."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RasterFile:
     """`alpha` is the index of the band that masks the others, if one does."""
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import View, Window
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Source(Protocol):
         """The chunks that dask must compute before these bands can be read. A file has none."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Channel:
     """One band of a source, as it is stored."""
 

@@ -9,11 +9,11 @@ import math
 import re
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from rsclass.base.errors import InputError
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
 from rsclass.io.files import read_text
 
@@ -47,7 +47,7 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     """A file's rows from its header on, without the empty ones."""
 

@@ -1,14 +1,15 @@
 """How long a TIFF file must be to hold its tags. GDAL passes over those that are cut off, such as the CRS."""
 
 import struct
-from dataclasses import dataclass
+
+from rsclass.base.frozen import frozen
 
 _TYPE_BYTES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8}
 """The size of one value by a tag's type. The other types take a byte."""
 _BIGTIFF_VERSION = 43
 
 
-@dataclass(frozen=True)
+@frozen
 class _Flavour:
     """The `struct` formats of the header, of a directory's length and of its entries."""
 

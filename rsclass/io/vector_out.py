@@ -12,6 +12,7 @@ import numpy as np
 from rasterio.crs import CRS
 
 from rsclass.base.errors import OutputError
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
 from rsclass.io import vector_paths
 from rsclass.io.outputs import staged
@@ -19,7 +20,7 @@ from rsclass.io.outputs import staged
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Driver:
     name: str
     dataset_options: dict[str, str] | None = None

@@ -6,11 +6,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Unpack
 
 from rsclass.base.errors import InputError, RsclassError, listing, log, require
+from rsclass.base.frozen import frozen
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import FittedSource, PathLike
 from rsclass.io.archive import is_archive
@@ -28,7 +29,7 @@ from rsclass.scenes.opening import open_scene
 from rsclass.tiling.runner import RunOptions
 
 
-@dataclass(frozen=True)
+@frozen
 class _Entry:
     """One scene, the files that it is in, and where its map goes."""
 

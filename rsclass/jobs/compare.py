@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
 
@@ -11,6 +10,7 @@ from rsclass.accuracy.folds import FOLDS
 from rsclass.assessment.held_out import Folds
 from rsclass.assessment.method_trials import MethodTrials
 from rsclass.base.errors import announce, counted, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import ClassChoice, ColumnNames, MethodSource, RoiSources, SceneSource
 from rsclass.jobs.read_samples import read_samples
@@ -24,7 +24,7 @@ from rsclass.samples.samples import Samples
 from rsclass.scenes.opening import SceneOptions, open_scene
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class Comparison(Report):
     """A `Report` that can also give each method's map."""
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Unpack, cast
 
 import numpy as np
 
 from rsclass.base.errors import announce, counted, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import PathLike, SceneSource
@@ -77,7 +77,7 @@ class _Tally:
         self.thumbnail[part.slices_in(self.whole)] = part.thin(read.counts[part.window.slices_in(tile)])
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@frozen(kw_only=True, repr=False)
 class Composite(Scene):
     """A `Scene` whose pixels are made from those of many when they are read; see `composite`.
 

@@ -6,15 +6,15 @@ import hashlib
 import importlib.util
 import os
 import uuid
-from dataclasses import dataclass
 from pathlib import Path
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels.arguments import Variant
 
 _SEAL_SIZE = hashlib.sha256().digest_size
 
 
-@dataclass(frozen=True)
+@frozen
 class Host:
     """The system and processor that machine code is made for, in LLVM's words."""
 

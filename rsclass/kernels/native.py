@@ -13,11 +13,11 @@ import functools
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 from rsclass.base.errors import log
+from rsclass.base.frozen import frozen
 from rsclass.kernels import cache
 from rsclass.kernels.arguments import Argument, Variant, encode
 
@@ -28,7 +28,7 @@ _ENTRY = "rsclass_loop"
 _PROTOTYPE = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Loaded:
     """A loop that takes its arguments' words. Its machine code lasts as long as `owner` does."""
 

@@ -1,9 +1,8 @@
 """Smoothing, counting and grouping the pixels of a map."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels import native
 from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounded_up
 from rsclass.kernels.layouts import TURNS, Shape, Smoothing
@@ -13,7 +12,7 @@ _DIFFERENCES_COST = 3
 """A running sum over a pixel takes about so many times as long as counting it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Regions:
     """Connected pixels of equal value. `numbers` has each pixel's region, from 0; the others go by region."""
 
@@ -22,7 +21,7 @@ class Regions:
     sizes: np.ndarray
 
 
-@dataclass(frozen=True)
+@frozen
 class Cycles:
     """A permutation's items, cycle after cycle, and beside each one the number of its cycle."""
 

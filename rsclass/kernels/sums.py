@@ -1,9 +1,8 @@
 """Sums by cluster over `(bands, pixels)` arrays. They are plain arrays, so that those of several tiles add up."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels import native
 from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounded_up, workspace
 from rsclass.kernels.layouts import SUM_STEP, TURNS, Planes, Spectra
@@ -13,7 +12,7 @@ _MOST_UNROLLED_BANDS = 16
 _TURN_OF_LANE = np.arange(WIDTH, dtype=np.float64) % TURNS
 
 
-@dataclass(frozen=True)
+@frozen
 class ClusterSums:
     """The parts of an array from `cluster_sums`, or of the sum of several."""
 
@@ -35,7 +34,7 @@ class ClusterSums:
         return float(self.array[:, -1].sum())
 
 
-@dataclass(frozen=True)
+@frozen
 class ScatterSums:
     """The parts of an array from `scatter_sums`, or of the sum of several."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from rsclass.base.by_class import ByClass
 from rsclass.base.errors import listing
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
 from rsclass.base.legend import Legend
@@ -47,7 +48,7 @@ _PLOT_SIDE = 1000
 _AREA_BYTES = 24
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TileToWrite:
     """An array for each output, and the pixels of each code."""
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from rsclass.base.errors import InputError, listing, require, suggestion
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.base.transitions import DateClasses, DatePair
 from rsclass.io.class_rules import ClassRules, Rule, Target, unquoted, whole_number
@@ -34,7 +34,7 @@ def _fits(pattern: str, key: str, pair: DatePair) -> bool:
     return any(fnmatchcase(_key(pair.before), first) and fnmatchcase(_key(pair.after), last) for first, last in sides)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Claim:
     """The classes that one `word` of a rule names, by position."""
 
@@ -108,7 +108,7 @@ class _Finder:
         return _Claim(target, word, frozenset())
 
 
-@dataclass(frozen=True)
+@frozen
 class Claims:
     """`targets` has each class's new one, or None, and then Unclassified's. `unused` words name no class."""
 

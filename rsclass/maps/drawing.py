@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.colors import are_alike, complete_colors, paint
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import UNCLASSIFIED, UNCLASSIFIED_COLOR, LandClass, Legend, name_key
 from rsclass.plots.legends import Entry, entries_of
 from rsclass.plots.maps import Panel
@@ -17,14 +18,14 @@ if TYPE_CHECKING:
     from rsclass.maps.base import ClassMap
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Drawing:
     panels: list[Panel]
     entries: list[Entry]
     legend_title: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Key:
     """One legend for some maps, ending with Unclassified. `places` has, for each map, the entry of each class."""
 

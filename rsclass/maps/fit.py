@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import uuid
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rsclass.base.errors import InputError, announce
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.landmarks import KnownSpectra, Landmarks, checksums, landmarks_of
 from rsclass.base.window import View, Window
@@ -151,7 +151,7 @@ class _Verdict:
             announce(self.notes)
 
 
-@dataclass(frozen=True)
+@frozen
 class DeferredCheck:
     """`check_fit` as a task of a scene's dask graph, where it shares its chunks with the map's."""
 

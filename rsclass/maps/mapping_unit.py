@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
 from numbers import Real
 
 from rsclass.base.errors import InputError, counted, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
 from rsclass.base.legend import name_key
@@ -19,7 +19,7 @@ _ROUNDING = 1e-6
 """A region of just the unit's area stays, even if its pixels fall short by this share, as 29.99999 m do."""
 
 
-@dataclass(frozen=True)
+@frozen
 class MappingUnit:
     """`size` is in pixels; or in m² where the pixels have varying `areas`. `hectares` is the area asked for, if any."""
 

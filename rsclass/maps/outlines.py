@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from affine import Affine
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spatial import cycles
 
 # A corner's flags. The first two give its quadrant: the one of four pixels along whose sides its arms run.
@@ -66,7 +67,7 @@ class Corners:
         self.flags = self.flags.take(order)
 
 
-@dataclass(frozen=True)
+@frozen
 class Rings:
     """Closed rings of `(points, 2)` coordinates. Each array of offsets has every start, and then the last end."""
 

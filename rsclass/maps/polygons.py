@@ -7,7 +7,7 @@ the outlines of the regions still open, where GDAL's polygonizer would hold the 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ import numpy as np
 import shapely
 from affine import Affine
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.base.window import Window
@@ -31,7 +32,7 @@ _BATCH_POLYGONS = 50_000
 _SQUARE_METRES_PER_HECTARE = 1e4
 
 
-@dataclass(frozen=True)
+@frozen
 class Totals:
     """For each region, its class's position in the legend, its pixels, and its area in m² (NaN without a CRS)."""
 
@@ -65,7 +66,7 @@ class Totals:
         return Totals(positions, pixels, areas=np.bincount(wholes, self.areas))
 
 
-@dataclass(frozen=True)
+@frozen
 class Polygons:
     """Whole regions: their outlines as WKB, and their totals."""
 
@@ -92,7 +93,7 @@ class Polygons:
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Strip:
     """The parts of regions in some rows. `above` has their numbers along the row before, and `last` along the last."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.arrays import LazyRaster
@@ -38,7 +38,7 @@ _LEAST_BLOCK_PIXELS = 4096
 _FLOAT_BYTES = 4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Prediction:
     """`(rows, columns)` codes, and `(bands, rows, columns)` float32 values with NaN for nodata."""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
 from rsclass.base.errors import InputError
 from rsclass.base.footprint import Footprint
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 from rsclass.io import records
 from rsclass.io.map_tags import FORMAT_1_RECORD_TAG, RECIPE_TAG, RECORD_TAG
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from rsclass.scenes.scene import Scene
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Provenance:
     """What a map's values mean, and how it was made.
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rsclass.base.errors import RsclassError, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import UNCLASSIFIED, LandClass, Legend, name_key
 from rsclass.base.transitions import DateClasses
 from rsclass.io.class_rules import NODATA, ClassRules, Target
@@ -20,7 +21,7 @@ _DROPPING_NAMES = (NODATA, "no data", "drop")
 _MOST_LISTED = 25
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Recoding:
     """`positions` has, for each of the old legend's `codes`, a position in the new legend's.
 

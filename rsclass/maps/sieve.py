@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spatial import Regions, regions
 
 # The state of a region. These are plain numbers, as NumPy would widen a whole array to compare it with an enum.
@@ -15,7 +14,7 @@ _UNKNOWN = 2
 _NODATA = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class _Borders:
     """A small region and its neighbour, once for each pair of their pixels that touch."""
 

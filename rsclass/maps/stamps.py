@@ -6,13 +6,13 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from rsclass.base.errors import RsclassError
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import AddSources, PathLike
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import is_remote, without_secrets
@@ -85,7 +85,7 @@ def command_digest(model: Model, options: Mapping[str, object]) -> str:
     return _digest([fingerprint(model), {name: _option_text(options[name]) for name in given}])
 
 
-@dataclass(frozen=True)
+@frozen
 class Stamp:
     """Digests of the model with its options, of the scene's path, and of what the input files held."""
 

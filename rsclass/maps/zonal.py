@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
 from rsclass.base.runs import Runs
 from rsclass.base.window import Window
@@ -18,7 +18,7 @@ _WORKING_BYTES = 8
 _AREA_BYTES = 24
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ZoneCounts:
     """`(zones, codes)` pixels and hectares, in the order of the legend's codes. Without a CRS there are no hectares."""
 
@@ -32,7 +32,7 @@ class ZoneCounts:
         return cls(np.array([class_map.counts]), None if hectares is None else np.array([hectares]))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _TileCounts:
     """Counts for the `zones` that reach a tile. Square metres are summed only where pixels differ in area."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spectral import project
 
 _MOST_ROUNDS = 100
@@ -18,7 +18,7 @@ _LEAST_VARIANCE = 1e-8
 """As a share of a band's own. It keeps repeated bands, and equal scenes, from being divided by zero."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Alteration:
     """How far each pixel lies from the linear relation between two dates that holds where nothing changed.
 

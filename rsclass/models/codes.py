@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Codes:
     """A value for each class, and one for invalid pixels. Results have the data type of `of_classes`."""
 

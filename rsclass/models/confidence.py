@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.models.model import Model
 
 _TABLE_STEP = 2.0**-8
 _TABLE_SIZE = 2**14
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Confidence:
     """A value of each kind for each pixel."""
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.kernels import spatial
 from rsclass.kernels.spectral import project, softmax
 from rsclass.models.codes import Codes
@@ -22,7 +22,7 @@ CONTEXT_MARGIN = 5
 _CONTEXT_WEIGHTS = np.exp(-0.5 * (np.arange(-CONTEXT_MARGIN, CONTEXT_MARGIN + 1) / CONTEXT_SIGMA) ** 2)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Outcome:
     """What was decided for some pixels, in flat order. What was not asked for is None."""
 
@@ -41,7 +41,7 @@ class Outcome:
         raise LookupError(f"The decision was not asked for {name}.")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Decision:
     """How a map follows from a model. `classify` describes the options.
 

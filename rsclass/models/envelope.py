@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spectral import Components
 from rsclass.models.reduction import Reduction
 from rsclass.models.statistics import ClassStatistics, principal_axes, whitener
@@ -36,7 +36,7 @@ def _leading_components(stats: ClassStatistics) -> np.ndarray:
     return principal_axes(correlation, _MOST_DIMENSIONS) / scale
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Envelope:
     """`(classes, dimensions)` means and their covariances, in the space that `reduction` leads to."""
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spectral import project, standardise
 from rsclass.models.statistics import ClassStatistics, principal_axes, whitener
 
@@ -17,7 +18,7 @@ _GLIMPSE = 64
 """Two bands are compared in full only if they are equal at about this many pixels."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Reduction:
     """Keep the bands at positions `kept`, then take `matrix @ ((x - mean) / deviations)`. None skips a step."""
 
@@ -54,7 +55,7 @@ class Reduction:
         return bands if self.kept is None else len(self.kept)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class UsefulBands:
     """The reduction to the bands that are neither constant nor a copy, and a notice for each of the others."""
 
@@ -125,7 +126,7 @@ def fit_reduction(
     return replace(first, matrix=axes.leading(count), mean=axes.mean if first.mean is None else first.mean)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Axes:
     """The directions in which `scatter` is largest, in the space that `frame` leads to. `most` have a meaning."""
 

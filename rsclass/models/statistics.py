@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+
+from rsclass.base.frozen import frozen
 
 _SINGULAR = 1e-9
 """A variance below this share of the pooled one, in any direction, counts as none."""
@@ -31,7 +32,7 @@ def principal_axes(covariance: np.ndarray, count: int) -> np.ndarray:
     return np.flip(rising, axis=1)[:, :count].T
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Shrunk:
     """An invertible covariance, and the share of it that is borrowed."""
 
@@ -47,7 +48,7 @@ def _shrink(covariance: np.ndarray, freedom: int, *, target: np.ndarray, frame: 
     return Shrunk((1 - share) * covariance + share * target, share)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClassStatistics:
     """The first two moments of each class."""
 

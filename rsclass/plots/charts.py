@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from matplotlib.patheffects import AbstractPathEffect, withStroke
 
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 from rsclass.models.reduction import standardising
 from rsclass.models.statistics import ClassStatistics
@@ -36,7 +36,7 @@ _OUTLINED: list[AbstractPathEffect] = [withStroke(linewidth=2.1, foreground=_INK
 """Makes a pale line show on white."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Spectra:
     """`(layers, pixels)` values, with each pixel's position in the legend, and each layer's name and units."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ from matplotlib.axes import Axes
 from rasterio.crs import CRS
 
 from rsclass.base.crs import LONLAT, Coordinates, is_on_globe
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Bounds, Grid
 
 _CELLS = 48
@@ -25,7 +25,7 @@ def turn(degrees: np.ndarray) -> np.ndarray:
         return (degrees + 180) % 360 - 180
 
 
-@dataclass(frozen=True)
+@frozen
 class Frame:
     """`bounds` are the values at the four edges, so `bottom` is above `top` where y counts rows."""
 

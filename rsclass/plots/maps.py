@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from matplotlib.transforms import Affine2D, Transform
 
 from rsclass.base.colors import is_pale
 from rsclass.base.crs import is_on_globe
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.plots import furniture
 from rsclass.plots.figures import INK
@@ -23,7 +24,7 @@ from rsclass.plots.legends import BLANK, HATCHED, Entry, add_legend
 from rsclass.plots.page import Margins, Page, new_page
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Panel:
     """Every `step`-th row and column of a grid, as `(rows, columns, 4)` bytes of colour. Nodata is transparent.
 

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rsclass.base.frozen import frozen
 from rsclass.plots import legends
 from rsclass.plots.figures import INK, SCREEN_DPI, new_figure
 from rsclass.plots.legends import Entry
@@ -50,7 +50,7 @@ class Page(NamedTuple):
     columns: int
 
 
-@dataclass(frozen=True)
+@frozen
 class _Panels:
     """`shape` is a panel's height over its width, and `heading` the room above each."""
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cached_property
 
 import numpy as np
 
 from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.base.errors import counted, listing
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass
 from rsclass.report.classes import ListedClass, listed
 from rsclass.report.matrices import as_count, as_percent_of_column, matrix_section
@@ -27,7 +28,7 @@ _FEWEST_TESTED = 20
 """With fewer, a class's accuracy is uncertain by some 20 points."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AgainstReference:
     """`design` is that of a probability sample."""
 
@@ -77,7 +78,7 @@ def split_classes_sentence(names: str) -> str:
     return f"Classes with a single ROI were split into spatial blocks, which flatters them: {names}."
 
 
-@dataclass(frozen=True)
+@frozen
 class ByCrossValidation:
     """`split_classes` names those whose single ROI was split into blocks."""
 
@@ -120,7 +121,7 @@ def _share_with_counts(part: int, whole: int) -> Cell:
     return cell._replace(text=f"{cell.text} ({part}/{whole})")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class ClassFigures:
     """One class's figures in an `ErrorMatrix`. The fields are the keys of the JSON."""
 
@@ -175,7 +176,7 @@ class ClassFigures:
         return [number(self.f1, ".4f"), number(self.producers_kappa, ".4f"), number(self.users_kappa, ".4f")]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Accuracy(Result):
     """`classes` are the rows and columns of `matrix`. They end with Unclassified if any pixel is."""
 

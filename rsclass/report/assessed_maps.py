@@ -2,8 +2,9 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from rsclass.base.frozen import frozen
 from rsclass.report.accuracy import Accuracy
 from rsclass.report.cross_table import CrossTable
 from rsclass.report.estimates import Estimates
@@ -15,7 +16,7 @@ from rsclass.report.tables import Section
 MISSING_LABELS = "missing_labels"
 
 
-@dataclass(frozen=True)
+@frozen
 class AssessedMap:
     """A map of unnamed clusters has a cross-table, and nothing else."""
 
@@ -63,7 +64,7 @@ class AssessedMap:
         yield from self.counts.sections()
 
 
-@dataclass(frozen=True)
+@frozen
 class AssessedMaps(Result):
     """Two maps have a `comparison` if both have an accuracy."""
 

@@ -1,18 +1,18 @@
 """The report that `assess` and `cross_validate` return."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rsclass.base.errors import InputError
+from rsclass.base.frozen import frozen
 from rsclass.base.plain import plain
 from rsclass.report.accuracy import Accuracy
 from rsclass.report.document import Report
 from rsclass.report.error_places import ErrorPlaces
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class Assessment(Report):
     """A `Report` on accuracy, with its main figures as attributes.
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from rsclass.base.errors import counted
+from rsclass.base.frozen import frozen
 from rsclass.report.document import Report
 from rsclass.report.method_names import method_name
 from rsclass.report.result import Json, Result
@@ -17,7 +17,7 @@ from rsclass.report.tables import Row, Section, words
 Status = Literal["written", "skipped", "failed"]
 
 
-@dataclass(frozen=True)
+@frozen
 class SceneOutcome:
     """`error` is the message of a scene that failed."""
 
@@ -36,7 +36,7 @@ class SceneOutcome:
         return [words(self.scene), words(self.status), words(self.error or self.output)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch(Result):
     outcomes: Sequence[SceneOutcome]
 
@@ -56,7 +56,7 @@ class Batch(Result):
             yield Section(key="scenes", title="Scenes", columns=["Scene", "Status", "Map or cause"], rows=rows)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class BatchReport(Report):
     """A report on many scenes. `outcomes` has each one's `scene`, `output`, `status` and `error`."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.errors import listing
+from rsclass.base.frozen import frozen
 from rsclass.base.transitions import transition_name
 from rsclass.maps.change.images import Detection
 from rsclass.maps.change.overlay import HIDDEN, UNCHANGED, transition_table
@@ -38,7 +38,7 @@ _UNSEEN_LABELS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Unit:
     """Hectares, or pixels for a map without a CRS."""
 
@@ -88,7 +88,7 @@ def _balance(table: np.ndarray) -> dict[str, np.ndarray]:
     return {"before": table.sum(axis=1), "after": table.sum(axis=0), "gain": gain, "loss": loss, "net": gain - loss}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Transitions(Result):
     """`pixels` and `hectares` are by the cells of an `Overlay`."""
 
@@ -212,7 +212,7 @@ class Transitions(Result):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangeTest(Result):
     """How the scenes were compared."""
 

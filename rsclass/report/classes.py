@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass
 from rsclass.report.result import Json
 from rsclass.report.tables import Cell, number, words
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedClass:
     id: int
     name: str

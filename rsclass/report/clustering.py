@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from rsclass.base.bands import BandId
 from rsclass.base.errors import counted, listing
+from rsclass.base.frozen import frozen
 from rsclass.maps import ClassMap
 from rsclass.maps.whereabouts import whereabouts
 from rsclass.models import Clusterer, Isodata
@@ -75,7 +76,7 @@ def _isodata_section(account: IsodataAccount) -> Section:
     )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Cluster:
     """`share` is of the map. `roi_pixels` has a count for each class of the ROIs, if there are any."""
 
@@ -110,7 +111,7 @@ class Cluster:
         return [self.entry.id_cell, self.entry.name_cell, *rois, *place, *map(measure, self.centre[:bands])]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Clustering(Result):
     """`linkage` is SciPy's table of the joins that `merge_to` chose from."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Section, facts, number, percent, words
 from rsclass.scenes.composite.source import Series
@@ -16,7 +16,7 @@ _FEWEST_TO_REJECT = 3
 """Of two observations, neither can be told to be the odd one."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CompositeSummary(Result):
     """`pixels` has the number of pixels that had 0, 1, 2 and more clear observations."""
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 from rsclass.report.classes import ListedClass, listed
 from rsclass.report.matrices import AXES, CORNER, shaded
@@ -33,7 +34,7 @@ def cross_section(
     )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CrossTable(Result):
     """`counts` is `(clusters, classes)`."""
 

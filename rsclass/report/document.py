@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Self
 
+from rsclass.base.frozen import frozen
 from rsclass.base.plain import plain
 from rsclass.base.sources import PathLike
 from rsclass.io.outputs import require_suffix, write_file
@@ -38,7 +39,7 @@ def _reworded(value: object, wording: Wording) -> Any:
     return value
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class Report:
     """Results that print as text, show as tables in a notebook, and can be written as HTML, text, CSV or JSON.
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 
 _SQUARES_ACROSS = 120
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ErrorPlaces:
     """The `right` and the `wrong` pixels in each square of `side` pixels, as `(rows, columns)` counts.
 

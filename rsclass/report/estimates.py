@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rsclass.accuracy.estimates import Estimate
 from rsclass.accuracy.matrix import ErrorMatrix
+from rsclass.base.frozen import frozen
 from rsclass.report.classes import ListedClass
 from rsclass.report.matrices import as_proportion, matrix_section
 from rsclass.report.result import Json, Result
@@ -31,7 +32,7 @@ def _with_interval(estimate: Estimate) -> Cell:
     return cell._replace(text=f"{cell.text} ({estimate.low:.1%} to {estimate.high:.1%})")
 
 
-@dataclass(frozen=True)
+@frozen
 class Area:
     """A class's true area as estimated, and its area on the map. Either is NaN where it is not known."""
 
@@ -45,7 +46,7 @@ class Area:
         return [number(self.mapped, ",.1f"), *_estimate_cells(self.estimated, ",.1f")]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class ClassEstimates:
     entry: ListedClass
     users: Estimate
@@ -64,7 +65,7 @@ class ClassEstimates:
         }
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Estimates(Result):
     """`matrix` is in shares of the mapped area, with a row and a column for each of `classes`."""
 

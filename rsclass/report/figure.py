@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rsclass.base import limits
 from rsclass.base.errors import announce, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
 from rsclass.io.outputs import check_outputs, require_suffix, write_file
 
@@ -21,7 +21,7 @@ PRINT_DPI = 300
 _LEAST_DPI = 30
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Plot:
     """What `plot` returns. It shows itself in a notebook.
 

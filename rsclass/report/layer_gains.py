@@ -1,8 +1,9 @@
 """What `check` says about each layer of the scene."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from rsclass.base.frozen import frozen
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Row, Section, number, percent, words
 
@@ -10,7 +11,7 @@ _LEAST_GAIN = 0.005
 """A smaller gain in separability does not show in two decimals."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PairGain:
     """The Jeffries-Matusita distance of two classes, without a layer and with all."""
 
@@ -32,7 +33,7 @@ class PairGain:
         return f"{self.first} and {self.second}: {self.without:.2f} to {self.with_all:.2f}"
 
 
-@dataclass(frozen=True)
+@frozen
 class LayerGain:
     name: str
     is_added: bool
@@ -40,7 +41,7 @@ class LayerGain:
     helps_most: PairGain
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class LayerGains(Result):
     """Accuracies of held-out ROIs: with every layer, and with the scene's own bands alone if anything was added."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.errors import counted, listing
+from rsclass.base.frozen import frozen
 from rsclass.maps import ClassMap
 from rsclass.report.classes import ListedClass, listed
 from rsclass.report.result import Json, Result
@@ -17,7 +17,7 @@ AREA_COLUMNS = ("Id", "Class", "Pixels", "Share", "Hectares")
 _MOST_QUOTED = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassArea:
     """`share` is of the area that has data. A map without a CRS has no `hectares`."""
 
@@ -56,7 +56,7 @@ def cover_sentence(subject: str, classes: Sequence[ClassArea]) -> str:
     return f"{subject} covers {size}: {shares}."
 
 
-@dataclass(frozen=True)
+@frozen
 class MapAreas(Result):
     """It is left out of the summary and the screen where a table of clusters gives their sizes."""
 

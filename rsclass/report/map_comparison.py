@@ -3,17 +3,18 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import ClassVar
 
 from rsclass.accuracy.mcnemar import Agreement, Significance
+from rsclass.base.frozen import frozen
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Cell, Section, fact, facts, number, percent
 
 _LEVEL = 0.05
 
 
-@dataclass(frozen=True)
+@frozen
 class DifferenceTest(ABC):
     """`difference` is the first map's accuracy less the second's."""
 
@@ -35,7 +36,7 @@ class DifferenceTest(ABC):
         return number(self.significance.p, ".3g")
 
 
-@dataclass(frozen=True)
+@frozen
 class ExactTest(DifferenceTest):
     name = "exact"
     explanation = "Each unit counts once."
@@ -47,7 +48,7 @@ class ExactTest(DifferenceTest):
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupedTest(DifferenceTest):
     name = "clustered"
     explanation = "Each polygon, or each square of a raster, counts once, as its pixels err together."
@@ -66,7 +67,7 @@ class GroupedTest(DifferenceTest):
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class AreaWeightedTest(DifferenceTest):
     name = "area-weighted"
     explanation = "Each point counts for the area that it stands for, where both maps have a class."
@@ -84,7 +85,7 @@ class AreaWeightedTest(DifferenceTest):
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class MapComparison(Result):
     """`first` and `second` are what the maps are called."""
 

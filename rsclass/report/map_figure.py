@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 
 from rsclass.base.errors import announce, counted, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.maps import ClassMap
 from rsclass.maps.drawing import draw_maps
@@ -47,7 +48,7 @@ def _add_boundaries(ax: Axes, grid: Grid, boundaries: Boundaries) -> int:
     return overlays.add_labels(ax, grid, labels)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class MapFigure:
     """What is to be drawn. `scene` has three layers, and `inches` is the page's width."""
 

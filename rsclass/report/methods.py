@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rsclass.accuracy.matrix import ErrorMatrix
 from rsclass.base.errors import listing
+from rsclass.base.frozen import frozen
 from rsclass.report.accuracy import DRAWN_ROIS, ClassFigures, split_classes_sentence
 from rsclass.report.classes import ListedClass
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Row, Section, number, percent, words
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class MethodScore:
     """`matrix` counts all folds together, and `by_fold` has the overall accuracy of each."""
 
@@ -62,7 +63,7 @@ class MethodScore:
         ]
 
 
-@dataclass(frozen=True)
+@frozen
 class MethodRanking(Result):
     """The best comes first. `split_classes` names those whose single ROI was split into blocks."""
 

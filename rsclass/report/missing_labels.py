@@ -1,12 +1,11 @@
 """The points of a reference that cannot be used, and how far they could move overall accuracy."""
 
-from dataclasses import dataclass
-
 from rsclass.accuracy.intervals import Limits
+from rsclass.base.frozen import frozen
 from rsclass.report.result import Json
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class MissingLabels:
     """Counts of points. `overall` runs from every missing label showing an error to none doing so."""
 

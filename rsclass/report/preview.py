@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from rsclass.base.colors import paint
 from rsclass.base.errors import announce
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
 from rsclass.base.window import View, Window
 from rsclass.io import geotiff
@@ -79,7 +79,7 @@ def _edges(inside: np.ndarray) -> np.ndarray:
     return np.concatenate([upright_starts + downward, level_starts + rightward])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Preview:
     """Three bands stretched between their 2nd and 98th percentiles; see `preview`. It shows itself in a notebook."""
 
@@ -180,7 +180,7 @@ def _map_tile_bytes(class_map: ClassMap, tile: Window) -> np.ndarray:
     return np.maximum(colors[:3], colors[3] > 0)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class MapPreview(Preview):
     """A class map in its own colours. `scene` is on the same grid."""
 

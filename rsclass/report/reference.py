@@ -1,9 +1,10 @@
 """What a map was counted against, and which of those pixels were left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from enum import StrEnum
 
+from rsclass.base.frozen import frozen
 from rsclass.report.result import Json
 from rsclass.report.tables import Row, fact, number
 
@@ -39,7 +40,7 @@ _TRAINING_WARNINGS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class LeftOut:
     """`off_map` counts ROIs, `unlabelled` features, and the others pixels. The fields are the keys of the JSON."""
 
@@ -71,7 +72,7 @@ def class_field_sentences(class_fields: Sequence[str]) -> Iterator[str]:
         yield f"The true classes come from the {noun} {names}."
 
 
-@dataclass(frozen=True)
+@frozen
 class Reference:
     name: str
     class_fields: Sequence[str]

@@ -3,9 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 from rsclass.accuracy.separability import Separability
+from rsclass.base.frozen import frozen
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Row, Section, number, percent, words
 
@@ -14,7 +15,7 @@ _FINDINGS_SHOWN = 10
 _PAIRS_IN_BRIEF = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassPair:
     first: str
     second: str
@@ -32,7 +33,7 @@ class ClassPair:
         ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class HeldOutRoi:
     """`correct` is the share of its pixels that get its class, or None if it could not be held out."""
 
@@ -62,7 +63,7 @@ class HeldOutRoi:
         return [words(self.title), words(self.class_name), number(self.pixels), percent(self.correct), words(taken_for)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """Something to fix. The fields are the keys of the JSON."""
 
@@ -71,7 +72,7 @@ class Finding:
     roi: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class RoiCheck(Result):
     """`pairs` and `findings` come worst first."""
 

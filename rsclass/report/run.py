@@ -1,9 +1,9 @@
 """A report's notices, and how to reproduce it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from rsclass._version import __version__
+from rsclass.base.frozen import frozen
 from rsclass.base.plain import plain
 from rsclass.report.result import Json
 from rsclass.report.tables import Section, facts
@@ -23,7 +23,7 @@ def _labelled(settings: Mapping[str, object]) -> dict[str, str]:
     return texts
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Run:
     """`settings` are the job's inputs and options, by name. What is None has no key in the JSON."""
 

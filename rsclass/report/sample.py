@@ -1,11 +1,11 @@
 """A probability sample: how its points are shared among its strata, and the file of points to label."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.crs import LONLAT
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.sources import PathLike
 from rsclass.base.transitions import DATE_FIELDS
@@ -21,7 +21,7 @@ SUFFIXES = (".gpkg", ".geojson", ".csv")
 _DECIMALS = 8
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class SampledStratum:
     entry: ListedClass
     pixels: int
@@ -35,7 +35,7 @@ class SampledStratum:
         return [self.entry.name_cell, number(self.pixels), number(self.hectares, ",.1f"), number(self.points)]
 
 
-@dataclass(frozen=True)
+@frozen
 class SamplePlan(Result):
     design: str
     strata: Sequence[SampledStratum]
@@ -76,7 +76,7 @@ def crs_code(grid: Grid) -> str | None:
     return ":".join(authority) if authority else None
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class ReferenceSample(Report):
     """Points at pixel centres, in shuffled order. It prints as a `Report` on their strata, and `write` writes them.
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import NamedTuple
 
 from rsclass.base.crs import crs_name
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Section, facts, percent, words
@@ -21,7 +22,7 @@ class PixelSize(NamedTuple):
     height: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class SceneDescription(Result):
     name: str
     grid: Grid

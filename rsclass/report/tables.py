@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+
+from rsclass.base.frozen import frozen
 
 Wording = Callable[[str], str]
 """Respells the options that a text names, for a front end other than Python."""
@@ -34,7 +36,7 @@ class Cell(NamedTuple):
 Row = Sequence[Cell]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Section:
     """A heading, some sentences and a table. A table without `columns` is a list of facts."""
 

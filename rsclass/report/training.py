@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.errors import counted
+from rsclass.base.frozen import frozen
 from rsclass.models.statistics import ClassStatistics
 from rsclass.report.classes import ListedClass
 from rsclass.report.reference import with_class_fields
@@ -16,7 +16,7 @@ from rsclass.report.tables import Row, Section, measure, number
 from rsclass.samples.samples import Samples
 
 
-@dataclass(frozen=True)
+@frozen
 class TrainingClass:
     entry: ListedClass
     pixels: int
@@ -29,7 +29,7 @@ class TrainingClass:
         return [self.entry.id_cell, self.entry.name_cell, number(self.pixels), number(self.rois)]
 
 
-@dataclass(frozen=True)
+@frozen
 class TrainingPixels(Result):
     source: str
     class_fields: Sequence[str]
@@ -70,7 +70,7 @@ class TrainingPixels(Result):
         )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Signatures(Result):
     """`means` and `deviations` are `(classes, bands)`."""
 

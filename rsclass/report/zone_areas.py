@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from rsclass.base.errors import counted, listing
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 from rsclass.io.csv_out import as_csv
 from rsclass.maps.zonal import ZoneCounts
@@ -27,7 +27,7 @@ _COUNTED_NOT_ESTIMATED = (
 )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class ZoneAreas(Result):
     """`zones` is None for the whole map. `off_map` is the share of each zone that lies beyond it."""
 
@@ -140,7 +140,7 @@ class ZoneAreas(Result):
             yield self._classes_under_zones(self.zones)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class AreaReport(Report):
     """A `Report` whose CSV form is one plain table.
 

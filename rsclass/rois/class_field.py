@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rsclass.base.errors import InputError, listing, require, unknown
+from rsclass.base.frozen import frozen
 from rsclass.base.transitions import DATE_FIELDS, transition_name
 from rsclass.rois import field_names as known
 from rsclass.rois.columns import Column
@@ -16,7 +16,7 @@ _CLOSE_ASSOCIATION = 0.5
 _MOST_UNREPEATED_CLASSES = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassFields:
     """The fields with the ids and the names. With neither, the vector layer's own name is the class."""
 
@@ -24,7 +24,7 @@ class ClassFields:
     names: Column | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Attributes:
     """The fields of the vector layer called `source`."""
 

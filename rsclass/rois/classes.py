@@ -1,16 +1,17 @@
 """One legend from the classes of all features and masks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.rois.features import FeatureClass
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """A file or vector layer, the class of each of its ROIs, and the fields that gave them."""
 

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import name_key
 
 _EMPTY = re.compile(r"|nan|null|#?n/a|<na>|untitled (polygon|placemark|path)", re.I)
@@ -31,7 +31,7 @@ def as_whole_number(text: str) -> int | None:
     return int(text) if _WHOLE.fullmatch(text) else None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Column:
     """One field, with None for each empty cell."""
 

@@ -1,11 +1,12 @@
 """The set of pixels that shapes cover, whatever their classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import shapely
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
 from rsclass.base.sources import ShapeSource
@@ -15,7 +16,7 @@ from rsclass.rois.placing import no_overlap, place
 from rsclass.rois.readers import files_of, read_features
 
 
-@dataclass(frozen=True)
+@frozen
 class Coverage:
     """The pixels under some shapes, the files that hold the shapes, and what was assumed to place them."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, field, replace
 from itertools import compress
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,6 +14,7 @@ from rasterio.crs import CRS
 from rasterio.errors import CRSError
 
 from rsclass.base.errors import InputError
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import CrsSource
 from rsclass.rois.field_names import key
 
@@ -38,7 +39,7 @@ class ImageSize(NamedTuple):
         return f"{self.width} × {self.height}"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Features:
     """One vector layer's shapes, each with its class or None."""
 

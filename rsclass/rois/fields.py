@@ -1,10 +1,10 @@
 """From a vector layer's attributes to its features' classes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from rsclass.base.colors import parse_color
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import name_key
 from rsclass.io.tables import is_number
 from rsclass.rois import field_names
@@ -17,7 +17,7 @@ from rsclass.rois.options import RoiOptions
 Columns: TypeAlias = Mapping[str, Sequence[object]]
 
 
-@dataclass(frozen=True)
+@frozen
 class AttributeTable:
     """The fields of `count` features. Messages call them `source`; `layer_name` is their class if no field is."""
 
@@ -35,7 +35,7 @@ class AttributeTable:
         return None
 
 
-@dataclass(frozen=True)
+@frozen
 class FoundClasses:
     """Each feature's class, or None, and the fields that gave the ids and the names."""
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 from rsclass.base.sources import ClassChoice, ColumnNames, CrsSource
 from rsclass.rois.field_names import key
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class RoiOptions:
     """The fields up to `roi_crs` are the user's, as `read_samples` describes them."""
 

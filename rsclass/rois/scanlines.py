@@ -5,12 +5,12 @@ A pixel belongs to a polygon that holds its centre. A centre on the border betwe
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
+from rsclass.base.frozen import frozen
 from rsclass.base.runs import Runs, ranges
 from rsclass.base.window import Window
 
@@ -45,7 +45,7 @@ def _united(crossings: _Crossings, window: Window) -> Runs:
     return runs.within(window)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Outlines:
     """The edges that cross the middle of some row, each from its `tops` end to its `bottoms` one, as `(edges, 2)`.
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, counted, listing, require, suggestion
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.sources import CrsSource, ShapeSource
 from rsclass.io.files import decode
@@ -27,7 +27,7 @@ _SLIGHT_SHARE = 1e-3
 """A zone with less of its area off the map owes that to rounding."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Zones:
     """Zones in the order of their first features. `off_map` is the share of each that lies beyond the grid."""
 

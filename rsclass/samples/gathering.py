@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.errors import InputError, announce, counted, require
+from rsclass.base.frozen import frozen
 from rsclass.base.runs import Runs
 from rsclass.base.window import Window
 from rsclass.samples.labels import Hits, Labels
@@ -30,7 +31,7 @@ class Found(NamedTuple):
     cloudy: np.ndarray
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class LabelledPixels:
     """The valid labelled pixels of some tiles, with `values` as (bands, pixels), and what was left out there."""
 

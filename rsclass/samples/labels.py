@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from itertools import compress
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rsclass.base.errors import counted, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.legend import LandClass, Legend
 from rsclass.base.resample import resample
@@ -29,7 +30,7 @@ class RoiKind(IntEnum):
     """A class of a mask, or a list of pixels. It is one ROI until `Samples` split it into connected patches."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Hits:
     """The labelled pixels of a tile, by flat position, and the ROI of each."""
 
@@ -40,7 +41,7 @@ class Hits:
     disputed_rois: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MaskRois:
     """A raster, and for each class of its legend the ROI that it is, or -1 if it is left out."""
 
@@ -56,7 +57,7 @@ class MaskRois:
         return OwnedPixels(positions[kept], rois[kept])
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class Labels:
     """ROIs on a grid, as `read_reference` returns them. The ROIs are numbered from 0, through all their files.
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import shapely
 
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend
 from rsclass.base.runs import Runs
 from rsclass.base.window import Window
@@ -77,7 +77,7 @@ def _read_places(scene: Scene, places: np.ndarray) -> Found:
     return found
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _KnownPixels:
     """What was found at some rising flat positions of a strip."""
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from rsclass.base.errors import InputError, counted, listing
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.sources import MapSource
 from rsclass.io.legends import Declared
@@ -21,7 +21,7 @@ _SCANNED_WHOLE = 2**27
 _HIGH_BACKGROUNDS = (255, 65535)
 
 
-@dataclass(frozen=True)
+@frozen
 class Mask:
     class_map: ClassMap
     notes: list[str]

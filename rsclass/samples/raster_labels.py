@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import shapely
 
 from rsclass.base.errors import counted, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.sources import MapSource
 from rsclass.base.transitions import transition_name
@@ -21,7 +22,7 @@ from rsclass.samples.masks import open_mask
 from rsclass.tiling.runner import Runner
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelledPoints:
     layer: Features
     files: list[str]

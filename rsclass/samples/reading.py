@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from rsclass.base.errors import InputError, UnusedOptionError, counted, listing, require, unknown
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
 from rsclass.base.sources import MapSource, RoiSource, RoiSources, ShapeSource, as_list
@@ -26,7 +27,7 @@ from rsclass.samples.raster_labels import label_points
 from rsclass.tiling.runner import Runner
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class _Group:
     """The ROIs of one mask or vector layer. The arrays and `designs` are as in `Labels`."""
 

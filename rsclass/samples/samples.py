@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from rsclass.base.errors import listing
 from rsclass.base.footprint import Footprint
+from rsclass.base.frozen import frozen
 from rsclass.base.landmarks import KnownSpectra
 from rsclass.base.legend import Legend
 from rsclass.samples.labels import Labels
@@ -17,7 +18,7 @@ from rsclass.scenes.origin import TrainingScene
 from rsclass.scenes.scene import Scene
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class LostPixels:
     """How many pixels of each ROI were left out, by cause. Each array has the shape (rois,)."""
 
@@ -26,7 +27,7 @@ class LostPixels:
     overlap: np.ndarray
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Samples:
     """Training pixels in raster order, as `read_samples` returns them.
 

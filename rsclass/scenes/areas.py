@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import announce
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.runs import Runs
 from rsclass.base.sources import CrsSource, RoiSource
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 
-@dataclass(frozen=True)
+@frozen
 class Area:
     """The pixels to keep, the window around them, and the files that say so."""
 
@@ -33,7 +33,7 @@ class Area:
     files: list[str]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _InsideShapes:
     runs: Runs
 
@@ -44,7 +44,7 @@ class _InsideShapes:
         return []
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _NotZero:
     layer: Layer
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from rsclass.base.frozen import frozen
 from rsclass.scenes.products.given import Given
 from rsclass.scenes.products.product import Kind
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Choices:
     """`nodata` has the value of that option each time that it was given. `kind` is as the files declared it."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Window
 from rsclass.io.arrays import LazyRaster
 from rsclass.scenes.products.product import SCENE_TAG, LayerTag, SceneTag
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rsclass.scenes.scene import Scene
 
 
-@dataclass(frozen=True)
+@frozen
 class SceneCopy:
     """Invalid pixels become `nodata`. Where that is None, they become 0 in every band, which reads as fill."""
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.bands import BandId
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.scenes.layer import Layer
 
 
-@dataclass(frozen=True)
+@frozen
 class Derived(Layer):
     """Values in float32 that come from those of `original`."""
 

@@ -1,15 +1,14 @@
 """What a scene is read by, and who says so."""
 
-from dataclasses import dataclass
-
 from rsclass.base.errors import listing
+from rsclass.base.frozen import frozen
 from rsclass.base.rescale import pixel_side
 from rsclass.scenes.products.product import Basis, Product
 from rsclass.scenes.scene import Scene
 from rsclass.scenes.stored_band import UNSCALED
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     label: str
     value: str

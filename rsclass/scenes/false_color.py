@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from rsclass.base.bands import PERCENTILE_BAND
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.window import View
 from rsclass.scenes.band_choice import default_choice
 from rsclass.scenes.scene import Scene
@@ -69,7 +69,7 @@ def thumbnail(scene: Scene, step: int) -> np.ndarray:
     return mosaic(scene, partial(read_floats, scene), scene.tiles(), step)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Stretch:
     """The values that are shown darkest and brightest, as `(layers, 1, 1)` arrays."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.sources import Channel, Source
 from rsclass.scenes.layer import Reading
@@ -24,7 +24,7 @@ _SATURATED = 255
 _COLLAR_CORNERS = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceMask:
     """The mask or alpha band that a file has for all its bands."""
 
@@ -37,7 +37,7 @@ class SourceMask:
         return []
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class UndeclaredFill:
     """A pixel that has one of the usual fill values in all these channels, of a file that has this `shape`.
 

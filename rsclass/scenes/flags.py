@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.bands import band_number
+from rsclass.base.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Criterion:
     """A value passes if it is one of `codes`, or has all the bits of any one of `patterns`."""
 
@@ -32,7 +32,7 @@ def _bits(*numbers: int) -> Criterion:
     return Criterion(patterns=tuple(1 << number for number in numbers))
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Flags:
     """`cloud` covers cirrus and shadow too. Where 0 is no value of the kind, clipping has put it there."""
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.landmarks import KnownSpectra
 from rsclass.base.window import Window
 from rsclass.scenes.origin import TrainingScene
@@ -24,7 +24,7 @@ _STRIP_HEIGHT = 32
 Step = Callable[[np.ndarray], np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DrawnPixels:
     """Unlabelled `(pixels, bands)` values of a scene, which a clustering method fits like `Samples`."""
 

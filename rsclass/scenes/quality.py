@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.rescale import Placement, pixel_side
 from rsclass.base.window import View, Window
@@ -51,7 +52,7 @@ def _pixel_metres(grid: Grid) -> _Metres:
     return _Metres(float(np.mean(area)) / across, across)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class QualityBand:
     """`channels` lie on `own_grid`, and mask the pixels of `grid`. `buffer` is in metres."""
 

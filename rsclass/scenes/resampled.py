@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.bands import BandId
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.resample import lookups
 from rsclass.base.window import View, Window
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 
-@dataclass(frozen=True)
+@frozen
 class Resampled(Layer):
     """Each pixel takes the value, and the validity, of the pixel of `original` that its centre lies in."""
 

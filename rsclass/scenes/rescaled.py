@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rsclass.base import limits
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.rescale import Interpolation, Placement, covers_same_ground, pixel_side, with_pixel_side
 from rsclass.base.window import Shape, View, Window
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 
-@dataclass(frozen=True)
+@frozen
 class Rescaled(Derived):
     """A band at another resolution: interpolated linearly onto smaller pixels, and averaged onto larger ones.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ import numpy as np
 from rsclass.base.bands import BandId
 from rsclass.base.crs import crs_name
 from rsclass.base.errors import listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.chunks import computed
@@ -37,7 +38,7 @@ _MASK_BYTES = 2
 """What a pixel's validity takes while it is read."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Scene:
     """Layers on one grid. It is a frozen, picklable description that reads pixels on request; see `open_scene`.
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.bands import BandId, is_auxiliary
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.rescale import pixel_side
 from rsclass.base.units import STORED
@@ -60,7 +61,7 @@ class Storage(NamedTuple):
 UNSCALED = Scaling()
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class StoredBand(Layer):
     """A channel, and what its product says about it.
 

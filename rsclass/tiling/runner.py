@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, TypedDict
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.threads import CORES
 from rsclass.base.window import Shape, Window, round_up
@@ -28,7 +29,7 @@ class RunOptions(TypedDict, total=False):
     progress: Progress | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Runner:
     """The user's choices of how work is run. None of them changes a result."""
 

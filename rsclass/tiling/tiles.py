@@ -1,10 +1,10 @@
 """Cutting a grid into tiles that suit the layout of its file, and finding the parts of a tile that are needed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Shape, Window, round_up
 
 TILE_BYTES = 16 * 2**20
@@ -59,7 +59,7 @@ def tile_shape(grid_width: int, blocks: Shape, pixel_bytes: int) -> Shape:
     return _shape_for_blocks(blocks, budget)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Cover:
     """A window that holds some wanted pixels: `which` of them, and their flat `positions` in it."""
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from rsclass.base.frozen import frozen
 from rsclass.io.chunks import task_after
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ Progress = Callable[[str, int, int], None]
 """Is told a step's title, the number of tiles done, and their total."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Work(Generic[Tile, Result]):
     """A job and its tiles. It pickles whole, so that a task needs only the number of its tile."""
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Window
 
 _FARTHEST = 2**31
 _MOST_VIEW_PIXELS = 4096 * 2560
 
 
-@dataclass(frozen=True)
+@frozen
 class Fields:
     """Those of a JSON object, or of an address, where they are all text."""
 

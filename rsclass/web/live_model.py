@@ -6,12 +6,12 @@ import contextlib
 import functools
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rsclass.base.errors import RsclassError
+from rsclass.base.frozen import frozen
 from rsclass.models import Clusterer, Model
 from rsclass.models.decision import Decision
 from rsclass.samples.clustering import fit_to_scene
@@ -28,7 +28,7 @@ class OutdatedError(RsclassError):
     """A later edit has made this result needless."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Fit:
     """`samples` has only the classes with pixels, and its `roi` is a position among the work's ROIs.
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from rsclass.base.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Outputs:
     map: Path
 

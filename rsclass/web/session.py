@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from rsclass.base.frozen import frozen
 from rsclass.scenes.beside import ImageBeside
 from rsclass.scenes.pyramid import Pyramid
 from rsclass.scenes.scene import Scene
@@ -15,7 +15,7 @@ from rsclass.web.saving import Saving
 from rsclass.web.training import Training
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Session:
     scene: Scene
     pyramid: Pyramid

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.editing.drawing import Drawing
 from rsclass.models import CLUSTERING, METHODS, Model, as_model
 from rsclass.web.fields import Fields
 from rsclass.web.shapes import parse_shape
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Method:
     """How the map is made. `clusters` counts only for a clustering method."""
 
@@ -42,7 +43,7 @@ class Method:
         return model.set_params(n_clusters=self.clusters) if self.is_clustering else model
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Work:
     """`cluster_classes` has the class id that each named cluster was given.
 

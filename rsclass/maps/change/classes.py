@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import colorsys
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from rsclass.accuracy.matching import RULES, Key, class_ids, has_cluster_names
 from rsclass.base.colors import complete_colors, parse_color, rgb
 from rsclass.base.errors import listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.base.spelling import one_edit_apart
 from rsclass.base.transitions import DateClasses, buffer_name, stable_name, transition_name
@@ -33,7 +34,7 @@ class Transition(NamedTuple):
     after: int
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class SharedClasses:
     """The union of two maps' classes. Unclassified follows them, and then nodata.
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from rsclass.base.errors import counted, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend
 from rsclass.base.window import View, Window
 from rsclass.maps.base import ClassMap
@@ -39,7 +40,7 @@ _MOST_THRESHOLD = 10.0
 """A pixel so many times as far off as the median one has changed, even if others have changed far more."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Detection:
     """A fitted test for change. `both` has the earlier scene's layers, and then the later one's on the same grid."""
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.resample import resample
 from rsclass.base.window import Window
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Mapped:
     """`grid` is that of the scene's product."""
 

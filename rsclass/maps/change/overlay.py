@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.ground import VaryingAreas
 from rsclass.base.resample import resample
 from rsclass.base.window import View, Window
@@ -27,7 +27,7 @@ _AREA_BYTES = 48
 _SQUARE_METRES_A_HECTARE = 1e4
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Overlay:
     """Each pixel of the earlier map's grid lies in one cell of an array of `shape`.
 
@@ -112,7 +112,7 @@ class Overlay:
         return totals
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CellCounts:
     """The cells that a tile has pixels in. `square_metres` are measured only where pixels differ in area."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from rsclass.base import limits
 from rsclass.base.errors import require
 from rsclass.base.footprint import Footprint
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import Legend
 from rsclass.base.sources import PathLike
 from rsclass.base.window import View, Window
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _CountedTile(TileToWrite):
     cell_counts: CellCounts
 

@@ -1,17 +1,16 @@
 """Lloyd's iterations, which with a fuzzifier are Bezdek's."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.models.clustering import starts
 from rsclass.models.clustering.sweeps import Sweep, sum_clusters
 
 _LEAST_WEIGHT = 1e-280
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Fit:
     centres: np.ndarray
     iterations: int

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum
 from typing import TypeAlias
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from rsclass.base import limits
 from rsclass.base.errors import require, unknown
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
 from rsclass.kernels.spectral import Components
 from rsclass.models.clustering.sweeps import Sweep
@@ -41,7 +41,7 @@ class Start(Enum):
             raise unknown("start", init, [start.value for start in cls]) from None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Draw:
     """A pixel that is to become a centre."""
 

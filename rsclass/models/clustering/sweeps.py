@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.threads import in_threads
 from rsclass.kernels.sums import ClusterSums, cluster_sums
 from rsclass.models.reduction import Reduction
@@ -25,7 +25,7 @@ _MOST_PARTS = 64
 _VALUES_FOR_TWO_PARTS = 2**20
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Population:
     """The pixels to cluster, as features."""
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import InputError, require, unknown
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import LandClass, Legend, name_key
 from rsclass.models.inputs import LabelledPixels, PixelSource, as_labels
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TrainingClasses:
     """Which classes there are, and which of them each pixel has."""
 

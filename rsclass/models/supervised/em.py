@@ -1,9 +1,8 @@
 """Fitting a Gaussian mixture, and finding its size, on pixels whose pooled covariance is the identity."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spectral import softmax
 from rsclass.models.statistics import principal_axes
 from rsclass.models.supervised.maxlik import gaussians
@@ -18,7 +17,7 @@ _LEAST_PIXELS = 4
 _SPLITS_TRIED = 2
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Mixture:
     """Each array has a row for each component."""
 

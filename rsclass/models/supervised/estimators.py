@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from rsclass.base.errors import import_extra
+from rsclass.base.frozen import frozen
 from rsclass.models.supervised.predictors import Forest, Planes, Predictor, SupportVectors, shares_of_scores
 
 Estimator: TypeAlias = Any
@@ -38,7 +38,7 @@ def openmp_threads(most: int | None) -> AbstractContextManager[object]:
     return import_extra("threadpoolctl", "sklearn", "This method").threadpool_limits(most, user_api="openmp")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FittedEstimator(Predictor):
     """An estimator that predicts by itself.
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.models.supervised.predictors import Predictor
 from rsclass.models.supervised.voting import Voting
 
@@ -21,7 +21,7 @@ _TIE = 2e-5
 """Distances that differ by less than this share are equal."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Neighbours(Predictor):
     pixels: np.ndarray
     class_index: np.ndarray

@@ -2,11 +2,11 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.errors import require, unknown
+from rsclass.base.frozen import frozen
 from rsclass.kernels.layouts import Metric
 from rsclass.kernels.spectral import Components
 from rsclass.models.blocks import blocks
@@ -18,7 +18,7 @@ _LEAST_VARIANCE = 1e-6
 """As a share of the largest squared distance between two means. It serves classes whose pixels are all alike."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Measure:
     metric: Metric
     order: float = 2.0

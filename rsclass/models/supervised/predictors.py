@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spectral import Components, project, softmax
 from rsclass.kernels.trees import Trees
 from rsclass.models.blocks import blocks
@@ -33,7 +33,7 @@ def shares_of_scores(scores: np.ndarray) -> np.ndarray:
     return softmax(-2 * scores).T
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Forest(Predictor):
     """Decision trees whose leaves' shares are averaged. The fields are those of `Trees`."""
 
@@ -57,7 +57,7 @@ class Forest(Predictor):
         return self._trees.summed_shares(X) / len(self.roots)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _OnStandardised(Predictor):
     mean: np.ndarray
     scale: np.ndarray
@@ -71,7 +71,7 @@ class _OnStandardised(Predictor):
         return ((X - self.mean) / self.scale).T
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Planes(_OnStandardised):
     """A linear score for each class, or one that tells the second of two classes from the first."""
 
@@ -91,7 +91,7 @@ class Planes(_OnStandardised):
         return scores.argmax(axis=0)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SupportVectors(_OnStandardised):
     """A machine with the RBF kernel for each pair of classes, laid out as LIBSVM does.
 

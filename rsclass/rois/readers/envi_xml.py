@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -12,6 +12,7 @@ import shapely
 
 from rsclass.base.colors import parse_color
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.io.files import read_bytes
 from rsclass.io.markup import parse_xml
 from rsclass.rois.features import FeatureClass, Features, ImageSize, geometry_array, parse_crs
@@ -26,7 +27,7 @@ def _refuse_others(element: Element, known: set[str], where: str) -> None:
         require(child.tag in known, f"{where} has a {child.tag}, which rsclass does not read. {_EXPORT}")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Region:
     """Reads the parts of one ROI."""
 

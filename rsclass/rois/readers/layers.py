@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
@@ -15,6 +15,7 @@ import shapely
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, listing, unknown
+from rsclass.base.frozen import frozen
 from rsclass.base.legend import name_key
 from rsclass.base.sources import PathLike
 from rsclass.io.files import is_remote
@@ -26,7 +27,7 @@ _WITH_LAYER = re.compile(r"(?P<file>.+?\.\w{2,8})(?::|\|layername=)(?P<layer>.+)
 _MOST_LISTED = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class LayerPath:
     """A file, and the text that chooses among its vector layers."""
 
@@ -41,7 +42,7 @@ class LayerPath:
         return cls(found["file"], found["layer"])
 
 
-@dataclass(frozen=True)
+@frozen
 class Naming:
     """What messages call a vector layer, and the name that is its class if no field is."""
 
@@ -49,7 +50,7 @@ class Naming:
     layer_name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Offered:
     """A vector layer that a file has. Reading it gives None if it is empty."""
 

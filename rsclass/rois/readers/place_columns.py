@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
+from rsclass.base.frozen import frozen
 from rsclass.rois.field_names import key
 
 _LONGITUDES = ("经度", "longitude", "lng", "long", "lon")
@@ -61,7 +62,7 @@ def _worded_pairs(header: list[str], xs: tuple[str, ...], ys: tuple[str, ...]) -
     return [Pair(x, y_columns[words]) for words, x in x_columns.items() if words in y_columns]
 
 
-@dataclass(frozen=True)
+@frozen
 class PlaceColumns:
     """The positions of the columns that say where a feature lies."""
 

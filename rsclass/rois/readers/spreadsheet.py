@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import shapely
 
 from rsclass.base.crs import LONLAT
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.io.angles import parse_angle
 from rsclass.io.csv_out import unguarded
 from rsclass.io.tables import Row, Table, is_number, read_table
@@ -25,7 +26,7 @@ from rsclass.rois.readers.shape_text import is_geojson, looks_like_shape, parse_
 from rsclass.rois.readers.vector import features_of
 
 
-@dataclass(frozen=True)
+@frozen
 class _Shapes:
     geometries: np.ndarray
     columns: tuple[int, ...]
@@ -47,7 +48,7 @@ def _expected_header(options: RoiOptions) -> str:
     return "header that names the columns x and y, lon and lat, or WKT. Name others with `coordinates=`, x first"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Sheet:
     path: str
     table: Table

@@ -6,7 +6,7 @@ import contextlib
 import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ import numpy as np
 import shapely
 
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.io import vector_paths
 from rsclass.io.files import decode
 from rsclass.io.journals import roll_back_cut_save
@@ -32,7 +33,7 @@ _KML_REMARKS = ("name", "description", "snippet")
 _UNDEFINED_CRS = ("Undefined geographic SRS", "Undefined Cartesian SRS", "Undefined SRS")
 
 
-@dataclass(frozen=True)
+@frozen
 class VectorLayer:
     geometries: np.ndarray
     columns: Columns

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rsclass.base.bands import BandId
+from rsclass.base.frozen import frozen
 
 if TYPE_CHECKING:
     from rsclass.scenes.added.warp import Warp
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rsclass.scenes.scene import Scene
 
 
-@dataclass(frozen=True)
+@frozen
 class FormulaRequest:
     """`formula` is an index, a texture, a slope or an expression. Without a `name`, it names itself."""
 
@@ -22,7 +22,7 @@ class FormulaRequest:
     name: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RasterRequest:
     """A raster as it was described, or a scene as the user opened it. `is_named` if the user chose the name."""
 
@@ -34,7 +34,7 @@ class RasterRequest:
 Request = FormulaRequest | RasterRequest
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Addition:
     """One added thing: how to add it again, its layers, and what it is in words. A raster has a `warp`."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from rsclass.base.bands import BandId
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.kernels.layouts import Planes
 from rsclass.kernels.spectral import bounded_ratio
@@ -20,7 +21,7 @@ _STRIP_PIXELS = 2**16
 """So many are worked on at once, which keeps each step's result in the processor's cache."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Computed(Layer):
     """`operands` has a layer for each of the expression's names. A pixel where it has no answer is invalid."""
 
@@ -58,7 +59,7 @@ class Computed(Layer):
         valid &= np.isfinite(values)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class IndexLayer(Computed):
     """A spectral index: a ratio of two linear functions, from -1 to 1, which every valid pixel has.
 

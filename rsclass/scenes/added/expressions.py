@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 
 _OPERATORS: dict[type[ast.operator], np.ufunc] = {
     ast.Add: np.add,
@@ -21,7 +22,7 @@ _OPERATORS: dict[type[ast.operator], np.ufunc] = {
 _AS_TYPED = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/"})
 
 
-@dataclass(frozen=True)
+@frozen
 class Operation:
     function: np.ufunc
     operands: tuple[Term, ...]
@@ -60,7 +61,7 @@ def _names_in(tree: ast.AST) -> list[ast.Name]:
     return [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Expression:
     """`text` is in one standard spelling."""
 

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.ground import pixel_sides
 from rsclass.base.window import View, Window
 from rsclass.kernels.surfaces import local_deviation, steepness
@@ -19,7 +20,7 @@ from rsclass.scenes.layer import Pixels, Reading
 from rsclass.scenes.stored_band import StoredBand
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class _OfNeighbours(Derived):
     def with_bands_changed(self, change: Callable[[StoredBand], StoredBand]) -> _OfNeighbours:
         return replace(self, original=self.original.with_bands_changed(change))
@@ -37,7 +38,7 @@ class _OfNeighbours(Derived):
         """The window's values, from the original's in the window and its margin."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Texture(_OfNeighbours):
     """The standard deviation, with the divisor n, in a square of `side` pixels."""
 
@@ -51,7 +52,7 @@ class Texture(_OfNeighbours):
         return local_deviation(around.values, around.valid, self.side)
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Slope(_OfNeighbours):
     """Degrees from the horizontal, by Horn's method, for heights in metres."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from rsclass.base import limits
 from rsclass.base.bands import BandId
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.resample import source_positions
 from rsclass.base.units import KELVIN, SURFACE, TOA, own_units
@@ -42,7 +42,7 @@ def _span(source: Grid, target: Grid, shared: Window) -> Span:
     return Span(*np.fmax(spans, 1.0).tolist())
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Warp:
     """Each pixel of `target` is the mean of `other` in a box of `span` around its centre.
 
@@ -141,7 +141,7 @@ class Warp:
         out.valid[part.slices_in(reading.view)] = found
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Warped(Layer):
     """The layer at `position` of another scene. It is none of this product's bands, so it has no `stored_bands`."""
 

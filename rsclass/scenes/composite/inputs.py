@@ -6,7 +6,7 @@ import contextlib
 import datetime
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from rsclass.base import limits
 from rsclass.base.bands import band_number, role_in
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.sources import SceneSource
 from rsclass.io.arrays import is_xarray
 from rsclass.io.files import without_secrets
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     import xarray
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Input:
     """One of the scenes of a composite."""
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclass.base import limits
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.resample import lookups
 from rsclass.base.rescale import pixel_side, with_pixel_side
@@ -46,7 +47,7 @@ def _averaging(scene: Scene, grid: Grid) -> Warp | None:
     return warp if max(warp.span) >= _LEAST_AVERAGED else None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class Placed:
     """A scene that has pixels only within `reach` of `grid`.
 

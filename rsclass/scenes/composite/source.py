@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.chunks import computed
@@ -65,7 +66,7 @@ def _lies_astride(placed: Placed, part: Shape) -> bool:
     return any(offset % block or side % block for offset, block, side in zip(offsets, scene.blocks, part))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Series:
     grid: Grid
     days: Sequence[Day]

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, require, suggestion
+from rsclass.base.frozen import frozen
 from rsclass.kernels import series
 
 _PERCENTILE = re.compile(r"p(?P<level>[0-9]{1,3}(\.[0-9]{1,3})?)")
 _MIDDLE = 50.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Median:
     name = "median"
 
@@ -27,7 +27,7 @@ class Median:
         return series.percentiles(values, clear, [_MIDDLE])[:, 0]
 
 
-@dataclass(frozen=True)
+@frozen
 class Medoid:
     """Distances are those in the layers at the `measured` positions."""
 
@@ -41,7 +41,7 @@ class Medoid:
         return series.medoids(values, clear, self.measured)
 
 
-@dataclass(frozen=True)
+@frozen
 class Percentiles:
     levels: tuple[float, ...]
 

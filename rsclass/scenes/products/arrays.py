@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, announce, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.window import Shape
 from rsclass.io.array_source import array_source
 from rsclass.io.arrays import grid_of_array
@@ -36,7 +36,7 @@ class _Dimensions(NamedTuple):
 _DIMENSIONS = (_Dimensions("y", "x"), _Dimensions("latitude", "longitude"), _Dimensions("lat", "lon"))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Plane:
     """One band of an array, before the bands are identified together."""
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from rasterio.io import DatasetReader
 
 from rsclass.base.bands import BandId
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 from rsclass.io.raster import shown_name
 from rsclass.scenes.band_names import identify
 
@@ -20,7 +21,7 @@ _LEAST_NANOMETRES = 100
 """No optical band lies at so many micrometres, or at fewer nanometres."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TaggedBand:
     id: BandId
     is_bad: bool

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.base.units import KELVIN, SCALED, STORED, SURFACE, TOA
 from rsclass.scenes.products.glance import glance
 from rsclass.scenes.products.product import Basis, Product
 from rsclass.scenes.stored_band import UNSCALED, Scaling, StoredBand
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class _Convention:
     """`units` are those of reflective bands."""
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rsclass.base import limits
 from rsclass.base.bands import BandId, band_number
 from rsclass.base.errors import InputError, listing, require
+from rsclass.base.frozen import frozen
 from rsclass.base.sensors import SENSORS, find_sensor
 from rsclass.base.units import DIGITAL_NUMBERS, SCALED, STORED
 from rsclass.scenes.band_choice import choose
@@ -49,7 +50,7 @@ def _cloud_codes(values: str | Sequence[int]) -> Criterion:
     return Criterion(codes=tuple(dict.fromkeys(map(int, words))))
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Given:
     """The options of `open_scene` that have these names."""
 

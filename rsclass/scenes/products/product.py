@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from rsclass.base import limits
 from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.rescale import covers_same_ground
 from rsclass.base.units import STORED
@@ -45,7 +46,7 @@ class LayerTag(NamedTuple):
         return cls(str(data["description"]), str(data["units"]), formula, _text_or_none(data["raster"]))
 
 
-@dataclass(frozen=True)
+@frozen
 class SceneTag:
     """What a copy that rsclass made of a scene remembers of it."""
 
@@ -78,7 +79,7 @@ class Basis(StrEnum):
     ASSUMED = "assumed"
 
 
-@dataclass(frozen=True)
+@frozen
 class Acquisition:
     """What a product's metadata says of its origin."""
 
@@ -88,7 +89,7 @@ class Acquisition:
     collection: int | None
 
 
-@dataclass(frozen=True)
+@frozen
 class MissingQuality:
     """A QA band that the metadata lists but that is not there, and how cloudy the metadata says the scene is."""
 
@@ -104,7 +105,7 @@ class Kind(NamedTuple):
     dtype: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Product:
     """All that an input offers.
 

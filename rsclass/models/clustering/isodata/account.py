@@ -1,7 +1,8 @@
 """What an ISODATA run did, as a fitted model keeps it and as a report tells it."""
 
-from dataclasses import dataclass
 from typing import TypedDict
+
+from rsclass.base.frozen import frozen
 
 
 class HistoryStep(TypedDict):
@@ -26,7 +27,7 @@ class Changes(TypedDict):
     relocated: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class IsodataAccount:
     """Every cluster of a run: start + splits - merges - discards = found, and found - joined are mapped.
 

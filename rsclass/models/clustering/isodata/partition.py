@@ -1,10 +1,10 @@
 """Pixels grouped by their nearest centre, and the centres that splitting or merging the groups gives."""
 
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.kernels.spectral import Components
 from rsclass.kernels.sums import ClusterSums, ScatterSums, cluster_sums, scatter_sums
 from rsclass.models.clustering.sweeps import Sweep, sum_clusters
@@ -21,7 +21,7 @@ def _sums_and_arrivals(pixels: np.ndarray, centres: np.ndarray, earlier: np.ndar
     return np.column_stack([cluster_sums(pixels, centres), arrivals])
 
 
-@dataclass(frozen=True)
+@frozen
 class _SumsAndArrivals:
     array: np.ndarray
 

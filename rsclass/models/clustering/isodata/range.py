@@ -1,17 +1,17 @@
 """How many clusters ISODATA aims for, and the range that it keeps to."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from rsclass.base import limits
 from rsclass.base.errors import require
+from rsclass.base.frozen import frozen
 
 _FIRST_LOOK = 4096
 
 
-@dataclass(frozen=True)
+@frozen
 class ClusterRange:
     fewest: int
     target: int

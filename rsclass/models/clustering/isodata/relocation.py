@@ -4,10 +4,9 @@ Lloyd's iterations move a centre only among its neighbours, so they cannot mend 
 The search here follows the idea of Fritzke's "breathing k-means": add a few centres, then take as many away.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.models.blocks import thinned
 from rsclass.models.clustering import hierarchy, starts
 from rsclass.models.clustering.isodata.partition import Partition, cheapest_pairs, disjoint, gaps_between
@@ -28,7 +27,7 @@ _SPLIT_FACTOR = 0.8
 """The halves of a Gaussian have their means this many deviations from its own."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Relocation:
     centres: np.ndarray
     moves: int

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rsclass.base.frozen import frozen
 from rsclass.models.clustering import starts
 from rsclass.models.clustering.isodata.partition import Partition, cheapest_pairs, disjoint, gaps_between
 from rsclass.models.clustering.isodata.range import ClusterRange
@@ -18,7 +19,7 @@ _MOST_REFILLS = 8
 """After making up for discards this often, a run gives up either its least size or its least number."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Rules:
     """The settings of `Isodata` with every default filled in. `min_size` is in pixels."""
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import datetime
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.io.files import read_bytes
 from rsclass.scenes.products.landsat.mtl_text import parse_groups
 from rsclass.scenes.stored_band import Scaling
@@ -41,7 +41,7 @@ def sensor_name(instrument: str, satellite: int) -> str | None:
     return {"T": "TM", "E": "ETM+"}.get(instrument[:1])
 
 
-@dataclass(frozen=True)
+@frozen
 class Metadata:
     """`values` holds only the keys of the product's own level: Level-2 files repeat them for Level 1."""
 

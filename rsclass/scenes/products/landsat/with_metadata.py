@@ -1,11 +1,12 @@
 """A Landsat product, read by its MTL file."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from rsclass.base.errors import announce, require
+from rsclass.base.frozen import frozen
 from rsclass.base.units import DIGITAL_NUMBERS, KELVIN, STORED, SURFACE
 from rsclass.scenes.flags import BQA, QA_PIXEL, flags_of
 from rsclass.scenes.products.band_files import (
@@ -30,7 +31,7 @@ _LEVEL_2_NAME = re.compile(r"_(sr|toa|bt)_b(and)?\d", re.I)
 _FILL = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class _FoundFiles:
     bands: dict[str, str]
     quality: str | None

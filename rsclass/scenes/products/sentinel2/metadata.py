@@ -6,12 +6,12 @@ import math
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from rsclass.base import limits
 from rsclass.base.errors import InputError, require
+from rsclass.base.frozen import frozen
 from rsclass.base.sensors import SENTINEL_2_BANDS
 from rsclass.base.units import SURFACE, TOA
 from rsclass.io.markup import parse_xml
@@ -61,7 +61,7 @@ def _offsets(root: Element, name: str) -> dict[str, float]:
     }
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Metadata:
     """`images` are paths within the product, without their suffix."""
 
