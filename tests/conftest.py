@@ -8,7 +8,7 @@ from helpers import OLINDA, TRAINING, planted
 from hypothesis import HealthCheck, settings
 
 import rsclass
-from rsclass.cli import program
+from rsclass.cli.program import program
 from rsclass.io.raster_source import FileHandle
 
 settings.register_profile(

@@ -9,7 +9,7 @@ import pytest
 from helpers import OLINDA, PROGRAM, TRAINING
 
 import rsclass
-from rsclass.cli import program
+from rsclass.cli.program import program
 from rsclass.models import CLUSTERING, SUPERVISED
 
 CLASSIFY = ["classify", str(OLINDA), "--rois", str(TRAINING), "-o", "map.tif", "--overwrite"]
@@ -35,8 +35,19 @@ def test_help_loads_no_numerical_library():
 def test_a_plain_run_loads_only_what_it_needs():
     run(*CLASSIFY)
     modules = imported(*CLASSIFY)
-    assert "dask.threaded" in modules
-    assert not modules & {"numba", "scipy", "matplotlib", "xarray", "pandas.core", "sklearn"}
+    assert not modules & {"dask", "numba", "scipy", "matplotlib", "xarray", "pandas.core", "sklearn"}
+    in_tiles = imported(*CLASSIFY, "--tile-size", "256")
+    assert "dask.threaded" in in_tiles
+    assert "jinja2.environment" not in in_tiles
+
+
+def test_what_is_hidden_from_dask_still_makes_a_report():
+    run(*CLASSIFY, "--tile-size", "256", "--report", "report.html")
+    assert "Overall accuracy" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_each_command_is_listed_under_its_name():
+    assert all(command.name == name for name, command in program.commands.items())
 
 
 def test_every_public_name_resolves():
@@ -79,7 +90,10 @@ def test_a_terminal_gets_a_progress_bar():
 
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
-        [*PROGRAM, *CLASSIFY], stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+        [*PROGRAM, *CLASSIFY, "--tile-size", "256"],
+        stdout=subprocess.DEVNULL,
+        stderr=theirs,
+        env=os.environ | {"TERM": "xterm"},
     )
     shown = b""
     while b"Wrote" not in shown and b"rror" not in shown:

@@ -11,7 +11,7 @@ from helpers import OLINDA, TRAINING
 
 import rsclass
 from rsclass.base.errors import FUNCTION, OPTION
-from rsclass.cli import program
+from rsclass.cli.program import program
 from rsclass.cli.wording import flag, for_command_line
 from rsclass.maps.predicted import PredictedMap
 

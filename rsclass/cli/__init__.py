@@ -6,17 +6,17 @@ import sys
 from typing import NoReturn
 
 from rsclass.cli import process
-from rsclass.cli.imports import import_ahead
-from rsclass.cli.program import program
-
-__all__ = ["main", "program"]
+from rsclass.cli.imports import hide_extras
 
 
+@process.with_deep_stack
 def _run() -> int:
     """Run the command, and give its exit status."""
     try:
         process.stop_on_signals()
-        import_ahead(sys.argv)
+        hide_extras(sys.argv)
+        from rsclass.cli.program import program
+
         program(prog_name="rsclass")
     except SystemExit as ending:
         return int(ending.code or 0)

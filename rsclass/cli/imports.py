@@ -3,34 +3,30 @@
 Those take as long as a small job does, and the program uses none of the features that they serve.
 """
 
-import importlib
 import sys
-from collections.abc import Sequence
-from typing import cast
+import traceback
+from collections.abc import Mapping, Sequence
 
-_VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".kml")
-_PYOGRIO_EXTRAS = ("pandas", "geopandas", "pyarrow", "pyproj")
-_DASK_EXTRAS = ("jinja2", "psutil")
-
-
-def _import_alone(library: str, extras: Sequence[str]) -> None:
-    modules = cast(dict[str, object], sys.modules)
-    hidden = [name for name in extras if name not in modules]
-    for name in hidden:
-        modules[name] = None  # makes its import fail
-    try:
-        importlib.import_module(library)
-    finally:
-        for name in hidden:
-            del modules[name]
+_PYOGRIO_EXTRAS = dict.fromkeys(("pandas", "geopandas", "pyarrow", "pyproj"), "pyogrio")
+_DASK_EXTRAS = dict.fromkeys(("jinja2", "psutil"), "dask")
 
 
-def import_ahead(words: Sequence[str]) -> None:
-    """Import what a command with these words is sure to need."""
-    if "--help" in words:
-        return
-    if "studio" in words[:2] or any(word.lower().endswith(_VECTOR_SUFFIXES) for word in words):
-        _import_alone("pyogrio", _PYOGRIO_EXTRAS)
+def _is_being_imported(library: str) -> bool:
+    return any(frame.f_globals.get("__name__") == library for frame, _ in traceback.walk_stack(None))
+
+
+class _Hider:
+    """A finder of modules that denies each extra to its library, and to nothing else."""
+
+    def __init__(self, library_of: Mapping[str, str]) -> None:
+        self._library_of = library_of
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        if name in self._library_of and _is_being_imported(self._library_of[name]):
+            raise ModuleNotFoundError(name=name)
+
+
+def hide_extras(words: Sequence[str]) -> None:
+    """For the rest of a process that runs a command with these words."""
     uses_a_cluster = any(word.startswith("--scheduler") for word in words)
-    if "-o" in words and not uses_a_cluster:
-        _import_alone("dask", _DASK_EXTRAS)
+    sys.meta_path.insert(0, _Hider(_PYOGRIO_EXTRAS if uses_a_cluster else _PYOGRIO_EXTRAS | _DASK_EXTRAS))

@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import NoReturn, TextIO
 
@@ -13,6 +14,7 @@ from rsclass.base.errors import OutputError
 
 _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _M_ARENA_MAX = -8
+_STACK_WORDS = 2**15
 
 
 class Stopped(BaseException):
@@ -80,6 +82,15 @@ def print_result(text: str) -> None:
     except OSError as error:
         abandon(sys.stdout)
         raise OutputError(f"Cannot print the report: {error.strerror}. Any output files are written.") from error
+
+
+def with_deep_stack(function: Callable[[], int]) -> Callable[[], int]:
+    """Make CPython set aside one large piece of memory for all calls beneath this function.
+
+    It otherwise maps and unmaps 16 KiB each time that calls cross the end of a piece, as they often do within imports.
+    """
+    function.__code__ = function.__code__.replace(co_stacksize=_STACK_WORDS)
+    return function
 
 
 def share_one_heap() -> None:

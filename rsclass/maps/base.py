@@ -133,7 +133,7 @@ class ClassMap(ABC):
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
         """Tiles for a job that needs `extra_bytes` a pixel beside the codes."""
-        return self.runner.tiles(self.grid, self.blocks, _PIXEL_BYTES + extra_bytes)
+        return self.runner.tiles(self.grid, self.blocks, _PIXEL_BYTES + extra_bytes, is_quick=True)
 
     def collect(self, job: Callable[[Window], Result], tiles: Sequence[Window], title: str) -> list[Result]:
         """Run a job that reads this map on each tile."""

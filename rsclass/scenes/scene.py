@@ -16,6 +16,7 @@ from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.chunks import computed
+from rsclass.io.raster_source import RasterFile
 from rsclass.io.sources import Handles
 from rsclass.scenes import clouds, copies
 from rsclass.scenes.band_choice import choose
@@ -193,10 +194,17 @@ class Scene:
         )
         self.product.require_cloud_mask()
 
-    def tiles(self, extra_bytes: int = 0) -> list[Window]:
-        """Tiles for a job that needs `extra_bytes` a pixel beside the layers."""
+    def tiles(self, extra_bytes: int = 0, *, is_quick: bool = True) -> list[Window]:
+        """Tiles for a job that needs `extra_bytes` a pixel beside the layers, and `is_quick` once it has them."""
         pixel_bytes = len(self.layers) * self.dtype.itemsize + _MASK_BYTES + extra_bytes
-        return self.runner.tiles(self.grid, self.blocks, pixel_bytes)
+        return self.runner.tiles(self.grid, self.blocks, pixel_bytes, is_quick=is_quick and self._is_quick_to_read)
+
+    @property
+    def _is_quick_to_read(self) -> bool:
+        """Whether its layers come straight from files, with nothing to compute."""
+        return all(
+            isinstance(layer, StoredBand) and isinstance(layer.channel.source, RasterFile) for layer in self.layers
+        )
 
     def collect(self, job: Callable[[Window], Result], tiles: Sequence[Window], title: str) -> list[Result]:
         """Run a job that reads this scene on each tile."""

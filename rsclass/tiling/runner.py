@@ -15,7 +15,7 @@ from rsclass.base.window import Shape, Window, round_up
 from rsclass.io.chunks import is_in_task
 from rsclass.tiling import cluster
 from rsclass.tiling.threads import run_on_threads
-from rsclass.tiling.tiles import SIDE_MULTIPLE, tile_shape
+from rsclass.tiling.tiles import SIDE_MULTIPLE, TILE_BYTES, tile_shape
 from rsclass.tiling.work import Progress, Receiver, Result, Tile, Work
 
 if TYPE_CHECKING:
@@ -67,11 +67,16 @@ class Runner:
     def quiet(self) -> Runner:
         return replace(self, progress=None)
 
-    def tiles(self, grid: Grid, blocks: Shape, pixel_bytes: int) -> list[Window]:
-        """Cut a grid whose file is stored in `blocks`, for a job that takes `pixel_bytes` a pixel."""
+    def tiles(self, grid: Grid, blocks: Shape, pixel_bytes: int, *, is_quick: bool = False) -> list[Window]:
+        """Cut a grid whose file is stored in `blocks`, for a job that takes `pixel_bytes` a pixel.
+
+        A quick job on a small grid gets one tile, as it is done in less time than importing dask takes.
+        """
         if self.tile_size:
             side = round_up(self.tile_size, SIDE_MULTIPLE)
             return list(grid.window.split(side, side))
+        if is_quick and grid.window.size * pixel_bytes <= TILE_BYTES:
+            return [grid.window]
         return list(grid.window.split(*tile_shape(grid.width, blocks, pixel_bytes)))
 
     def collect(

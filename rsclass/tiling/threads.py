@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 def run_on_threads(
     work: Work[Tile, Result], inputs: Sequence[list[Delayed]], receiver: Receiver[Result], threads: int
 ) -> None:
-    """Each task hands its result over itself, so that none waits in dask's memory."""
-    import dask.threaded
+    """Each task hands its result over itself, so that none waits in dask's memory. A lone task needs no dask."""
 
     def do_tile(number: int) -> None:
         receiver.take(number, work(number))
@@ -25,8 +24,14 @@ def run_on_threads(
     pool = ThreadPoolExecutor(threads)
     try:
         if any(inputs):
+            import dask
+
             dask.compute(*tasks_after(inputs, do_tile), scheduler="threads", pool=pool)
+        elif len(work.tiles) == 1:
+            pool.submit(do_tile, 0).result()  # this thread stays free to hear an interrupt
         else:
+            import dask.threaded
+
             graph = {("tile", f"{number:09}"): (do_tile, number) for number in range(len(work.tiles))}
             dask.threaded.get(graph, list(graph), pool=pool)
     finally:
