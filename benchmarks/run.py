@@ -7,6 +7,7 @@ import platform
 from functools import partial
 from pathlib import Path
 
+import inputs
 import interval_coverage
 import isodata
 import quality
@@ -22,6 +23,7 @@ TABLES = {
     "commands": width.commands,
     "variety": width.variety,
     "scale": width.scale,
+    "training": inputs.training,
     "quality": quality.table,
     "isodata": isodata.table,
     "intervals": interval_coverage.table,

@@ -27,6 +27,7 @@ from rsclass.samples.gathering import gather
 from rsclass.samples.growing import grow_region
 from rsclass.samples.live import LiveSamples
 from rsclass.samples.reading import read_labels
+from rsclass.samples.thinning import PixelLimit
 from rsclass.scenes import pyramid as pyramids
 from rsclass.scenes.pyramid import Pyramid
 from rsclass.tiling import tiles
@@ -211,7 +212,7 @@ def test_live_samples_equal_those_of_the_saved_file(cloudy, tmp_path, rois, data
     path.unlink(missing_ok=True)
     write_shapes(path, [on_ground(roi.shape) for roi in rois], class_id=ids, class_name=[names[id] for id in ids])
     scene = cloudy.scene
-    expected = gather(scene, read_labels(path, scene.grid, scene.runner, RoiOptions()))
+    expected = gather(scene, read_labels(path, scene.grid, scene.runner, RoiOptions()), PixelLimit.of("all", 1))
     found = cloudy.of(CLASSES[::-1], rois)
     assert found.legend == expected.legend
     for name in ("X", "index", "roi", "rows", "cols"):

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rsclass.base.runs import by_first_pixel
+
 FOLDS = 5
 
 
@@ -12,13 +14,6 @@ class Dealt(NamedTuple):
 
     folds: np.ndarray
     split_classes: list[int]
-
-
-def _by_first_pixel(roi: np.ndarray) -> np.ndarray:
-    """Number ROIs from 0 by their first pixels, so that a mask and its polygons fold alike."""
-    _, first_pixels, of_pixel = np.unique(roi, return_index=True, return_inverse=True)
-    ranks = np.argsort(np.argsort(first_pixels))
-    return ranks[of_pixel]
 
 
 def _spatial_blocks(rows: np.ndarray, cols: np.ndarray, count: int) -> np.ndarray:
@@ -50,7 +45,7 @@ def assign_folds(
     pixels_by_fold = np.zeros(count)
     for position in range(class_index.max() + 1):
         own = np.flatnonzero(class_index == position)
-        groups = _by_first_pixel(roi[own])
+        groups = by_first_pixel(roi[own])  # so that a mask and its polygons fold alike
         if groups.max() == 0:
             groups = _spatial_blocks(rows[own], cols[own], count)
             split_classes.append(position)

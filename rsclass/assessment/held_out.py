@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from typing import NamedTuple
@@ -26,14 +27,18 @@ NO_FOLD = -1
 
 @frozen(eq=False)
 class Folds:
-    """Each pixel's fold, or `NO_FOLD` for one that cannot be held out; and the classes that were split into blocks."""
+    """Each pixel's fold, or `NO_FOLD` for one that cannot be held out; and the classes that were split into blocks.
+
+    A pixel is held out with its fold even if it is not tested, as when a draw has more of its class than its share.
+    """
 
     of_pixel: np.ndarray
+    is_tested: np.ndarray
     split_classes: list[str]
     notes: list[str]
 
     @classmethod
-    def of(cls, samples: Samples, count: int = FOLDS, seed: int = 0) -> Folds:
+    def of(cls, samples: Samples, count: int = FOLDS, seed: int = 0, most_tested: int | None = None) -> Folds:
         require(count >= 2 and seed >= 0, "Cross-validation needs two folds or more, and a seed that is not negative.")
         dealt = assign_folds(samples.index, samples.roi, rows=samples.rows, cols=samples.cols, count=count, seed=seed)
         names = samples.legend.names
@@ -45,17 +50,31 @@ class Folds:
                 f"Class {listing(compress(names, has_one_pixel))} has one pixel, which cannot be held out; "
                 "its accuracy is not measured."
             )
+        is_representative = samples.representative(most_tested)
+        is_tested = is_representative & (dealt.folds != NO_FOLD)
+        if samples.thinned or not is_representative.all():
+            notes += _notes_on_tested(samples, is_tested)
         split_classes = [names[position] for position in dealt.split_classes if not has_one_pixel[position]]
-        return cls(dealt.folds, split_classes, notes)
+        return cls(dealt.folds, is_tested, split_classes, notes)
 
-    @property
-    def is_tested(self) -> np.ndarray:
-        return self.of_pixel != NO_FOLD
+    def tested_in(self, fold: int) -> np.ndarray:
+        return self.is_tested & (self.of_pixel == fold)
 
     @property
     def numbers(self) -> list[int]:
-        """The folds that have pixels."""
-        return np.unique(self.of_pixel[self.is_tested]).tolist()
+        """The folds that have tested pixels."""
+        return np.flatnonzero(np.bincount(self.of_pixel[self.is_tested])).tolist()
+
+
+def _notes_on_tested(samples: Samples, is_tested: np.ndarray) -> Iterator[str]:
+    labelled = samples.labelled_counts.sum()
+    yield f"Accuracy is measured on {is_tested.sum():,} of the {labelled:,} pixels, drawn at random."
+    is_missed = (np.bincount(samples.index[is_tested], minlength=len(samples.legend)) == 0) & (samples.counts > 1)
+    if is_missed.any():
+        yield (
+            f"Class {listing(compress(samples.legend.names, is_missed))} is too rare to be among them, so its accuracy "
+            "is not measured. Raise `max_roi_pixels=`."
+        )
 
 
 @frozen(eq=False)
@@ -79,7 +98,7 @@ class HeldOut:
 
     def accuracy_by_fold(self) -> list[float]:
         is_right = self.predicted == self.samples.index
-        return [float(is_right[self.folds.of_pixel == fold].mean()) for fold in self.folds.numbers]
+        return [float(is_right[self.folds.tested_in(fold)].mean()) for fold in self.folds.numbers]
 
     def error_places(self) -> ErrorPlaces:
         tested = self.folds.is_tested
@@ -126,9 +145,10 @@ def _codes_from_spectra(model: Model, decision: Decision, samples: Samples, held
     return np.concatenate(parts)
 
 
-def _predict_fold(model: Model, decision: Decision, samples: Samples, held: np.ndarray) -> np.ndarray:
-    """Learn from the other pixels, and give the held ones their positions in the legend of all the samples."""
-    training = samples.subset(~held)
+def _predict_fold(model: Model, decision: Decision, samples: Samples, folds: Folds, fold: int) -> np.ndarray:
+    """Learn from the other folds, and give the tested pixels their positions in the legend of all the samples."""
+    # The model is not kept, so the footprint of its own scattered pixels need not be traced.
+    training = replace(samples.subset(folds.of_pixel != fold), population=samples.population)
     fitted: Model
     if isinstance(model, Clusterer):
         fitted = name_clusters(model, training)
@@ -143,7 +163,7 @@ def _predict_fold(model: Model, decision: Decision, samples: Samples, held: np.n
         if id is not None:
             positions[own_position] = legend.ids.index(id)
     find_codes = _codes_in_context if decision.context else _codes_from_spectra
-    codes = find_codes(fitted, decision, samples, held)
+    codes = find_codes(fitted, decision, samples, folds.tested_in(fold))
     return positions[fitted.legend_.positions(codes)]
 
 
@@ -158,6 +178,5 @@ def hold_out(
     for fold in folds.numbers:
         if before_fold:
             before_fold()
-        held = folds.of_pixel == fold
-        predicted[held] = _predict_fold(model, decision, samples, held)
+        predicted[folds.tested_in(fold)] = _predict_fold(model, decision, samples, folds, fold)
     return HeldOut(samples, folds, predicted)

@@ -58,7 +58,7 @@ class _Trials:
     def __init__(self, samples: Samples) -> None:
         self._samples = _thinned(samples)
         self._folds = Folds.of(self._samples)
-        self._weights = (samples.counts / self._samples.counts)[self._samples.index]
+        self._weights = (samples.labelled_counts / self._samples.counts)[self._samples.index]
         statistics = ClassStatistics.of(samples.X.T, samples.index)
         self._classes = [
             Gaussian(mean, shrunk.covariance) for mean, shrunk in zip(statistics.means, statistics.invertible())
@@ -75,7 +75,7 @@ class _Trials:
                 is_right[held] = MaximumLikelihood().fit_quietly(X[~held], y[~held]).predict(X[held]) == y[held]
             except InputError:
                 return None
-        tested = self._folds.is_tested
+        tested = np.isin(self._folds.of_pixel, self._folds.numbers)
         return float(np.average(is_right[tested], weights=self._weights[tested])) if tested.any() else None
 
     def separation(self, pair: tuple[int, int], layers: Sequence[int]) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
@@ -69,6 +70,11 @@ class _Rois:
     def __len__(self) -> int:
         return len(self.sizes)
 
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """The positions of each ROI's pixels."""
+        return np.split(np.argsort(self.of_pixel, kind="stable"), np.cumsum(self.sizes)[:-1])
+
     def mean(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.of_pixel, values) / self.sizes
 
@@ -98,7 +104,7 @@ def _nearest_to_own_class(samples: Samples, rois: _Rois, numbers: np.ndarray, tr
     ids = training.y[::step]
     answers = []
     for number in numbers:
-        pixels = samples.X[rois.of_pixel == number]
+        pixels = samples.X[rois.members[number]]
         probed = pixels[:: len(pixels) // _PROBED_PIXELS + 1]
         nearest_ids = ids[neighbours.nearest(probed.T)]
         own_id = samples.legend.ids[rois.classes[number]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,12 @@ class Footprint:
         lies_in_one = np.isin(_positions_on(nearby, tile, positions), trained)
         return holds_a_centre | lies_in_one
 
+    @cached_property
+    def _packed_runs(self) -> str:
+        return pack(np.array([self.runs.rows, self.runs.starts, self.runs.stops], "<i4"))
+
     def to_json(self) -> dict[str, Any]:
-        table = np.array([self.runs.rows, self.runs.starts, self.runs.stops], "<i4")
-        return {"grid": self.grid.to_json(), "runs": pack(table)}
+        return {"grid": self.grid.to_json(), "runs": self._packed_runs}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Footprint:

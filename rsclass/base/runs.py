@@ -24,6 +24,23 @@ def ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(firsts - offsets, lengths) + np.arange(lengths.sum())
 
 
+def by_first_pixel(owners: np.ndarray) -> np.ndarray:
+    """Number some pixels' owners from 0, in the order in which they first come."""
+    distinct, first_pixels = np.unique(owners, return_index=True)
+    ranks = np.argsort(np.argsort(first_pixels)).astype(np.int32)
+    return ranks[np.searchsorted(distinct, owners)]
+
+
+def groups_of(count: int, links: np.ndarray) -> np.ndarray:
+    """The group, from 0, of each of `count` things, which `(2, links)` positions join."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=(count, count))
+    _, groups = connected_components(graph, directed=False)
+    return groups
+
+
 @frozen(eq=False)
 class Runs:
     """Run i covers the columns from `starts[i]` up to `stops[i]` of row `rows[i]`. The runs go by rising row.
@@ -40,7 +57,7 @@ class Runs:
     def of(cls, rows: np.ndarray, starts: np.ndarray, stops: np.ndarray, owners: np.ndarray | int = 0) -> Runs:
         """Runs that come in any order."""
         owners = np.broadcast_to(owners, rows.shape)
-        unsorted = cls(rows.astype(np.int32), starts.astype(np.int32), stops.astype(np.int32), owners.astype(np.int32))
+        unsorted = cls(*(array.astype(np.int32, copy=False) for array in (rows, starts, stops, owners)))
         return unsorted._take(np.argsort(rows, kind="stable"))
 
     @classmethod
@@ -69,7 +86,7 @@ class Runs:
         """Runs from pixels that are in raster order."""
         owners = np.broadcast_to(owners, rows.shape)
         begins = np.ones(len(rows), bool)
-        begins[1:] = (np.diff(rows) != 0) | (np.diff(cols) != 1) | (np.diff(owners) != 0)
+        begins[1:] = (rows[1:] != rows[:-1]) | (np.diff(cols) != 1) | (owners[1:] != owners[:-1])
         firsts = np.flatnonzero(begins)
         lengths = np.diff(firsts, append=len(rows))
         return cls.of(rows[firsts], cols[firsts], cols[firsts] + lengths, owners[firsts])
@@ -115,11 +132,18 @@ class Runs:
             mask[row, start:stop] = True
         return mask
 
-    def patches(self) -> np.ndarray:
-        """Number the groups of runs that have one owner and touch, even at a corner. Runs must not overlap."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
+    def merged(self) -> Runs:
+        """The same pixels in raster order, in the longest runs possible. Runs must have one owner, and not overlap."""
+        runs = self._take(np.lexsort([self.starts, self.rows]))
+        begins = np.ones(len(runs), bool)
+        begins[1:] = ~runs._meets_the_next()
+        return Runs(runs.rows[begins], runs.starts[begins], runs.stops[np.roll(begins, -1)], runs.owners[begins])
 
+    def _meets_the_next(self) -> np.ndarray:
+        return (self.rows[:-1] == self.rows[1:]) & (self.stops[:-1] == self.starts[1:])
+
+    def touching(self) -> np.ndarray:
+        """The `(2, pairs)` positions of runs that touch, even at a corner. Runs must not overlap."""
         order = np.lexsort([self.starts, self.rows])
         runs = self._take(order)
         stride = int(runs.stops.max()) + 2
@@ -130,7 +154,10 @@ class Runs:
         count_below = np.searchsorted(starts, stops + stride, "right") - first_below
         upper = np.repeat(np.arange(len(self)), count_below)
         lower = ranges(first_below, count_below)
-        joined = runs.owners[upper] == runs.owners[lower]
-        links = coo_array((np.ones(joined.sum(), bool), (upper[joined], lower[joined])), shape=(len(self), len(self)))
-        _, patches = connected_components(links, directed=False)
-        return patches[np.argsort(order)]
+        left = np.flatnonzero(runs._meets_the_next())
+        return order[np.hstack([[upper, lower], [left, left + 1]])]
+
+    def patches(self) -> np.ndarray:
+        """Number the groups of runs that have one owner and touch."""
+        links = self.touching()
+        return groups_of(len(self), links[:, self.owners[links[0]] == self.owners[links[1]]])

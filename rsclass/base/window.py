@@ -109,8 +109,8 @@ class Window(NamedTuple):
 
     def rows_and_cols(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The pixels of the grid at flat positions in this window."""
-        rows, cols = np.divmod(positions, self.width)
-        return rows + self.row, cols + self.col
+        rows = positions // self.width  # several times as quick as divmod
+        return rows + self.row, positions - rows * self.width + self.col
 
     def slices_in(self, outer: Window) -> Slices:
         """Where this window lies in an array that covers `outer`."""

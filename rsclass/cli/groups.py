@@ -148,9 +148,17 @@ class RoiGroup(Group):
         }
 
     def require_files(self, files: list[str] | None) -> None:
-        given = [name for name, value in self.options.items() if value and name != "encoding"]
+        given = [name for name, value in asdict(self).items() if value and name != "encoding"]
         if given and not files:
             raise click.UsageError(f"{default_flag(given[0])} says how ROIs are read, but none are given.")
+
+
+class TrainingGroup(RoiGroup):
+    """For ROIs whose pixels are read. Its `options` suit a reference too."""
+
+    max_roi_pixels: Annotated[
+        str | None, Option(ROIS, "Of more ROI pixels, draw so many; or all. Default: 1000000.", metavar="N")
+    ] = None
 
 
 class MethodGroup(Group):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import rsclass
 from rsclass.base.frozen import frozen
 from rsclass.cli.console import Console
-from rsclass.cli.groups import DecisionGroup, RoiGroup
+from rsclass.cli.groups import DecisionGroup, TrainingGroup
 from rsclass.cli.options import TIFF_SUFFIXES
 from rsclass.cli.shared_options import SharedOptions
 from rsclass.cli.steps import cross_validate
@@ -68,7 +68,7 @@ class MapRun:
         if not files:
             return None
 
-        def read(labels: RoiGroup) -> Labels:
+        def read(labels: TrainingGroup) -> Labels:
             return rsclass.read_reference(
                 class_map, files, roi_crs=self.roi_crs, field_optional=has_rois, **labels.options
             )

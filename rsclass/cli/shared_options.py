@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from rsclass.base.errors import UnusedOptionError
-from rsclass.cli.groups import RoiGroup
+from rsclass.cli.groups import TrainingGroup
 
 Read = TypeVar("Read")
 
@@ -14,12 +14,12 @@ Read = TypeVar("Read")
 class SharedOptions:
     """Hands `given` to each of so many `readings`, and refuses only what none of them can use."""
 
-    given: RoiGroup
+    given: TrainingGroup
     readings: int = 1
     unused: frozenset[tuple[str, str]] | None = None
     """Each option's name and value that no reading has used so far."""
 
-    def read(self, reader: Callable[[RoiGroup], Read]) -> Read:
+    def read(self, reader: Callable[[TrainingGroup], Read]) -> Read:
         self.readings -= 1
         try:
             result = reader(self.given)
@@ -35,7 +35,7 @@ class SharedOptions:
         if self.unused and not self.readings:
             raise UnusedOptionError({option: error.reasons[option] for option in sorted(self.unused)})
 
-    def _without(self, error: UnusedOptionError) -> RoiGroup:
+    def _without(self, error: UnusedOptionError) -> TrainingGroup:
         classes = [word for word in self.given.exclude_class or () if ("exclude_class", word) not in error.reasons]
         has_no_columns = any(option == "coordinates" for option, _ in error.reasons)
         coordinates = None if has_no_columns else self.given.coordinates

@@ -10,7 +10,7 @@ import rich_click as click
 import rsclass
 from rsclass.base.errors import listing, log
 from rsclass.cli.console import Console
-from rsclass.cli.groups import ClusteringGroup, MethodGroup, RoiGroup, SceneGroup, SupervisedGroup
+from rsclass.cli.groups import ClusteringGroup, MethodGroup, SceneGroup, SupervisedGroup, TrainingGroup
 from rsclass.cli.wording import flag
 
 if TYPE_CHECKING:
@@ -49,9 +49,13 @@ def say_bands(scene: Scene) -> None:
         log.info("Added %s: %s", addition.name, addition.description)
 
 
-def read_samples(console: Console, scene: Scene, rois: list[str], labels: RoiGroup, reading: SceneGroup) -> Samples:
+def read_samples(
+    console: Console, scene: Scene, rois: list[str], labels: TrainingGroup, reading: SceneGroup
+) -> Samples:
     say_bands(scene)
-    samples = rsclass.read_samples(scene, rois, roi_crs=reading.roi_crs, **labels.options)
+    samples = rsclass.read_samples(
+        scene, rois, roi_crs=reading.roi_crs, max_roi_pixels=labels.max_roi_pixels, **labels.options
+    )
     console.protect(samples.files)
     return samples
 

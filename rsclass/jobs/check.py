@@ -9,15 +9,16 @@ import numpy as np
 
 from rsclass.assessment.layer_gains import layer_gains
 from rsclass.assessment.roi_findings import check_rois
-from rsclass.base.errors import InputError
+from rsclass.base.errors import InputError, announce
 from rsclass.base.signatures import takes_options_of
 from rsclass.base.sources import ClassChoice, ColumnNames, RoiSources, SceneSource
 from rsclass.report import Report, pictures
 from rsclass.report.run import Run
 from rsclass.report.training import Signatures, TrainingPixels
 from rsclass.rois.options import RoiOptions
-from rsclass.samples.gathering import empty_classes, gather
+from rsclass.samples.gathering import empty_classes, gather, notes_on_draw
 from rsclass.samples.reading import read_labels
+from rsclass.samples.thinning import PixelLimit
 from rsclass.scenes.opening import SceneOptions, open_scene
 
 _REASONS_GIVEN = 3
@@ -33,6 +34,7 @@ def check(
     exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
+    max_roi_pixels: int | str | None = None,
     **reading: Unpack[SceneOptions],
 ) -> Report:
     """Describe each class, pair of classes and ROI, and rank what to fix under the key "findings".
@@ -46,7 +48,7 @@ def check(
         A `Scene`, or anything that `open_scene` takes.
     rois
         A vector file, CSV file, ENVI ROI file, mask or GeoDataFrame, or a list of them.
-    class_field, coordinates, exclude_class, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding, max_roi_pixels
         How the ROIs are read, as in `read_samples`.
     **reading
         The options of `open_scene`.
@@ -66,10 +68,12 @@ def check(
         encoding=encoding,
         roi_crs=reading.get("roi_crs"),
     )
+    limit = PixelLimit.of(max_roi_pixels, len(opened.layers))
     labels = read_labels(rois, opened.grid, opened.runner, options)
-    gathered = gather(opened, labels)
+    gathered = gather(opened, labels, limit)
     if not len(gathered):
         raise InputError(" ".join(empty_classes(gathered)[:_REASONS_GIVEN]))
+    announce(notes_on_draw(gathered))  # its other notices are among the findings
     usable = gathered.subset(np.ones(len(gathered), bool))  # the same pixels, without the classes that have none
     training = TrainingPixels.of(gathered)
     findings = check_rois(gathered, usable, training.classes)

@@ -32,6 +32,7 @@ def cluster(
     exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
+    max_roi_pixels: int | str | None = None,
     context: bool = False,
     loss: LossSource | None = None,
     reject_alpha: float | None = None,
@@ -51,7 +52,7 @@ def cluster(
         How many pixels to fit on, or "all" to stream every one in each iteration.
     rois
         ROIs, by which each cluster is named after its majority class.
-    class_field, coordinates, exclude_class, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding, max_roi_pixels
         How the ROIs are read, as in `read_samples`.
     context, loss, reject_alpha, min_posterior, max_distance
         How each pixel's cluster is decided, as in `classify`.
@@ -74,7 +75,11 @@ def cluster(
     samples = None
     if rois is None:
         options = RoiOptions(
-            class_field=class_field, coordinates=coordinates, exclude_class=exclude_class, roi_nodata=roi_nodata
+            class_field=class_field,
+            coordinates=coordinates,
+            exclude_class=exclude_class,
+            roi_nodata=roi_nodata,
+            max_roi_pixels=max_roi_pixels,
         )
         options.refuse_without_files("there is no `rois=`")
     else:
@@ -87,6 +92,7 @@ def cluster(
             exclude_class=exclude_class,
             roi_nodata=roi_nodata,
             encoding=encoding,
+            max_roi_pixels=max_roi_pixels,
             roi_crs=roi_crs,
         )
     fitted = fit_to_scene(method, opened, size, encoding)

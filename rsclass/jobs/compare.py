@@ -63,6 +63,7 @@ def compare(
     exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
+    max_roi_pixels: int | str | None = None,
     **reading: Unpack[SceneOptions],
 ) -> Comparison:
     """Cross-validate methods on the same held-out ROIs, and rank them under the key "methods".
@@ -88,7 +89,7 @@ def compare(
         How many folds the ROIs are dealt into.
     seed
         For the folds, and for the methods that are given by name.
-    class_field, coordinates, exclude_class, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding, max_roi_pixels
         How the ROIs are read, as in `read_samples`.
     **reading
         The options of `open_scene`.
@@ -107,6 +108,7 @@ def compare(
         exclude_class=exclude_class,
         roi_nodata=roi_nodata,
         encoding=encoding,
+        max_roi_pixels=max_roi_pixels,
         **reading,
     )
     dealt = Folds.of(samples, folds, seed)

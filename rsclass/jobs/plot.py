@@ -100,6 +100,7 @@ def plot(
     exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
+    max_roi_pixels: int | str | None = None,
     width: float = 17,
     dpi: int = PRINT_DPI,
     overwrite: bool = False,
@@ -141,7 +142,7 @@ def plot(
         Two bands or added layers to plot against each other, as in "red,nir".
     rois
         The classes of those charts. Without them, a scatter plot shows pixels from all over the scene.
-    class_field, coordinates, exclude_class, roi_nodata, encoding
+    class_field, coordinates, exclude_class, roi_nodata, encoding, max_roi_pixels
         How the ROIs are read, as in `read_samples`.
     width
         The figure's width in centimetres. Its height follows from what it shows.
@@ -173,7 +174,11 @@ def plot(
         check_outputs([output], overwrite)
     if rois is None:
         RoiOptions(
-            class_field=class_field, coordinates=coordinates, exclude_class=exclude_class, roi_nodata=roi_nodata
+            class_field=class_field,
+            coordinates=coordinates,
+            exclude_class=exclude_class,
+            roi_nodata=roi_nodata,
+            max_roi_pixels=max_roi_pixels,
         ).refuse_without_files("there is no `rois=`")
 
     if signatures or scatter is not None:
@@ -197,6 +202,7 @@ def plot(
                 exclude_class=exclude_class,
                 roi_nodata=roi_nodata,
                 encoding=encoding,
+                max_roi_pixels=max_roi_pixels,
                 roi_crs=reading.get("roi_crs"),
             )
         drawn = chart_figure(opened, samples, signatures=signatures, scatter=scatter, title=title, inches=inches)

@@ -10,6 +10,7 @@ from rsclass.rois.options import RoiOptions
 from rsclass.samples.gathering import gather_again, gather_every_class
 from rsclass.samples.reading import read_labels
 from rsclass.samples.samples import Samples
+from rsclass.samples.thinning import PixelLimit
 from rsclass.scenes.opening import SceneOptions, open_scene
 
 
@@ -23,6 +24,7 @@ def read_samples(
     exclude_class: ClassChoice | None = None,
     roi_nodata: float | str | None = None,
     encoding: str | None = None,
+    max_roi_pixels: int | str | None = None,
     **reading: Unpack[SceneOptions],
 ) -> Samples:
     """Read the pixels of a scene that lie under ROIs, with their classes.
@@ -47,6 +49,9 @@ def read_samples(
         The value that means "no label", or "none" if every value is a class.
     encoding
         The encoding of text that declares none and is not UTF-8, such as "cp1252".
+    max_roi_pixels
+        The most pixels to keep, or "all". Of more, a random draw is kept, with a notice. By default it is 1,000,000,
+        or fewer for over 16 layers, and slow methods draw fewer again; with a number, every method takes them all.
     **reading
         The options of `open_scene`.
 
@@ -69,10 +74,12 @@ def read_samples(
         exclude_class=exclude_class,
         roi_nodata=roi_nodata,
         encoding=encoding,
+        max_roi_pixels=max_roi_pixels,
         roi_crs=reading.get("roi_crs"),
     )
     if isinstance(rois, Samples):
         options.refuse_without_files("these samples already have their classes. Give it when reading them")
         return gather_again(open_scene(scene, **reading), rois)
     opened = open_scene(scene, **reading)
-    return gather_every_class(opened, read_labels(rois, opened.grid, opened.runner, options))
+    limit = PixelLimit.of(max_roi_pixels, len(opened.layers))
+    return gather_every_class(opened, read_labels(rois, opened.grid, opened.runner, options), limit)

@@ -68,6 +68,13 @@ class LabelledPixels(ScenePixels, Protocol):
     def index(self) -> np.ndarray:
         """Each pixel's position in the legend."""
 
+    @property
+    def labelled_counts(self) -> np.ndarray:
+        """The pixels of each class, with those that were not drawn."""
+
+    def drawn(self, most: int) -> np.ndarray | None:
+        """Which pixels a method that takes `most` learns from, or None for all."""
+
 
 PixelSource: TypeAlias = "ArrayLike | ScenePixels"
 

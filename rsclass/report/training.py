@@ -37,11 +37,9 @@ class TrainingPixels(Result):
 
     @classmethod
     def of(cls, samples: Samples) -> TrainingPixels:
-        _, first_pixels = np.unique(samples.roi, return_index=True)
-        roi_counts = np.bincount(samples.index[first_pixels], minlength=len(samples.legend))
         classes = [
             TrainingClass(ListedClass.of(entry), int(pixels), int(rois))
-            for entry, pixels, rois in zip(samples.legend, samples.counts, roi_counts)
+            for entry, pixels, rois in zip(samples.legend, samples.labelled_counts, samples.roi_counts)
         ]
         return cls(samples.labels.name, samples.labels.class_fields, classes)
 

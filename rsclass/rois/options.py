@@ -21,6 +21,7 @@ class RoiOptions:
     exclude_class: ClassChoice | None = None
     roi_nodata: float | str | None = None
     encoding: str | None = None
+    max_roi_pixels: int | str | None = None
     roi_crs: CrsSource | None = None
     layer: str | None = None
     """What the path of the file that is being read says after a colon."""
@@ -78,6 +79,7 @@ class RoiOptions:
             "coordinates": self.coordinates,
             "exclude_class": self.exclude_class,
             "roi_nodata": self.roi_nodata,
+            "max_roi_pixels": self.max_roi_pixels,
         }
         for name, value in given.items():
             require(value is None, f"`{name}=` says how ROIs are read, but {why}.")

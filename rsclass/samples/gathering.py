@@ -2,163 +2,180 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rsclass.base.errors import InputError, announce, counted, require
+from rsclass.base.errors import InputError, announce, require
+from rsclass.base.footprint import Footprint
 from rsclass.base.frozen import frozen
 from rsclass.base.runs import Runs
 from rsclass.base.window import Window
-from rsclass.samples.labels import Hits, Labels
-from rsclass.samples.samples import LostPixels, Samples
-from rsclass.scenes.clouds import masks_clouds, read_clouds
+from rsclass.samples.labelled_pixels import LabelledPixels, read_found
+from rsclass.samples.labels import Labels
+from rsclass.samples.patches import Patches, TilePatches
+from rsclass.samples.samples import Population, Samples, Thinned
+from rsclass.samples.thinning import Draw, PixelLimit, tickets_of
 from rsclass.scenes.scene import Scene
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed
 
 _MOST_REASONS = 3
+_PIXEL_BYTES = 4
+"""Tiles are cut a little smaller than usual, as every pixel may have a label."""
+_SLACK = 1.25
+"""Pixels are drawn again once so many times the limit are held."""
 
 
-class Found(NamedTuple):
-    """`(layers, pixels)` values, which of the pixels are valid, and which lie under cloud."""
+@frozen(eq=False)
+class _Held:
+    """Pixels with their tickets for a draw, and their patches. A pixel of a shape has any number as its patch."""
 
-    values: np.ndarray
-    valid: np.ndarray
-    cloudy: np.ndarray
+    pixels: LabelledPixels
+    tickets: np.ndarray
+    patches: np.ndarray
 
-
-@frozen(kw_only=True)
-class LabelledPixels:
-    """The valid labelled pixels of some tiles, with `values` as (bands, pixels), and what was left out there."""
-
-    values: np.ndarray
-    rows: np.ndarray
-    cols: np.ndarray
-    rois: np.ndarray
-    cloudy_rois: np.ndarray
-    """The ROI of each pixel under cloud; likewise the next two."""
-    nodata_rois: np.ndarray
-    disputed_rois: np.ndarray
-    disputed_count: int
-    """The number of disputed pixels. Each is in `disputed_rois` at least twice."""
-
-    @classmethod
-    def of(cls, tile: Window, hits: Hits, found: Found) -> LabelledPixels:
-        values, valid, cloudy = found
-        rows, cols = tile.rows_and_cols(hits.positions[valid])
-        return cls(
-            values=values.compress(valid, axis=1),
-            rows=rows.astype(np.int32),
-            cols=cols.astype(np.int32),
-            rois=hits.rois[valid].astype(np.int32),
-            cloudy_rois=hits.rois[cloudy],
-            nodata_rois=hits.rois[~valid & ~cloudy],
-            disputed_rois=hits.disputed_rois,
-            disputed_count=len(np.unique(hits.disputed)),
-        )
-
-    @classmethod
-    def join(cls, parts: list[LabelledPixels]) -> LabelledPixels:
-        return cls(
-            values=np.concatenate([part.values for part in parts], axis=1),
-            rows=np.concatenate([part.rows for part in parts]),
-            cols=np.concatenate([part.cols for part in parts]),
-            rois=np.concatenate([part.rois for part in parts]),
-            cloudy_rois=np.concatenate([part.cloudy_rois for part in parts]),
-            nodata_rois=np.concatenate([part.nodata_rois for part in parts]),
-            disputed_rois=np.concatenate([part.disputed_rois for part in parts]),
-            disputed_count=sum(part.disputed_count for part in parts),
-        )
-
-    def in_raster_order(self, width: int) -> LabelledPixels:
-        order = np.argsort(self.rows.astype(np.int64) * width + self.cols, kind="stable")
-        values = self.values.take(order, axis=1)
-        return replace(self, values=values, rows=self.rows[order], cols=self.cols[order], rois=self.rois[order])
-
-    def renumbered(self, new_rois: np.ndarray) -> LabelledPixels:
-        """`new_rois` has a number for each present ROI."""
-        return replace(
-            self,
-            rois=new_rois.take(self.rois),
-            cloudy_rois=new_rois.take(self.cloudy_rois),
-            nodata_rois=new_rois.take(self.nodata_rois),
-            disputed_rois=new_rois.take(self.disputed_rois),
-        )
-
-    def lost(self, labels: Labels) -> LostPixels:
-        return LostPixels(
-            cloud=np.bincount(self.cloudy_rois, minlength=labels.roi_count),
-            nodata=np.bincount(self.nodata_rois, minlength=labels.roi_count),
-            overlap=np.bincount(self.disputed_rois, minlength=labels.roi_count),
-        )
-
-    def notes(self, labels: Labels) -> list[str]:
-        counts = {
-            "under cloud": len(self.cloudy_rois),
-            "on nodata": len(self.nodata_rois),
-            "where ROIs of two classes overlap": self.disputed_count,
-        }
-        return [
-            f"Left out of {labels.name}: {counted(count, 'pixel')} {where}." for where, count in counts.items() if count
-        ]
+    def drawn(self, draw: Draw, labels: Labels) -> _Held:
+        chosen = np.flatnonzero(draw.takes(self.tickets, labels.classes.take(self.pixels.rois)))
+        return _Held(self.pixels.take(chosen), self.tickets[chosen], self.patches[chosen])
 
 
-def read_found(scene: Scene, tile: Window, positions: np.ndarray) -> Found:
-    """What the scene has at these flat positions of a tile."""
-    values, valid = scene.read_at(tile, positions)
-    cloudy = np.zeros(len(valid), bool)
-    if masks_clouds(scene) and not valid.all():
-        cloudy = read_clouds(scene, tile).cloudy.take(positions)
-    return Found(values, valid, cloudy)
+@frozen(eq=False)
+class _TileReading:
+    held: _Held
+    counts: np.ndarray
+    """The valid pixels of each ROI."""
+    runs: Runs
+    patches: TilePatches | None
 
 
-def _read_tile(scene: Scene, labels: Labels, tile: Window) -> LabelledPixels:
+def _read_tile(scene: Scene, labels: Labels, tile: Window) -> _TileReading:
     hits = labels.hits(tile)
-    return LabelledPixels.of(tile, hits, read_found(scene, tile, hits.positions))
+    pixels = LabelledPixels.of(tile, hits, read_found(scene, tile, hits.positions))
+    del hits
+    counts = np.bincount(pixels.rois, minlength=labels.roi_count)
+    patches = TilePatches.of(tile, pixels.rows, pixels.cols, pixels.rois) if counts[labels.is_patch].any() else None
+    numbers = patches.numbers if patches else np.zeros(len(pixels.rois), np.int32)
+    held = _Held(pixels, tickets_of(pixels.rows, pixels.cols), numbers)
+    return _TileReading(held, counts, Runs.of_pixels(pixels.rows, pixels.cols), patches)
 
 
-def _read(scene: Scene, labels: Labels) -> LabelledPixels:
-    tiles = labels.touching(scene.tiles())
+class _Gatherer:
+    """Takes tiles in any order. It counts every pixel, but holds only those that may yet be drawn."""
+
+    def __init__(self, scene: Scene, labels: Labels, limit: PixelLimit) -> None:
+        self._scene = scene
+        self._labels = labels
+        self._limit = limit
+        self._held: list[_Held] = []
+        self._draw: Draw | None = None
+        self._counts = np.zeros(labels.roi_count, np.int64)
+        self._runs: dict[int, list[Runs]] = defaultdict(list)
+        self._patches = Patches(np.zeros(labels.roi_count, np.int64))
+
+    def add(self, tile: Window, reading: _TileReading) -> None:
+        self._counts += reading.counts
+        self._runs[tile.row].append(reading.runs)
+        held = reading.held.drawn(self._draw, self._labels) if self._draw else reading.held
+        if reading.patches:
+            held = replace(held, patches=held.patches + self._patches.add(reading.patches))
+        self._held.append(held)
+        if sum(len(part.tickets) for part in self._held) > _SLACK * self._limit.most:
+            self._draw_again()
+
+    def _draw_again(self) -> Draw:
+        labels = self._labels
+        tickets = np.concatenate([part.tickets for part in self._held])
+        index = np.concatenate([labels.classes.take(part.pixels.rois) for part in self._held])
+        self._draw = Draw.of(tickets, index, len(labels.legend), int(self._limit.most))
+        for number, part in enumerate(self._held):
+            self._held[number] = part.drawn(self._draw, labels)
+        return self._draw
+
+    def samples(self) -> Samples:
+        """Once every tile is added."""
+        draw = self._draw_again() if self._counts.sum() > self._limit.most else None
+        samples = replace(self._in_raster_order(), limit=self._limit)
+        if draw is None:
+            return samples
+        population = self._population()
+        thinned = Thinned(population.counts / samples.counts.clip(1), draw.common)
+        drawn = replace(samples, population=population, thinned=thinned)
+        return replace(drawn, notes=(*drawn.notes, *notes_on_draw(drawn)))
+
+    def _in_raster_order(self) -> Samples:
+        """Each connected patch of a mask or a list of pixels gets its own number, past those of the labels."""
+        labels = self._labels
+        pixels = LabelledPixels.join([part.pixels for part in self._held])
+        patches = np.concatenate([part.patches for part in self._held])
+        self._held.clear()
+        order = np.argsort(pixels.rows.astype(np.int64) * labels.grid.width + pixels.cols, kind="stable")
+        pixels = pixels.take(order)
+        patches = patches[order]
+        del order
+        samples = samples_of(self._scene, labels, pixels)
+        in_patch = labels.is_patch[pixels.rois]
+        samples.roi[in_patch] = labels.roi_count + self._patches.join(patches[in_patch])
+        return samples
+
+    def _footprint(self) -> Footprint:
+        """A row of tiles at a time, as a mask full of holes has millions of runs."""
+        rows_of_tiles = [Runs.join(self._runs.pop(row)).merged() for row in sorted(self._runs)]
+        return Footprint(self._scene.grid, Runs.join(rows_of_tiles))
+
+    def _population(self) -> Population:
+        labels = self._labels
+
+        def by_class(of_rois: np.ndarray) -> np.ndarray:
+            return np.bincount(labels.classes, of_rois, len(labels.legend)).astype(np.int64)
+
+        return Population(
+            counts=by_class(self._counts),
+            roi_counts=by_class(np.where(labels.is_patch, self._patches.counts, self._counts > 0)),
+            footprint=self._footprint(),
+        )
+
+
+def notes_on_draw(samples: Samples) -> list[str]:
+    if not samples.thinned:
+        return []
+    return [
+        f"Of the {samples.labelled_counts.sum():,} pixels of {samples.labels.name}, {len(samples):,} are drawn at "
+        "random and used. Counts and priors are those of them all. To use more, raise `max_roi_pixels=`."
+    ]
+
+
+def gather(scene: Scene, labels: Labels, limit: PixelLimit) -> Samples:
+    """Read the labelled pixels, allowing classes that end up with none."""
+    scene.require_complete()
 
     def inputs(tile: Window) -> list[Delayed]:
         return scene.lazy_inputs(tile) + labels.lazy_inputs(tile)
 
-    return LabelledPixels.join(scene.runner.collect(partial(_read_tile, scene, labels), tiles, "Reading ROIs", inputs))
-
-
-def _split_into_patches(reading: LabelledPixels, labels: Labels) -> None:
-    """Give each connected patch of a mask or a list of pixels its own number, past those of `labels`."""
-    in_patch = labels.is_patch[reading.rois]
-    if in_patch.any():
-        runs = Runs.of_pixels(reading.rows[in_patch], reading.cols[in_patch], reading.rois[in_patch])
-        reading.rois[in_patch] = labels.roi_count + np.repeat(runs.patches(), runs.lengths)
-
-
-def gather(scene: Scene, labels: Labels) -> Samples:
-    """Read the labelled pixels, allowing classes that end up with none."""
-    scene.require_complete()
-    return samples_of(scene, labels, _read(scene, labels).in_raster_order(scene.grid.width))
+    gatherer = _Gatherer(scene, labels, limit)
+    tiles = labels.touching(scene.tiles(_PIXEL_BYTES))
+    scene.runner.stream(partial(_read_tile, scene, labels), tiles, gatherer.add, "Reading ROIs", inputs)
+    return gatherer.samples()
 
 
 def samples_of(scene: Scene, labels: Labels, reading: LabelledPixels) -> Samples:
     """From the labelled pixels of the whole scene, in raster order."""
-    index = labels.classes[reading.rois]
-    _split_into_patches(reading, labels)
     return Samples(
         scene=scene,
         labels=labels,
         legend=labels.legend,
         X=reading.values.T,
-        index=index,
+        index=labels.classes[reading.rois],
         roi=reading.rois,
         rows=reading.rows,
         cols=reading.cols,
         lost=reading.lost(labels),
         notes=(*labels.notes, *reading.notes(labels)),
+        limit=PixelLimit.of(None, len(scene.layers)),
     )
 
 
@@ -181,9 +198,9 @@ def empty_classes(samples: Samples) -> list[str]:
     return reasons
 
 
-def gather_every_class(scene: Scene, labels: Labels) -> Samples:
+def gather_every_class(scene: Scene, labels: Labels, limit: PixelLimit) -> Samples:
     """Read the labelled pixels, refuse a class that has none, and announce what was left out."""
-    samples = gather(scene, labels)
+    samples = gather(scene, labels, limit)
     reasons = empty_classes(samples)
     if reasons:
         first = samples.legend.names[samples.counts.argmin()]
@@ -203,7 +220,7 @@ def gather_again(scene: Scene, samples: Samples) -> Samples:
         scene.grid == samples.scene.grid,
         f"The samples were read on another grid than that of {scene.name}. Give the ROIs themselves.",
     )
-    fresh = gather_every_class(scene, samples.labels)
+    fresh = gather_every_class(scene, samples.labels, samples.limit)
     if not samples.is_subset:
         return fresh
     return fresh.subset(np.isin(fresh.places, samples.places))

@@ -51,10 +51,11 @@ class MaskRois:
     def pixels(self, grid: Grid, tile: Window) -> OwnedPixels:
         legend = self.class_map.legend
         codes = resample(self.class_map.read, self.class_map.grid, grid, tile, legend.nodata, legend.code_dtype).ravel()
-        positions = np.flatnonzero((codes != legend.nodata) & (codes != legend.unclassified))
-        rois = self.rois[legend.positions(codes[positions])]
+        has_class = (codes != legend.nodata) & (codes != legend.unclassified)
+        positions = np.flatnonzero(has_class)
+        rois = self.rois.take(legend.positions(codes[has_class]))
         kept = rois >= 0
-        return OwnedPixels(positions[kept], rois[kept])
+        return OwnedPixels(positions, rois) if kept.all() else OwnedPixels(positions[kept], rois[kept])
 
 
 @frozen(eq=False, repr=False, kw_only=True)

@@ -16,7 +16,8 @@ from rsclass.base.runs import Runs
 from rsclass.base.window import Window
 from rsclass.rois.burning import burn, is_point
 from rsclass.rois.features import geometry_array
-from rsclass.samples.gathering import Found, LabelledPixels, read_found, samples_of
+from rsclass.samples.gathering import samples_of
+from rsclass.samples.labelled_pixels import Found, LabelledPixels, read_found
 from rsclass.samples.labels import Hits, Labels, RoiKind
 from rsclass.samples.samples import Samples
 from rsclass.scenes.scene import Scene

@@ -25,11 +25,12 @@ def name_clusters(model: Clusterer, samples: Samples) -> Clusterer:
 
 
 def count_votes(model: Clusterer, samples: Samples) -> np.ndarray:
-    """`(clusters, classes)` counts of training pixels."""
+    """`(clusters, classes)` counts of training pixels; estimates, if the samples were drawn from more."""
     clusters = len(model.classes_)
     classes = len(samples.legend)
     cells = model.predict(samples) * classes + samples.index
-    return np.bincount(cells, minlength=clusters * classes).reshape(clusters, classes)
+    votes = np.bincount(cells, minlength=clusters * classes).reshape(clusters, classes)
+    return np.rint(votes * samples.weights).astype(np.int64)
 
 
 def _named_clusters(votes: np.ndarray, legend: Legend) -> list[LandClass]:

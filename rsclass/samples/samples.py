@@ -14,6 +14,7 @@ from rsclass.base.frozen import frozen
 from rsclass.base.landmarks import KnownSpectra
 from rsclass.base.legend import Legend
 from rsclass.samples.labels import Labels
+from rsclass.samples.thinning import Draw, PixelLimit, last_of, tickets_of
 from rsclass.scenes.origin import TrainingScene
 from rsclass.scenes.scene import Scene
 
@@ -28,11 +29,29 @@ class LostPixels:
 
 
 @frozen(eq=False, kw_only=True)
+class Population:
+    """All the pixels that samples were drawn from: each class's pixels and ROIs, and where they lie."""
+
+    counts: np.ndarray
+    roi_counts: np.ndarray
+    footprint: Footprint
+
+
+@frozen(eq=False)
+class Thinned:
+    """How many pixels a drawn one stands for, by class; and the last ticket that was drawn in every class alike."""
+
+    weights: np.ndarray
+    common: np.uint64
+
+
+@frozen(eq=False, kw_only=True)
 class Samples:
     """Training pixels in raster order, as `read_samples` returns them.
 
     A model that is fitted on `Samples`, and not on `X` and `y`, also knows the legend, the bands and where it was
-    trained.
+    trained. Where the ROIs hold more than `max_roi_pixels`, these are a random draw, and `labelled_counts` has the
+    numbers of them all.
 
     Attributes
     ----------
@@ -72,8 +91,11 @@ class Samples:
     rows: np.ndarray
     cols: np.ndarray
     lost: LostPixels
+    limit: PixelLimit
     notes: tuple[str, ...] = ()
     is_subset: bool = False
+    thinned: Thinned | None = None
+    population: Population | None = None
 
     def __len__(self) -> int:
         return len(self.index)
@@ -93,6 +115,24 @@ class Samples:
         return np.bincount(self.index, minlength=len(self.legend))
 
     @property
+    def weights(self) -> np.ndarray:
+        """For each class, how many labelled pixels one of these stands for: 1, unless they were drawn from more."""
+        return self.thinned.weights if self.thinned else np.ones(len(self.legend))
+
+    @property
+    def labelled_counts(self) -> np.ndarray:
+        """`counts`, with the pixels that were not drawn. For a subset of a draw, they are estimates."""
+        return np.rint(self.counts * self.weights).astype(np.int64)
+
+    @property
+    def roi_counts(self) -> np.ndarray:
+        """The number of ROIs of each class that have a valid pixel."""
+        if self.population:
+            return self.population.roi_counts
+        _, first_pixels = np.unique(self.roi, return_index=True)
+        return np.bincount(self.index[first_pixels], minlength=len(self.legend))
+
+    @property
     def places(self) -> np.ndarray:
         """Each pixel's flat position on the scene's grid."""
         return self.rows.astype(np.int64) * self.scene.grid.width + self.cols
@@ -104,7 +144,9 @@ class Samples:
 
     @cached_property
     def footprint(self) -> Footprint:
-        """Where the pixels lie, so that accuracy is never measured there."""
+        """Where the pixels lie, so that accuracy is never measured there. Those that were not drawn count too."""
+        if self.population:
+            return self.population.footprint
         return Footprint.of(self.scene.grid, self.rows, self.cols)
 
     @property
@@ -122,6 +164,26 @@ class Samples:
         if self.roi[pixel] < self.labels.roi_count:
             return self.labels.title(self.roi[pixel])
         return f"the patch at column {self.cols[pixel]}, row {self.rows[pixel]}"
+
+    def drawn(self, most: int) -> np.ndarray | None:
+        """Which pixels a slow method learns from, if it takes `most`. None for all, as when the user set a limit."""
+        if self.limit.chosen or len(self) <= most:
+            return None
+        tickets = tickets_of(self.rows, self.cols)
+        return Draw.of(tickets, self.index, len(self.legend), most).takes(tickets, self.index)
+
+    def representative(self, most: int | None = None) -> np.ndarray:
+        """Which pixels are a plain random sample of the labelled ones, with no more of a small class than its share.
+
+        They are at most `most`, unless the user set a limit.
+        """
+        chosen = np.ones(len(self), bool)
+        if self.thinned:
+            chosen &= tickets_of(self.rows, self.cols) <= self.thinned.common
+        if most is not None and not self.limit.chosen and len(self) > most:
+            tickets = tickets_of(self.rows, self.cols)
+            chosen &= tickets <= last_of(tickets, most)
+        return chosen
 
     def subset(self, chosen: np.ndarray) -> Samples:
         """Keep some of the pixels, with a legend of the classes that remain.
@@ -149,4 +211,6 @@ class Samples:
             rows=self.rows[chosen],
             cols=self.cols[chosen],
             is_subset=True,
+            thinned=self.thinned and replace(self.thinned, weights=self.thinned.weights[remains]),
+            population=None,
         )

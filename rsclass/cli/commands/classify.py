@@ -9,7 +9,7 @@ import rsclass
 from rsclass.cli import options, steps
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
-from rsclass.cli.groups import DecisionGroup, RoiGroup, SceneGroup, SupervisedGroup
+from rsclass.cli.groups import DecisionGroup, SceneGroup, SupervisedGroup, TrainingGroup
 from rsclass.cli.map_run import MapRun
 from rsclass.cli.options import METHOD, OUTPUT, OUTPUT_FLAGS
 from rsclass.cli.parameters import Option
@@ -34,7 +34,7 @@ def classify(
     scene: options.Scenes,
     output: MapOrFolder,
     method: SupervisedGroup,
-    labels: RoiGroup,
+    labels: TrainingGroup,
     rule: DecisionGroup,
     reading: SceneGroup,
     rois: options.MaybeRois = None,

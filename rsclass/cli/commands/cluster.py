@@ -8,7 +8,7 @@ import rsclass
 from rsclass.cli import options, steps
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
-from rsclass.cli.groups import ClusteringGroup, DecisionGroup, RoiGroup, SceneGroup
+from rsclass.cli.groups import ClusteringGroup, DecisionGroup, SceneGroup, TrainingGroup
 from rsclass.cli.map_run import MapRun
 from rsclass.cli.options import METHOD, OUTPUT
 from rsclass.cli.parameters import Option
@@ -29,7 +29,7 @@ def cluster(
     scene: options.Scenes,
     output: options.Output,
     method: ClusteringGroup,
-    labels: RoiGroup,
+    labels: TrainingGroup,
     reading: SceneGroup,
     sample: Sample = "200000",
     seed: options.Seed = 0,

@@ -6,7 +6,7 @@ import rsclass
 from rsclass.cli import options, steps
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
-from rsclass.cli.groups import RoiGroup, SceneGroup
+from rsclass.cli.groups import RoiGroup, SceneGroup, TrainingGroup
 from rsclass.cli.options import OUTPUT, SCENE, TIFF_SUFFIXES
 from rsclass.cli.parameters import Option
 
@@ -55,9 +55,14 @@ def stack(
 
 
 @command("check scenes/olinda.tif --rois training_rois/olinda_training.geojson")
-def check(console: Console, scene: options.Scenes, rois: options.Rois, reading: SceneGroup, labels: RoiGroup) -> None:
+def check(
+    console: Console, scene: options.Scenes, rois: options.Rois, reading: SceneGroup, labels: TrainingGroup
+) -> None:
     """Find mislabelled ROIs, and classes that are hard to tell apart."""
     console.check_outputs(inputs=[*scene, *rois])
     opened = steps.open_scene(console, scene, reading)
     steps.say_bands(opened)
-    console.show(rsclass.check(opened, rois, roi_crs=reading.roi_crs, **labels.options))
+    report = rsclass.check(
+        opened, rois, roi_crs=reading.roi_crs, max_roi_pixels=labels.max_roi_pixels, **labels.options
+    )
+    console.show(report)

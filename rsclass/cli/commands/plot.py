@@ -7,7 +7,7 @@ from rsclass.cli import options
 from rsclass.cli.command import command
 from rsclass.cli.commands.look import Rgb
 from rsclass.cli.console import Console
-from rsclass.cli.groups import RoiGroup, SceneGroup
+from rsclass.cli.groups import SceneGroup, TrainingGroup
 from rsclass.cli.options import OUTPUT
 from rsclass.cli.parameters import Argument, Option
 
@@ -38,7 +38,7 @@ def plot(
     source: Sources,
     output: options.Output,
     reading: SceneGroup,
-    labels: RoiGroup,
+    labels: TrainingGroup,
     title: Title = "",
     heading: Heading = None,
     areas: Areas = False,
@@ -74,6 +74,7 @@ def plot(
         signatures=signatures,
         scatter=scatter,
         rois=rois,
+        max_roi_pixels=labels.max_roi_pixels,
         width=width,
         dpi=dpi,
         overwrite=console.overwrite,

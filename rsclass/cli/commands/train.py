@@ -7,7 +7,7 @@ import rsclass
 from rsclass.cli import options, steps
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
-from rsclass.cli.groups import RoiGroup, SceneGroup, SupervisedGroup
+from rsclass.cli.groups import SceneGroup, SupervisedGroup, TrainingGroup
 from rsclass.cli.options import CLUSTERS_FLAGS, METHOD, METHOD_FLAGS, OUTPUT, OUTPUT_FLAGS, TIFF_SUFFIXES
 from rsclass.cli.parameters import Option
 
@@ -35,7 +35,7 @@ def train(
     rois: options.Rois,
     output: options.Output,
     method: SupervisedGroup,
-    labels: RoiGroup,
+    labels: TrainingGroup,
     reading: SceneGroup,
     seed: options.Seed = 0,
 ) -> None:
@@ -56,7 +56,7 @@ def compare(
     console: Console,
     scene: options.Scenes,
     rois: options.Rois,
-    labels: RoiGroup,
+    labels: TrainingGroup,
     reading: SceneGroup,
     method: Methods = None,
     n_clusters: Clusters = None,

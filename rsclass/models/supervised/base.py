@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from rsclass.models.envelope import Envelope
 from rsclass.models.inputs import LabelledPixels, PixelSource, as_labels
 from rsclass.models.model import Model
 from rsclass.models.reduction import UsefulBands
+from rsclass.models.statistics import ClassStatistics
 from rsclass.models.supervised.classes import TrainingClasses
 
 if TYPE_CHECKING:
@@ -24,8 +26,11 @@ class Supervised(Model):
     Attributes
     ----------
     counts_ : (classes,) array
-        The number of training pixels in each class.
+        The number of training pixels in each class, with any that were not drawn.
     """
+
+    most_pixels: ClassVar[int | None] = None
+    """A slow method learns from so many pixels of `Samples`, unless they were read with a `max_roi_pixels`."""
 
     counts_: np.ndarray
 
@@ -40,13 +45,14 @@ class Supervised(Model):
             class_index = classes.class_index
             self.legend_ = classes.legend
             self.classes_ = classes.values
-            self.counts_ = np.bincount(class_index)
+            self.counts_ = classes.counts
 
             useful = UsefulBands.of(pixels, self._band_names())
             self.notes_ += useful.notes
             self._fit_reduction(X, pixels, class_index, kept=useful.reduction.kept)
             self.envelope_ = Envelope.around(useful.reduction.apply(pixels), class_index, useful.reduction)
-            self._learn(self.features(pixels), class_index)
+            drawn = self._drawn(X)
+            self._learn(self.features(pixels[:, drawn]), class_index[drawn])
         return self
 
     def score(self, X: PixelSource, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> float:
@@ -81,6 +87,21 @@ class Supervised(Model):
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
         """Set the learned values from `(features, pixels)` values and each pixel's position in `classes_`."""
         raise NotImplementedError
+
+    def _drawn(self, X: PixelSource) -> np.ndarray | slice:
+        """Which of the pixels it learns from."""
+        drawn = X.drawn(self.most_pixels) if self.most_pixels and isinstance(X, LabelledPixels) else None
+        if drawn is None:
+            return slice(None)
+        self.notes_.append(
+            f"The method {self.method} learns from {self.most_pixels:,} of the pixels, drawn at random. "
+            "For another number, set `max_roi_pixels=` where the ROIs are read."
+        )
+        return drawn
+
+    def _statistics(self, features: np.ndarray, class_index: np.ndarray) -> ClassStatistics:
+        """Each class weighs as all its labelled pixels do, however many were drawn."""
+        return replace(ClassStatistics.of(features, class_index), counts=self.counts_)
 
     def _band_names(self) -> list[str]:
         bands = self.bands_ or self._column_names or range(1, self.n_features_in_ + 1)

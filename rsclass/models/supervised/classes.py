@@ -23,6 +23,8 @@ class TrainingClasses:
     values: np.ndarray
     """What the caller calls each class: its id, or its label in `y`."""
     class_index: np.ndarray
+    counts: np.ndarray
+    """With any labelled pixels that were not drawn."""
 
     @classmethod
     def of(cls, X: PixelSource, y: ArrayLike | None, count: int) -> TrainingClasses:
@@ -33,13 +35,13 @@ class TrainingClasses:
                 y is None or np.array_equal(y, ids[X.index]),
                 "Samples carry their own classes. To fit other labels, give samples.X with them.",
             )
-            return cls(X.legend, ids, X.index)
+            return cls(X.legend, ids, X.index, X.labelled_counts)
         labels = as_labels(y, count)
         try:
             values, class_index = np.unique(labels, return_inverse=True)
         except TypeError:
             raise InputError("Unknown label type: y must be all whole numbers or all names.") from None
-        return cls(legend_of_labels(values), values, class_index)
+        return cls(legend_of_labels(values), values, class_index, np.bincount(class_index))
 
 
 def legend_of_labels(labels: np.ndarray) -> Legend:

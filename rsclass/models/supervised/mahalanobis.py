@@ -3,7 +3,7 @@
 import numpy as np
 
 from rsclass.kernels.spectral import Components
-from rsclass.models.statistics import ClassStatistics, whitener
+from rsclass.models.statistics import whitener
 from rsclass.models.supervised.base import Supervised
 
 
@@ -44,7 +44,7 @@ class Mahalanobis(Supervised):
         self.reduce = reduce
 
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
-        stats = ClassStatistics.of(features, class_index)
+        stats = self._statistics(features, class_index)
         self.means_ = stats.means
         self.covariance_ = stats.pooled
 

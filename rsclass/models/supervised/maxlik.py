@@ -3,7 +3,7 @@
 import numpy as np
 
 from rsclass.kernels.spectral import Components
-from rsclass.models.statistics import ClassStatistics, log_determinant, whitener
+from rsclass.models.statistics import log_determinant, whitener
 from rsclass.models.supervised.base import Supervised
 from rsclass.models.supervised.priors import Priors, resolve_priors
 
@@ -61,7 +61,7 @@ class MaximumLikelihood(Supervised):
         self.reduce = reduce
 
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
-        stats = ClassStatistics.of(features, class_index)
+        stats = self._statistics(features, class_index)
         self.priors_ = resolve_priors(self.priors, stats.counts, self.legend_)
         self.means_ = stats.means
         invertible = stats.invertible()

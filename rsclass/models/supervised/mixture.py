@@ -6,7 +6,7 @@ from rsclass.base.errors import require
 from rsclass.base.threads import in_threads
 from rsclass.kernels.spectral import Components
 from rsclass.models.blocks import thinned
-from rsclass.models.statistics import ClassStatistics, whitener
+from rsclass.models.statistics import whitener
 from rsclass.models.supervised.base import Supervised
 from rsclass.models.supervised.em import Mixture, grow_mixture
 from rsclass.models.supervised.maxlik import gaussians
@@ -72,7 +72,7 @@ class GaussianMixture(Supervised):
 
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
         require(self.max_components >= 1, "`max_components=` must be 1 or more.")
-        stats = ClassStatistics.of(features, class_index)
+        stats = self._statistics(features, class_index)
         self.priors_ = resolve_priors(self.priors, stats.counts, self.legend_)
         frame = whitener(stats.pooled)
 

@@ -49,6 +49,7 @@ class RandomForest(_Preset):
     """
 
     method = "random-forest"
+    most_pixels = 100_000
 
     def _template(self) -> Estimator:
         return sklearn_module("ensemble").RandomForestClassifier(n_estimators=100)
@@ -131,6 +132,7 @@ class Perceptron(_Preset):
     """
 
     method = "perceptron"
+    most_pixels = 100_000
 
     def _template(self) -> Estimator:
         return _on_standardised_bands(sklearn_module("linear_model").Perceptron())
