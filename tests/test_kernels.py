@@ -20,7 +20,7 @@ from scipy.spatial.distance import cdist
 
 import rsclass
 from rsclass.base.window import Window
-from rsclass.kernels import cache, native, spatial, surfaces
+from rsclass.kernels import cache, native, regions, spatial, surfaces
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import WALKERS, Metric, Planes, Span
 from rsclass.kernels.spectral import Components, bounded_ratio, project, softmax, standardise
@@ -289,7 +289,7 @@ class TestLoops:
             values = layout(random.integers(0, 2, shape).astype(np.uint16))
             expected = ndimage.label(values, structure)[0] - ndimage.label(1 - values, structure)[0]
             in_raster_order = list(dict.fromkeys(expected.ravel()))
-            found = spatial.regions(values, diagonal=diagonal)
+            found = regions.regions(values, diagonal=diagonal)
             assert_array_equal(np.take(in_raster_order, found.numbers), expected)
             assert_array_equal(found.values[found.numbers], values)
             assert_array_equal(found.sizes, np.bincount(found.numbers.ravel()))
@@ -487,12 +487,12 @@ def settings():
     return dict(os.environ), {name: repr(value) for name, value in vars(numba.config).items() if name.isupper()}
 
 before = settings()
-from rsclass.kernels import spatial, sums, trees
+from rsclass.kernels import regions, spatial, sums, trees
 pixels = np.eye(3)
 assert sums.ClusterSums(sums.cluster_sums(pixels, pixels, 1)).weights.tolist() == [1, 1, 1]
 assert sums.ClusterSums(sums.cluster_sums(pixels, pixels, 2)).weights.tolist() == [1, 1, 1]
 assert not sums.scatter_sums(pixels, pixels, pixels).any()
-assert spatial.regions(pixels, diagonal=True).sizes.tolist() == [3, 6]
+assert regions.regions(pixels, diagonal=True).sizes.tolist() == [3, 6]
 assert spatial.cycles(np.array([1, 0])).order.tolist() == [0, 1]
 assert trees.Trees([0], [[-1, -2]], [0], [0.5], [[5], [7]]).summed_shares(pixels).ravel().tolist() == [7, 5, 5]
 assert settings() == before
@@ -501,7 +501,7 @@ assert settings() == before
 
 def test_the_other_loops_compile_with_the_jit_off_and_change_no_setting():
     run_with_own_cache(sys.executable, "-c", OTHER_LOOPS, NUMBA_DISABLE_JIT="1")
-    assert len(list(Path("cache").rglob("*.o"))) == 7
+    assert len(list(Path("cache").rglob("*.o"))) == 8
 
 
 def test_a_stored_loop_runs_without_numba():

@@ -1,6 +1,7 @@
 """Majority, sieve, polygons, runs and resampling, against plain or GDAL versions."""
 
 from collections import Counter
+from unittest import mock
 
 import geopandas
 import numpy as np
@@ -19,6 +20,7 @@ import rsclass
 from rsclass.base.grid import Grid
 from rsclass.base.resample import resample
 from rsclass.base.runs import Runs
+from rsclass.maps import filtered as filtered_maps
 from rsclass.maps import polygons
 
 
@@ -74,10 +76,40 @@ def plain_sieve(values, size, diagonal):
         small -= set(votes)
 
 
-@given(speckled(), st.sampled_from([2, 10, 60]), st.sampled_from([4, 8]), st.sampled_from([16, 32, None]))
+@given(speckled(), st.sampled_from([2, 10, 60, 900]), st.sampled_from([4, 8]), st.sampled_from([16, 32, None]))
 def test_sieve(values, size, connectivity, tile_size):
     result = filtered(values, sieve=size, connectivity=connectivity, tile_size=tile_size)
     assert_array_equal(result, plain_sieve(values, size, connectivity == 8))
+
+
+@pytest.mark.parametrize("connectivity", [4, 8])
+@pytest.mark.parametrize("usual_pixels", [0, 10**6])
+def test_sieve_reaches_far_beyond_its_first_margin(monkeypatch, connectivity, usual_pixels):
+    monkeypatch.setattr(filtered_maps, "_MOST_USUAL_MARGIN", 32)
+    monkeypatch.setattr(filtered_maps, "_MOST_USUAL_PIXELS", usual_pixels)
+    rows, cols = np.indices((40, 130))
+    values = ((rows // 2 * 2 + cols // 3) % 3 + 1).astype("u1")
+    values[np.random.default_rng(0).random(values.shape) < 0.1] = 0
+    values[:8, :8] = 3
+    values[-8:, -8:] = 2
+    result = filtered(values, sieve=50, connectivity=connectivity, tile_size=16)
+    assert_array_equal(result, plain_sieve(values, 50, connectivity == 8))
+    assert (result != values).any()
+
+
+def test_sieve_reads_a_map_with_no_large_region_only_a_few_times(monkeypatch):
+    monkeypatch.setattr(filtered_maps, "_MOST_USUAL_PIXELS", 64**2)
+    values = (np.indices((200, 200)).sum(axis=0) % 2 + 1).astype("u1")
+    sieved = rsclass.filter_map(write_raster("map.tif", values, nodata=0), sieve=4, tile_size=16, workers=1)
+    with mock.patch.object(filtered_maps, "sieve", wraps=filtered_maps.sieve) as watched:
+        assert_array_equal(sieved.to_numpy(), values)
+    assert sum(call.args[0].size for call in watched.call_args_list) < 3 * values.size
+
+
+def test_sieve_past_its_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("rsclass.maps.sieve.MOST_RUNS", 100)
+    with pytest.raises(rsclass.RsclassError, match="too far from any region"):
+        filtered((np.indices((20, 20)).sum(axis=0) % 2 + 1).astype("u1"), sieve=4)
 
 
 def test_sieve_on_a_real_map(cli, olinda_map):

@@ -123,6 +123,13 @@ class Window(NamedTuple):
             for col in range(self.col, self.right, width):
                 yield Window(col, row, width, height).overlap(self)
 
+    def cut_by(self, blocks: Shape) -> list[Window]:
+        """Its parts in each of the blocks that cover its grid."""
+        left = self.col % blocks.width
+        top = self.row % blocks.height
+        aligned = Window(self.col - left, self.row - top, self.width + left, self.height + top)
+        return [block.overlap(self) for block in aligned.split(*blocks)]
+
 
 @frozen
 class View:

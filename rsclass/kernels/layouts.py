@@ -15,6 +15,13 @@ TURNS = 4
 It is a power of two.
 """
 
+OVERSHOOT = 16
+"""A run of pixels is filled so many at a time."""
+
+VOTERS = 1000
+"""In the sieve, a region's state is its class's position, which is below this, or one of the following."""
+NODATA, WAITING, WOKEN, UNKNOWN = range(VOTERS, VOTERS + 4)
+
 SUM_STEP = 4
 """How many of a cluster's sums one instruction adds to."""
 
@@ -95,6 +102,39 @@ class Centres(NamedTuple):
     metric: Metric
     order: float
     pooling: Pooling
+
+
+class RegionRuns(NamedTuple):
+    """Run i covers the flat positions from `starts[i]` up to `starts[i + 1]`, and belongs to region `owners[i]`.
+
+    It touches no more other runs than `contacts[i]`.
+    """
+
+    starts: np.ndarray
+    owners: np.ndarray
+    contacts: np.ndarray
+    total: int
+
+
+class Borders(NamedTuple):
+    """Region i has the stretches of border from `starts[i]` up to `stops[i]`.
+
+    A stretch lies along one of the `neighbours`. Its length is the number of pairs of pixels that touch.
+    """
+
+    starts: np.ndarray
+    stops: np.ndarray
+    neighbours: np.ndarray
+    lengths: np.ndarray
+
+
+class Ballot(NamedTuple):
+    """The regions that vote in one round, and room for their next states and for the regions that they wake."""
+
+    queue: np.ndarray
+    queued: int
+    outcomes: np.ndarray
+    woken: np.ndarray
 
 
 class Shape(NamedTuple):

@@ -7,18 +7,8 @@ from rsclass.kernels import native
 from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounded_up
 from rsclass.kernels.layouts import TURNS, Shape, Smoothing
 
-_MOST_PLACES = np.iinfo(np.int32).max
 _DIFFERENCES_COST = 3
 """A running sum over a pixel takes about so many times as long as counting it."""
-
-
-@frozen
-class Regions:
-    """Connected pixels of equal value. `numbers` has each pixel's region, from 0; the others go by region."""
-
-    numbers: np.ndarray
-    values: np.ndarray
-    sizes: np.ndarray
 
 
 @frozen
@@ -119,28 +109,6 @@ def weighted_counts(values: np.ndarray, weights: np.ndarray, kinds: int) -> np.n
     return sums_over_runs(
         values, starts=first, lengths=first + values.size, groups=first, kinds=kinds, weights=weights
     )[0]
-
-
-def regions(values: np.ndarray, *, diagonal: bool) -> Regions:
-    """The regions of a 2-D array, in the order of their first pixels. With `diagonal`, corners connect too."""
-    if values.size > _MOST_PLACES:
-        raise ValueError(f"Regions can be found among at most {_MOST_PLACES:,} pixels at once.")
-    numbers = np.empty(values.shape, np.int32)
-    firsts = np.empty(values.size, np.int32)
-    sizes = np.empty(values.size, np.int32)
-    found = np.zeros(1, np.int64)
-    native.call(
-        "spatial.regions",
-        values=np.ascontiguousarray(values),
-        shape=Shape(*values.shape),
-        diagonal=diagonal,
-        numbers=numbers,
-        firsts=firsts,
-        sizes=sizes,
-        found=found,
-    )
-    count = found.item()
-    return Regions(numbers, values=values.take(firsts[:count]), sizes=sizes[:count])
 
 
 def cycles(following: np.ndarray) -> Cycles:

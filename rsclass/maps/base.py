@@ -6,7 +6,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -158,6 +158,19 @@ class ClassMap(ABC):
             return found
         codes = self._nodata(view.shape)
         codes[inside.slices_in(view)] = found
+        return codes
+
+    @cached_property
+    def _part_shape(self) -> Shape:
+        return self.run_by(Runner()).tiles()[0].shape
+
+    def read_in_parts(self, window: Window) -> np.ndarray:
+        """As `read`, for a window so large that what it takes to make its codes may not fit in memory at once."""
+        codes = self._nodata(window.shape)
+        height, width = self._part_shape
+        stacked = max(1, width // window.width)
+        for part in window.overlap(self.grid.window).cut_by(Shape(height * stacked, width)):
+            codes[part.slices_in(window)] = self.read(part)
         return codes
 
     def _nodata(self, shape: Shape) -> np.ndarray:

@@ -6,15 +6,21 @@ import math
 import re
 from numbers import Real
 
+import numpy as np
+
 from rsclass.base.errors import InputError, counted, require
 from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
 from rsclass.base.legend import name_key
+from rsclass.base.runs import ranges
+from rsclass.base.window import Window
+from rsclass.kernels.regions import Regions
 
 _SQUARE_METRES = {"ha": SQUARE_METRES_A_HECTARE, "hectare": SQUARE_METRES_A_HECTARE, "m2": 1.0, "km2": 1e6}
 _SIZE = re.compile(r"(?P<number>[0-9]{0,12}[.,]?[0-9]{1,12}) ?(?:(?P<unit>ha|hectare|m2|km2)s?|px|pixels?)?")
 _MAY_BE_GROUPED = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_LEAST_AREA = 1e-12
 _ROUNDING = 1e-6
 """A region of just the unit's area stays, even if its pixels fall short by this share, as 29.99999 m do."""
 
@@ -53,6 +59,24 @@ class MappingUnit:
         if isinstance(areas, VaryingAreas):
             return cls(least, hectares, areas)
         return cls(math.ceil(least / areas), hectares)
+
+    @property
+    def most_pixels(self) -> float:
+        """No region of so many pixels is smaller."""
+        return self.size / max(self.areas.lattice.min(), _LEAST_AREA) if self.areas else self.size
+
+    def is_above(self, found: Regions, window: Window) -> np.ndarray:
+        """For each region of a window, whether it is smaller than this."""
+        is_small = found.sizes < self.most_pixels
+        if not self.areas:
+            return is_small
+        in_doubt = is_small & (found.sizes >= self.size / self.areas.lattice.max())
+        runs = np.flatnonzero(in_doubt[found.runs.owners])
+        starts = found.runs.starts[runs]
+        lengths = found.runs.starts[runs + 1] - starts
+        areas = self.areas.at(*window.rows_and_cols(ranges(starts, lengths)))
+        owners = np.repeat(found.runs.owners[runs], lengths)
+        return is_small & (np.bincount(owners, areas, len(is_small)) < self.size)
 
     @property
     def settings(self) -> dict[str, float]:

@@ -19,7 +19,7 @@ from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.base.window import Window
-from rsclass.kernels.spatial import Regions, regions
+from rsclass.kernels.regions import Regions, regions
 from rsclass.maps.base import ClassMap
 from rsclass.maps.outlines import Corners, find_corners, rings_through
 

@@ -4,92 +4,55 @@ from __future__ import annotations
 
 import numpy as np
 
+from rsclass.base.errors import require
 from rsclass.base.frozen import frozen
-from rsclass.kernels.spatial import Regions, regions
+from rsclass.base.legend import Legend
+from rsclass.base.window import Window
+from rsclass.kernels.layouts import NODATA, UNKNOWN, WAITING
+from rsclass.kernels.regions import MOST_PIXELS, MOST_RUNS, absorb, regions
+from rsclass.maps.mapping_unit import MappingUnit
 
-# The state of a region. These are plain numbers, as NumPy would widen a whole array to compare it with an enum.
-_SETTLED = 0
-_SMALL = 1
-_UNKNOWN = 2
-_NODATA = 3
-
-
-@frozen
-class _Borders:
-    """A small region and its neighbour, once for each pair of their pixels that touch."""
-
-    small: np.ndarray
-    neighbours: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.small)
-
-    def where(self, chosen: np.ndarray) -> _Borders:
-        return _Borders(self.small[chosen], self.neighbours[chosen])
+_TOO_FAR = (
+    "Much of this map lies too far from any region that is large enough to stay. "
+    "Choose a smaller `sieve=`, or smooth the map first with `majority=`."
+)
 
 
-def _first_states(found: Regions, is_small: np.ndarray, nodata: int) -> np.ndarray:
-    """A small region at the array's edge is unknown, since it may go on beyond."""
-    states = np.where(is_small, _SMALL, _SETTLED).astype(np.uint8)
-    numbers = found.numbers
-    at_edge = np.concatenate([numbers[0], numbers[-1], numbers[:, 0], numbers[:, -1]])
-    states[at_edge[states[at_edge] == _SMALL]] = _UNKNOWN
-    states[found.values == nodata] = _NODATA
-    return states
+@frozen(eq=False)
+class Sieved:
+    """The codes of a window. Those of `unknown` pixels depend on what lies beyond the pixels that were sieved."""
+
+    window: Window
+    codes: np.ndarray
+    unknown: np.ndarray
+
+    def within(self, window: Window) -> Sieved:
+        slices = window.slices_in(self.window)
+        return Sieved(window, self.codes[slices], self.unknown[slices])
+
+    def unknown_part(self) -> Window | None:
+        """The smallest window that holds the unknown pixels."""
+        rows = np.flatnonzero(self.unknown.any(axis=1))
+        if not len(rows):
+            return None
+        cols = np.flatnonzero(self.unknown.any(axis=0))
+        return Window.around(rows, cols).moved(self.window.col, self.window.row)
 
 
-def _borders(numbers: np.ndarray, is_small: np.ndarray, diagonal: bool) -> _Borders:
-    """The borders of the regions flagged in `is_small`, none of which touches the array's edge."""
-    width = numbers.shape[1]
-    steps = [-1, 1, -width, width]
-    if diagonal:
-        steps += [-width - 1, -width + 1, width - 1, width + 1]
-    places = np.flatnonzero(is_small.take(numbers))
-    own = numbers.take(places)
-    small = []
-    neighbours = []
-    for step in steps:
-        other = numbers.take(places + step)
-        differs = other != own
-        small.append(own[differs])
-        neighbours.append(other[differs])
-    return _Borders(np.concatenate(small), np.concatenate(neighbours))
+def sieve(codes: np.ndarray, window: Window, legend: Legend, unit: MappingUnit, diagonal: bool) -> Sieved:
+    """Give each region under `unit` the class that it shares most border with, among large regions.
 
-
-def _hold_vote(votes: _Borders, positions: np.ndarray, classes: int) -> None:
-    """Change each small region's entry in `positions` to the commonest among its neighbours, the lowest on a tie."""
-    ballots = votes.small.astype(np.int64) * classes + positions[votes.neighbours]
-    pairs, counts = np.unique(ballots, return_counts=True)
-    small, candidates = np.divmod(pairs, classes)
-    scores = counts * classes - candidates
-    best = np.zeros(len(positions), np.int64)
-    np.maximum.at(best, small, scores)
-    positions[small] = -best[small] % classes
-
-
-def sieve(
-    positions: np.ndarray, size: float, nodata: int, diagonal: bool, areas: np.ndarray | None = None
-) -> np.ndarray:
-    """Give each region under `size` pixels the class that it shares most border with, among large regions.
-
-    Regions that touch only small ones follow in later rounds, and islands in nodata stay. `positions` holds whole
-    numbers up to `nodata`. Pixels that depend on what lies beyond the array get `nodata + 1`. With the pixels' `areas`,
-    `size` is an area too.
+    Regions that touch only small ones follow in later rounds, and islands in nodata stay. A small region at the
+    window's edge is unknown, since it may go on beyond, and so is whatever depends on it.
     """
-    found = regions(positions, diagonal=diagonal)
-    sizes = found.sizes if areas is None else np.bincount(found.numbers.ravel(), areas.ravel())
-    states = _first_states(found, sizes < size, nodata)
-    region_positions = found.values.copy()
-    borders = _borders(found.numbers, states == _SMALL, diagonal)
-    while len(borders):
-        beside = states[borders.neighbours]
-        states[borders.small[beside == _UNKNOWN]] = _UNKNOWN
-        votes = borders.where((beside == _SETTLED) & (states[borders.small] == _SMALL))
-        _hold_vote(votes, region_positions, classes=nodata)
-        states[votes.small] = _SETTLED
-        waiting = states[borders.small] == _SMALL
-        if waiting.all():
-            break
-        borders = borders.where(waiting)
-    region_positions[states == _UNKNOWN] = nodata + 1
-    return region_positions.take(found.numbers)
+    require(window.size <= MOST_PIXELS, _TOO_FAR)
+    found = regions(codes, diagonal=diagonal)
+    require(found.runs.total <= MOST_RUNS, _TOO_FAR)
+    positions = legend.positions(found.values)
+    states = np.where(unit.is_above(found, window), WAITING, positions)
+    states[positions == legend.nodata_position] = NODATA
+    states[found.at_edge[states[found.at_edge] == WAITING]] = UNKNOWN
+    absorb(found, states)
+    has_class = states < legend.nodata_position
+    new_codes = np.where(has_class, legend.codes.take(states, mode="clip"), found.values)
+    return Sieved(window, found.painted(new_codes), found.painted(states == UNKNOWN))

@@ -9,7 +9,7 @@ import numpy as np
 from rsclass.base.frozen import frozen
 from rsclass.base.runs import Runs, by_first_pixel, groups_of
 from rsclass.base.window import Window
-from rsclass.kernels.spatial import regions
+from rsclass.kernels.regions import regions
 
 _NO_ROI = -1
 

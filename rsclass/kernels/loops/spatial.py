@@ -2,7 +2,7 @@
 
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import TURNS, Shape, Smoothing
-from rsclass.kernels.loops.lanes import Lanes, Pointer, fma, inline, inline_source, load, spread, store
+from rsclass.kernels.loops.lanes import Lanes, Pointer, fma, inline, load, spread, store
 from rsclass.kernels.loops.maths import greater, lesser
 
 _LEAST_SHARE = 1e-200
@@ -76,68 +76,6 @@ def weigh_runs(
         table = tables[run]
         for pixel in range(starts[run], stops[run]):
             out[table + values[pixel]] += weights[pixel]
-
-
-@inline
-def _root(parents: Pointer, place: int) -> int:
-    while parents[place] != place:
-        parents[place] = parents[parents[place]]
-        place = parents[place]
-    return place
-
-
-@inline
-def _unite(parents: Pointer, place: int, other: int) -> None:
-    """Join two pixels' regions under the earlier root."""
-    root = _root(parents, place)
-    other_root = _root(parents, other)
-    if root < other_root:
-        parents[other_root] = root
-    else:
-        parents[root] = other_root
-
-
-@inline_source
-def _link_neighbours(values: Pointer, shape: Shape, diagonal: bool, parents: Pointer) -> None:
-    """Give each pixel a parent: an earlier pixel of its region, or itself if it is the first."""
-    for row in range(shape.height):
-        for col in range(shape.width):
-            place = row * shape.width + col
-            value = values[place]
-            like_left = col > 0 and values[place - 1] == value
-            parents[place] = parents[place - 1] if like_left else place
-            if row == 0:
-                continue
-            above = place - shape.width
-            like_above_left = col > 0 and values[above - 1] == value
-            if values[above] == value:
-                if not (like_left and like_above_left):
-                    _unite(parents, place, above)
-            elif diagonal:
-                if like_above_left:
-                    _unite(parents, place, above - 1)
-                if col + 1 < shape.width and values[above + 1] == value:
-                    _unite(parents, place, above + 1)
-
-
-def regions(
-    values: Pointer, shape: Shape, diagonal: bool, numbers: Pointer, firsts: Pointer, sizes: Pointer, found: Pointer
-) -> None:
-    """Number the connected regions of equal value from 0, in raster order. `found[0]` gets how many there are."""
-    _link_neighbours(values, shape, diagonal, numbers)
-    count = 0
-    for place in range(shape.height * shape.width):
-        parent = numbers[place]
-        if parent == place:
-            numbers[place] = count
-            firsts[count] = place
-            sizes[count] = 1
-            count += 1
-        else:
-            number = numbers[parent]  # a parent precedes its child, so it has its number by now
-            numbers[place] = number
-            sizes[number] += 1
-    found[0] = count
 
 
 def cycles(following: Pointer, items: int, order: Pointer, numbers: Pointer) -> None:
