@@ -20,8 +20,8 @@ import rsclass
 from rsclass.base.grid import Grid
 from rsclass.base.resample import resample
 from rsclass.base.runs import Runs
+from rsclass.maps import corner_store, polygons
 from rsclass.maps import filtered as filtered_maps
-from rsclass.maps import polygons
 
 
 @st.composite
@@ -122,11 +122,13 @@ def test_sieve_on_a_real_map(cli, olinda_map):
     assert len(kept.provenance.footprint.runs) == len(olinda_map.provenance.footprint.runs)
 
 
-@given(speckled(), st.sampled_from([1, 200, 10**6]))
-def test_polygons_equal_gdals(values, strip_pixels):
+@given(speckled(), st.sampled_from([1, 200, 10**6]), st.sampled_from([8, 10**6]))
+def test_polygons_equal_gdals(values, strip_pixels, long_outline):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(polygons, "_STRIP_PIXELS", strip_pixels)
-        patch.setattr(polygons, "_BATCH_POLYGONS", 300)
+        patch.setattr(polygons, "_BATCH_BYTES", 30_000)
+        patch.setattr(corner_store, "_LONG_OUTLINE", long_outline)
+        patch.setattr(corner_store, "_GROUP_CORNERS", 10 * long_outline)
         count = rsclass.vectorize(write_raster("map.tif", values, nodata=0), "out.gpkg", overwrite=True)
     found = geopandas.read_file("out.gpkg")
     theirs = rasterio.features.shapes(values, values > 0, transform=TRANSFORM)

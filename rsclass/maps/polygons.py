@@ -1,15 +1,14 @@
 """A map's regions as polygons, from strips of rows.
 
-A strip only lists its corners, and a region becomes a polygon as soon as its last row has passed. So memory follows
-the outlines of the regions still open, where GDAL's polygonizer would hold the whole layer.
+A strip only lists its corners, and a region becomes a polygon as soon as its last row has passed. Until then, long
+outlines wait on disk. So memory follows the largest polygon, where GDAL's polygonizer would hold the whole layer.
 """
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
@@ -18,17 +17,15 @@ from affine import Affine
 from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
-from rsclass.base.window import Window
+from rsclass.base.window import Window, ceil_divide
 from rsclass.kernels.regions import Regions, regions
 from rsclass.maps.base import ClassMap
+from rsclass.maps.corner_store import CornerStore
 from rsclass.maps.outlines import Corners, find_corners, rings_through
 
-if TYPE_CHECKING:
-    from dask.delayed import Delayed
-
 _STRIP_PIXELS = 2**19
-_STRIPS_AT_ONCE = 4
-_BATCH_POLYGONS = 50_000
+_TILES_AT_ONCE = 4
+_BATCH_BYTES = 2**23
 _SQUARE_METRES_PER_HECTARE = 1e4
 
 
@@ -118,15 +115,13 @@ def _strip_totals(found: Regions, grid: Grid, window: Window) -> Totals:
     return Totals(found.values, pixels, areas)
 
 
-def _trace(class_map: ClassMap, window: Window) -> _Strip:
-    legend = class_map.legend
-    with_row_above = Window(window.col, window.row - 1, window.width, window.height + 1)
-    codes = class_map.read(with_row_above)
+def _trace(legend: Legend, grid: Grid, window: Window, codes: np.ndarray) -> _Strip:
+    """`codes` are those of the window and of the row above it."""
     positions = legend.positions(codes)
     found = regions(positions, diagonal=False)
     return _Strip(
         corners=find_corners(positions, found.numbers, nodata=legend.nodata_position, top=window.row),
-        totals=_strip_totals(found, class_map.grid, window),
+        totals=_strip_totals(found, grid, window),
         above=found.numbers[0].copy(),
         last=found.numbers[-1].copy(),
     )
@@ -145,74 +140,87 @@ def _connected(count: int, some: np.ndarray, others: np.ndarray) -> np.ndarray:
 class _Joiner:
     """The regions that are still open. It takes strips from the top down, the last one ending in a row of nodata."""
 
-    def __init__(self, nodata: int, transform: Affine) -> None:
+    def __init__(self, nodata: int, transform: Affine, store: CornerStore) -> None:
         self._nodata = nodata
         self._transform = transform
-        self._corners = Corners.none()
+        self._store = store
         self._totals = Totals.none()
         self._last = np.empty(0, np.int32)
 
-    def add(self, strip: _Strip) -> Polygons:
+    def add(self, strip: _Strip) -> Iterator[Polygons]:
         """The regions that end in this strip."""
         self._attach(strip)
         is_open = np.zeros(len(self._totals), bool)
         is_open[self._last] = True
-        ended = self._totals.where(~is_open & (self._totals.positions != self._nodata))
-        corners = self._corners.at(np.flatnonzero(~is_open[self._corners.regions]))
-        self._keep(is_open)
-        if not len(corners):
-            return Polygons(np.empty(0, object), ended)
-        # Each form of the outlines is let go once the next exists, as one region can span the whole map.
-        rings = rings_through(corners, self._transform)
-        del corners
-        offsets = (rings.ring_offsets, rings.polygon_offsets)
-        shapes = shapely.from_ragged_array(shapely.GeometryType.POLYGON, rings.points, offsets)
-        del rings
-        return Polygons(shapely.to_wkb(shapes), ended)
+        for ended, corners in self._store.take(~is_open & (self._totals.positions != self._nodata)):
+            yield Polygons(self._wkb(corners), self._totals.where(ended))
+        numbers = np.cumsum(is_open, dtype=np.int32) - 1
+        self._store.renumber(numbers)
+        self._totals = self._totals.where(is_open)
+        self._last = numbers[self._last]
 
     def _attach(self, strip: _Strip) -> None:
         """Take in a strip's regions, and merge those that share the row above it with open ones."""
         earlier = len(self._totals)
         parts = Totals.joined([self._totals, strip.totals])
         wholes = _connected(len(parts), self._last, strip.above[: len(self._last)] + earlier)
-        new_corners = replace(strip.corners, regions=strip.corners.regions + earlier)
-        self._corners = Corners.joined([self._corners, new_corners])
-        self._corners.regions = wholes[self._corners.regions]
+        self._store.add(replace(strip.corners, regions=strip.corners.regions + earlier))
+        self._store.renumber(wholes)
         self._totals = parts.merged(wholes)
         self._last = wholes[strip.last + earlier]
 
-    def _keep(self, is_open: np.ndarray) -> None:
-        """Forget the other regions, and number these from 0."""
-        numbers = np.cumsum(is_open, dtype=np.int32) - 1
-        self._corners = self._corners.at(np.flatnonzero(is_open[self._corners.regions]))
-        self._corners.regions = numbers[self._corners.regions]
-        self._totals = self._totals.where(is_open)
-        self._last = numbers[self._last]
+    def _wkb(self, corners: Corners) -> np.ndarray:
+        """Each form of the outlines is let go once the next exists, as one region can span the whole map."""
+        rings = rings_through(corners, self._transform)
+        offsets = (rings.ring_offsets, rings.polygon_offsets)
+        shapes = shapely.from_ragged_array(shapely.GeometryType.POLYGON, rings.points, offsets)
+        del rings
+        return shapely.to_wkb(shapes)
 
 
-def _strip_windows(grid: Grid) -> list[Window]:
-    """Strips that reach a pixel beyond the grid at each side and below, where nodata closes every outline."""
+def _read_band(class_map: ClassMap, tiles: list[Window], band: Window) -> np.ndarray:
+    """The codes of some whole rows of tiles, and nodata where the band overhangs."""
+    codes = np.full(band.shape, class_map.legend.nodata, class_map.legend.code_dtype)
+
+    def place(tile: Window, part: np.ndarray) -> None:
+        codes[tile.slices_in(band)] = part
+
+    if own := [tile for tile in tiles if band.contains(tile)]:
+        class_map.runner.quiet().stream(class_map.read, own, place, "", class_map.lazy_inputs)
+    return codes
+
+
+def _strips(class_map: ClassMap) -> Iterator[_Strip]:
+    """They reach a pixel beyond the grid at each side and below, where nodata closes every outline."""
+    grid = class_map.grid
+    legend = class_map.legend
     whole = Window(-1, 0, grid.width + 2, grid.height + 1)
-    return list(whole.split(max(1, _STRIP_PIXELS // grid.width), whole.width))
+    tiles = class_map.tiles()
+    rows_of_tiles = ceil_divide(_TILES_AT_ONCE, sum(tile.row == 0 for tile in tiles))
+    bands = whole.split(rows_of_tiles * tiles[0].height, whole.width)
+    held = np.full((1, whole.width), legend.nodata, legend.code_dtype)  # from the row above the next strip
+    windows = list(whole.split(max(1, _STRIP_PIXELS // grid.width), whole.width))
+    for done, window in enumerate(windows, 1):
+        while len(held) <= window.height:
+            held = np.vstack([held, _read_band(class_map, tiles, next(bands))])
+        yield _trace(legend, grid, window, held[: window.height + 1])
+        held = held[window.height :]
+        if class_map.runner.progress:
+            class_map.runner.progress("Tracing", done, len(windows))
 
 
 def polygon_batches(class_map: ClassMap) -> Iterator[Polygons]:
     """A polygon for each region of pixels that share an edge and a class. Their order depends on the map alone."""
-    runner = class_map.runner
-
-    def inputs(window: Window) -> list[Delayed]:
-        return class_map.lazy_inputs(window.grown(1))
-
-    windows = _strip_windows(class_map.grid)
-    trace = partial(_trace, class_map)
-    joiner = _Joiner(class_map.legend.nodata_position, class_map.grid.transform)
-    ready: list[Polygons] = []
-    for start in range(0, len(windows), _STRIPS_AT_ONCE):
-        group = windows[start : start + _STRIPS_AT_ONCE]
-        ready += [joiner.add(strip) for strip in runner.quiet().collect(trace, group, "", inputs)]
-        done = start + len(group)
-        if done == len(windows) or sum(map(len, ready)) >= _BATCH_POLYGONS:
-            yield Polygons.joined(ready)
-            ready.clear()
-        if runner.progress:
-            runner.progress("Tracing", done, len(windows))
+    ready = [Polygons(np.empty(0, object), Totals.none())]
+    ready_bytes = 0
+    with tempfile.TemporaryFile() as file:
+        joiner = _Joiner(class_map.legend.nodata_position, class_map.grid.transform, CornerStore(file))
+        for strip in _strips(class_map):
+            for polygons in joiner.add(strip):
+                ready.append(polygons)
+                ready_bytes += sum(map(len, polygons.wkb))
+                if ready_bytes >= _BATCH_BYTES:
+                    yield Polygons.joined(ready)
+                    del ready[1:]
+                    ready_bytes = 0
+    yield Polygons.joined(ready)
