@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 WIDTH = 16
 """Pixels in one vector value: enough registers' worth to hide the latency of a multiply-add."""
@@ -70,10 +70,10 @@ def reals(values: ArrayLike, *shape: int) -> np.ndarray:
     return np.ascontiguousarray(values, np.float64).reshape(shape)
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """A float64 array that starts on a cache line."""
-    memory = np.zeros(math.prod(shape) * _REAL_WORD.size + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, np.float64, buffer=memory, offset=-memory.ctypes.data % _CACHE_LINE)
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """An array that starts on a cache line."""
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, buffer=memory, offset=-memory.ctypes.data % _CACHE_LINE)
 
 
 def workspace(vectors: int) -> np.ndarray:

@@ -25,8 +25,13 @@ NODATA, WAITING, WOKEN, UNKNOWN = range(VOTERS, VOTERS + 4)
 SUM_STEP = 4
 """How many of a cluster's sums one instruction adds to."""
 
-WALKERS = 512
-"""Pixels that walk one tree before the next, which keeps that tree in the processor's cache."""
+MASK_BITS = 64
+CROWD_MASKS = 4
+CROWD = CROWD_MASKS * MASK_BITS
+"""Pixels that go through trees together, as the bits of a few masks."""
+
+UNSETTLED = -1
+"""The winner of a vote that a loop leaves to its caller."""
 
 
 class Metric(IntEnum):
@@ -151,16 +156,67 @@ class Smoothing(NamedTuple):
     taps: int
 
 
+class Cuts(NamedTuple):
+    """Numbered cells of spectra. `bands[i]` owns the cuts from `first[i]` up to `first[i + 1]`.
+
+    A pixel's cell is the sum of the `steps` of those cuts whose `values` it exceeds.
+    """
+
+    bands: np.ndarray
+    band_count: int
+    first: np.ndarray
+    values: np.ndarray
+    steps: np.ndarray
+    cells: int
+
+
 class Forest(NamedTuple):
-    """The arrays of `trees.Trees`."""
+    """The arrays of `trees.Trees`, with its leaves numbered so that the first `classes` each hold only that class."""
 
     roots: np.ndarray
-    trees: int
     children: np.ndarray
     features: np.ndarray
     thresholds: np.ndarray
     leaf_shares: np.ndarray
     classes: int
+
+
+class Rounds(NamedTuple):
+    """Round i has the trees from `first[i]` up to `first[i + 1]`. A lead above `leads[i]` then settles a pixel."""
+
+    first: np.ndarray
+    leads: np.ndarray
+    size: int
+
+
+class Level(NamedTuple):
+    """Nodes of trees, each with the `CROWD_MASKS` masks of the pixels that have reached it, and whether any has."""
+
+    nodes: np.ndarray
+    masks: np.ndarray
+    is_reached: np.ndarray
+
+
+class Tally(NamedTuple):
+    """A crowd's vote so far.
+
+    It holds the masks of the pixels that still vote, `(classes, CROWD)` votes of this round and sums of all rounds,
+    and each pixel's leading class and its lead.
+    """
+
+    voters: np.ndarray
+    votes: np.ndarray
+    sums: np.ndarray
+    leaders: np.ndarray
+    leads: np.ndarray
+
+
+class Ballot(NamedTuple):
+    """Each pixel's winner, and `(summed_classes, pixels)` sums of shares: those of every class, or of none."""
+
+    winners: np.ndarray
+    sums: np.ndarray
+    summed_classes: int
 
 
 class Surface(NamedTuple):

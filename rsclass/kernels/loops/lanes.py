@@ -75,12 +75,23 @@ def _shuffle(builder: ir.IRBuilder, vector: ir.Value, picks: list[int]) -> ir.Va
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(picks))(picks))
 
 
+def repeated(builder: ir.IRBuilder, number: ir.Value, size: int) -> ir.Value:
+    """Emit a vector that holds the number `size` times."""
+    first = builder.insert_element(ir.VectorType(number.type, size)(ir.Undefined), number, _INT32(0))
+    return _shuffle(builder, first, [0] * size)
+
+
+def comparison(builder: ir.IRBuilder, dtype: types.Number) -> Emitter:
+    """What emits a comparison of numbers of this type."""
+    if isinstance(dtype, types.Integer):
+        return builder.icmp_signed if dtype.signed else builder.icmp_unsigned
+    return builder.fcmp_ordered
+
+
 def _as_lanes(context: BaseContext, builder: ir.IRBuilder, value: ir.Value, numba_type: types.Type) -> ir.Value:
     if numba_type == _LANES:
         return value
-    number = context.cast(builder, value, numba_type, types.float64)
-    first = builder.insert_element(_REALS(ir.Undefined), number, _INT32(0))
-    return _shuffle(builder, first, [0] * WIDTH)
+    return repeated(builder, context.cast(builder, value, numba_type, types.float64), WIDTH)
 
 
 def _define(function: Callable[..., object], emit: Emitter, result: types.Type = _LANES) -> None:
@@ -169,7 +180,7 @@ _define(into_exponent, _on_bits(ir.IRBuilder.shl, _FRACTION_WIDTH))
 _define(from_exponent, _on_bits(ir.IRBuilder.lshr, _FRACTION_WIDTH))
 
 
-def _vector_address(builder: ir.IRBuilder, pointer: ir.Value, index: ir.Value, size: int = WIDTH) -> ir.Value:
+def vector_address(builder: ir.IRBuilder, pointer: ir.Value, index: ir.Value, size: int = WIDTH) -> ir.Value:
     vector_type = ir.VectorType(pointer.type.pointee, size)
     return builder.bitcast(builder.gep(pointer, [index]), vector_type.as_pointer())
 
@@ -230,7 +241,7 @@ def load(_: object, pointer: types.CPointer, index: types.Integer) -> Intrinsic:
     """Read `WIDTH` numbers of any type, from `pointer[index]` on."""
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: list[ir.Value]) -> ir.Value:
-        vector = builder.load(_vector_address(builder, *values), align=1)
+        vector = builder.load(vector_address(builder, *values), align=1)
         return _widened(builder, vector, pointer.dtype)
 
     return _LANES(pointer, types.int64), emit
@@ -254,7 +265,7 @@ def store(_: object, pointer: types.CPointer, index: types.Integer, lanes: _Lane
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: list[ir.Value]) -> None:
         base, offset, vector = values
-        builder.store(_narrowed(builder, vector, pointer.dtype), _vector_address(builder, base, offset), align=1)
+        builder.store(_narrowed(builder, vector, pointer.dtype), vector_address(builder, base, offset), align=1)
 
     return types.void(pointer, types.int64, _LANES), emit
 
@@ -268,11 +279,9 @@ def exchange(_: object, pointer: types.CPointer, low: types.Integer, high: types
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: list[ir.Value]) -> None:
         base, *offsets = values
-        addresses = [_vector_address(builder, base, offset, EXCHANGED) for offset in offsets]
+        addresses = [vector_address(builder, base, offset, EXCHANGED) for offset in offsets]
         a, b = (builder.load(address, align=1) for address in addresses)
-        compare = builder.fcmp_ordered
-        if isinstance(pointer.dtype, types.Integer):
-            compare = builder.icmp_signed if pointer.dtype.signed else builder.icmp_unsigned
+        compare = comparison(builder, pointer.dtype)
         for address, relation in zip(addresses, "<>"):
             builder.store(builder.select(compare(relation, a, b), a, b), address, align=1)
 
@@ -288,7 +297,7 @@ def add_across(
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: list[ir.Value]) -> None:
         sums_base, sums_offset, base, offset = values
         column = _gathered(builder, builder.gep(base, [offset]), ir.IntType(64)(WIDTH), SUM_STEP)
-        target = _vector_address(builder, sums_base, sums_offset, SUM_STEP)
+        target = vector_address(builder, sums_base, sums_offset, SUM_STEP)
         builder.store(builder.fadd(builder.load(target, align=1), column), target, align=1)
 
     return types.void(sums, types.int64, vectors, types.int64), emit

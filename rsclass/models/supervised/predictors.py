@@ -54,7 +54,10 @@ class Forest(Predictor):
         )
 
     def shares(self, X: np.ndarray) -> np.ndarray:
-        return self._trees.summed_shares(X) / len(self.roots)
+        return self._trees.mean_shares(X.T).T
+
+    def winners(self, X: np.ndarray) -> np.ndarray:
+        return self._trees.winners(X.T)
 
 
 @frozen(eq=False)
