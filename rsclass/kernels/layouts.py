@@ -30,6 +30,9 @@ CROWD_MASKS = 4
 CROWD = CROWD_MASKS * MASK_BITS
 """Pixels that go through trees together, as the bits of a few masks."""
 
+MIXED = -1
+"""The class of a box that holds several."""
+
 UNSETTLED = -1
 """The winner of a vote that a loop leaves to its caller."""
 
@@ -156,18 +159,12 @@ class Smoothing(NamedTuple):
     taps: int
 
 
-class Cuts(NamedTuple):
-    """Numbered cells of spectra. `bands[i]` owns the cuts from `first[i]` up to `first[i + 1]`.
+class Cells(NamedTuple):
+    """A grid over spectra, along `axes` that run from 0 to 1. Each bit of a cell's number halves an axis once more."""
 
-    A pixel's cell is the sum of the `steps` of those cuts whose `values` it exceeds.
-    """
-
-    bands: np.ndarray
-    band_count: int
-    first: np.ndarray
-    values: np.ndarray
-    steps: np.ndarray
-    cells: int
+    axes: Planes
+    halved: np.ndarray
+    halvings: int
 
 
 class Forest(NamedTuple):
@@ -217,6 +214,50 @@ class Ballot(NamedTuple):
     winners: np.ndarray
     sums: np.ndarray
     summed_classes: int
+
+    @classmethod
+    def blank(cls, pixels: int, summed_classes: int) -> Self:
+        return cls(np.empty(pixels, np.int32), np.empty((summed_classes, pixels)), summed_classes)
+
+
+class Boxes(NamedTuple):
+    """A k-d tree. Box 1 holds all the `(points, bands)` values, and box n is halved into boxes 2n and 2n + 1.
+
+    The boxes from number `leaves` on hold `leaf_size` points each, in turn. A box's `only_class` may be `MIXED`.
+    """
+
+    lows: np.ndarray
+    highs: np.ndarray
+    only_class: np.ndarray
+    leaves: int
+    leaf_size: int
+    points: np.ndarray
+    classes: np.ndarray
+
+
+class Poll(NamedTuple):
+    """The nearest `voters` vote, as do points whose squared distance is within `squared_slack` times the last one's.
+
+    Votes beyond `most_voters` are too many.
+    """
+
+    voters: int
+    most_voters: int
+    squared_slack: float
+    classes: int
+
+
+class Search(NamedTuple):
+    """Room for a block of pixels, the boxes that wait or are put off, the least distances, and what was found."""
+
+    block: np.ndarray
+    waiting: np.ndarray
+    waiting_distances: np.ndarray
+    put_off: np.ndarray
+    least: np.ndarray
+    found: np.ndarray
+    votes: np.ndarray
+    winners: np.ndarray
 
 
 class Surface(NamedTuple):

@@ -7,55 +7,53 @@ changes no result.
 import numpy as np
 
 from rsclass.kernels import native
-from rsclass.kernels.arguments import WIDTH, rounded_up
-from rsclass.kernels.layouts import Cuts, Spectra
+from rsclass.kernels.arguments import WIDTH, reals, rounded_up, workspace
+from rsclass.kernels.layouts import Cells, Planes, Spectra
 
-_CELL_BITS = 16
-_MOST_BAND_BITS = 4
-_MOST_MARKS = 4096
-
-
-def _steps(places: np.ndarray) -> np.ndarray:
-    """What passing each cut of a band adds to a cell's number, if the band's bits go to these places, highest first."""
-    levels = np.arange(2 ** len(places))
-    bits = levels[:, None] >> np.arange(len(places))[::-1] & 1
-    return np.diff(bits @ 2.0**places)
+_MOST_BANDS = 16
+_MOST_HALVINGS = 18
+_GLIMPSE = 512
+_AXIS_DEVIATIONS = 5
+_LEAST_VARIANCE = 1e-12
 
 
-def cuts_among(marks: dict[int, np.ndarray]) -> Cuts:
-    """Cells that follow a Z-order curve, from the values that matter in each band. Earlier bands are cut first."""
-    bands = list(marks)[:_CELL_BITS]
-    cell_bits = min(_CELL_BITS, _MOST_BAND_BITS * len(bands))
-    places = np.arange(cell_bits)[::-1]
-    values: list[float] = []
-    steps: list[float] = []
-    first = [0]
-    for turn, band in enumerate(bands):
-        own_steps = _steps(places[turn :: len(bands)])
-        ranked = np.sort(marks[band][:: len(marks[band]) // _MOST_MARKS + 1])
-        levels = len(own_steps) + 1
-        values.extend(ranked[np.arange(1, levels) * len(ranked) // levels])
-        steps.extend(own_steps)
-        first.append(len(steps))
-    return Cuts(
-        bands=np.array(bands, np.int32),
-        band_count=len(bands),
-        first=np.array(first, np.int32),
-        values=np.array(values, np.float64),
-        steps=np.array(steps, np.float64),
-        cells=2**cell_bits,
-    )
+def _cells(pixels: np.ndarray) -> Cells:
+    """About as many cells as pixels, along the principal components of a few of them. The widest side is halved."""
+    bands, count = pixels.shape
+    glimpse = pixels[:, :: count // _GLIMPSE + 1].astype(np.float64)
+    with np.errstate(all="ignore"):
+        mean = glimpse.mean(axis=1)
+        factors = np.nan_to_num(1 / glimpse.std(axis=1), posinf=0)
+        standard = np.nan_to_num((glimpse - mean[:, None]) * factors[:, None], posinf=0, neginf=0)
+        components = np.linalg.eigh(standard @ standard.T / standard.shape[1])
+        deviations = np.sqrt(components.eigenvalues.clip(_LEAST_VARIANCE))[::-1]
+        weights = components.eigenvectors.T[::-1] * factors / (_AXIS_DEVIATIONS * deviations[:, None])
+        constants = 0.5 - weights @ mean
+    halvings = min(count.bit_length(), _MOST_HALVINGS)
+    sides = deviations[:, None] / 2 ** np.arange(halvings)
+    halved = np.argsort(-sides, axis=None, kind="stable")[:halvings] // halvings
+    used = int(halved.max()) + 1
+    axes = Planes(weights=reals(weights[:used], used, bands), constants=reals(constants[:used], used), functions=used)
+    return Cells(axes=axes, halved=halved.astype(np.int32), halvings=halvings)
 
 
-def order_by_cell(spectra: Spectra, cuts: Cuts) -> np.ndarray:
-    """The pixels' positions, cell by cell. The caller has checked that they have the bands of `cuts`."""
-    order = np.empty(spectra.pixels, np.int64)
+def like_together(pixels: np.ndarray) -> np.ndarray:
+    """The positions of `(bands, pixels)` values, cell by cell."""
+    count = pixels.shape[1]
+    if count <= WIDTH:
+        return np.arange(count, dtype=np.int64)
+    some_bands = pixels[:: -(-len(pixels) // _MOST_BANDS)]
+    bands = len(some_bands)
+    cells = _cells(some_bands)
+    order = np.empty(count, np.int64)
     native.call(
         "likeness.order_by_cell",
-        spectra=spectra,
-        cuts=cuts,
-        cells=np.empty(rounded_up(spectra.pixels, WIDTH), np.uint16),
-        places=np.zeros(cuts.cells, np.uint32),
+        spectra=Spectra.of(some_bands, bands),
+        cells=cells,
+        numbers=np.empty(rounded_up(count, WIDTH), np.int32),
+        places=np.zeros(2**cells.halvings, np.uint32),
         order=order,
+        block=workspace(bands),
+        offsets=workspace(cells.axes.functions),
     )
     return order

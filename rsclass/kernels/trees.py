@@ -16,7 +16,7 @@ from rsclass.kernels.layouts import (
     Spectra,
     Tally,
 )
-from rsclass.kernels.likeness import cuts_among, order_by_cell
+from rsclass.kernels.likeness import like_together
 
 _ROUND_TREES = 64
 """The most trees that are walked at once. A byte must hold their votes."""
@@ -127,9 +127,6 @@ class Trees:
         self.least_bands = int(forest.features.max(initial=-1)) + 1
         self._forest = _with_pure_leaves_first(forest)
         self._thresholds: dict[np.dtype, np.ndarray] = {}
-        bands, uses = np.unique(forest.features, return_counts=True)
-        by_use = bands[np.argsort(-uses, kind="stable")].tolist()
-        self._cuts = cuts_among({band: forest.thresholds[forest.features == band] for band in by_use})
 
     def mean_shares(self, pixels: np.ndarray) -> np.ndarray:
         """`(classes, pixels)` means over the trees, for `(bands, pixels)` values."""
@@ -159,15 +156,11 @@ class Trees:
         if dtype not in self._thresholds:
             self._thresholds[dtype] = _thresholds_for(self._forest.thresholds, dtype)
         forest = self._forest._replace(thresholds=self._thresholds[dtype])
-        ballot = Ballot(
-            winners=np.empty(spectra.pixels, np.int32),
-            sums=np.empty((summed_classes, spectra.pixels)),
-            summed_classes=summed_classes,
-        )
+        ballot = Ballot.blank(spectra.pixels, summed_classes)
         native.call(
             "trees.vote",
             spectra=spectra,
-            order=order_by_cell(spectra, self._cuts),
+            order=like_together(pixels),
             forest=forest,
             rounds=rounds,
             ballot=ballot,

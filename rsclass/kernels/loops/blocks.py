@@ -5,7 +5,7 @@ A `block` is a workspace with a vector for each band of the pixels in hand.
 
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import Spectra
-from rsclass.kernels.loops.lanes import Lanes, Pointer, gather, inline, load, spare_vector, spread, store, total
+from rsclass.kernels.loops.lanes import Lanes, Pointer, gather, if_less, inline, load, spare_vector, spread, store, total
 
 
 @inline
@@ -59,3 +59,18 @@ def read_block(spectra: Spectra, start: int, count: int, block: Pointer) -> None
     for band in range(spectra.bands):
         at = band * spectra.band_step + start * spectra.pixel_step
         set_vector(block, band, take(spectra.values, at, spectra.pixel_step, count))
+
+
+@inline
+def ranking(votes: Pointer, at: int, step: int, classes: int) -> tuple[Lanes, Lanes]:
+    """The first class with the most votes, and its lead over the next. The classes' vectors lie `step` apart."""
+    leader = spread(0.0)
+    best = load(votes, at)
+    second = spread(0.0)
+    for k in range(1, classes):
+        own = load(votes, at + k * step)
+        leader = if_less(best, own, k, leader)
+        lesser = if_less(own, best, own, best)
+        second = if_less(second, lesser, lesser, second)
+        best = if_less(best, own, own, best)
+    return leader, best - second

@@ -133,6 +133,11 @@ def _select_less(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, then: ir.Value
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
+def _all_less(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    flags = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH))
+    return builder.icmp_signed("==", flags, flags.type(-1))
+
+
 def _add_halves(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
     while vector.type.count > 1:
         half = vector.type.count // 2
@@ -148,6 +153,10 @@ def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
 
 def if_less(a: Lanes, b: Lanes, then: Lanes, otherwise: Lanes) -> Lanes:
     """Choose lane by lane, without a branch."""
+
+
+def all_less(a: Lanes, b: Lanes) -> Lanes:
+    """Whether a < b in every lane, as a plain truth value."""
 
 
 def total(lanes: Lanes) -> Lanes:
@@ -175,6 +184,7 @@ _define(abs, _llvm_function("fabs"))
 _define(math.sqrt, _llvm_function("sqrt"))
 _define(fma, _llvm_function("fmuladd"))
 _define(if_less, _select_less)
+_define(all_less, _all_less, types.boolean)
 _define(total, _add_halves, types.float64)
 _define(into_exponent, _on_bits(ir.IRBuilder.shl, _FRACTION_WIDTH))
 _define(from_exponent, _on_bits(ir.IRBuilder.lshr, _FRACTION_WIDTH))

@@ -1,35 +1,42 @@
 """The loop that brings like pixels together."""
 
 from rsclass.kernels.arguments import WIDTH
-from rsclass.kernels.layouts import Cuts, Spectra
-from rsclass.kernels.loops.blocks import block_size, take
-from rsclass.kernels.loops.lanes import Pointer, if_less, inline, spread, store
+from rsclass.kernels.layouts import Cells, Spectra
+from rsclass.kernels.loops.blocks import block_size, read_block, set_vector, vector
+from rsclass.kernels.loops.distances import plane
+from rsclass.kernels.loops.lanes import Lanes, Pointer, if_less, inline, spread, store
 
 
 @inline
-def _find_cells(spectra: Spectra, cuts: Cuts, cells: Pointer) -> None:
+def _cell(cells: Cells, block: Pointer, bands: int, offsets: Pointer) -> Lanes:
+    """A pixel beyond the ends of an axis, or one that is not a number, still gets a cell."""
+    for axis in range(cells.axes.functions):
+        set_vector(offsets, axis, plane(cells.axes, axis, block, bands))
+    cell = spread(0.0)
+    for turn in range(cells.halvings):
+        axis = cells.halved[turn]
+        offset = vector(offsets, axis)
+        half = if_less(offset, 0.5, 0.0, 1.0)
+        set_vector(offsets, axis, offset + offset - half)
+        cell = cell + cell + half
+    return cell
+
+
+def order_by_cell(
+    spectra: Spectra, cells: Cells, numbers: Pointer, places: Pointer, order: Pointer, block: Pointer, offsets: Pointer
+) -> None:
+    """A counting sort. `numbers` has room for whole blocks of pixels, and `places` holds a 0 for each cell."""
     for start in range(0, spectra.pixels, WIDTH):
-        count = block_size(start, spectra.pixels)
-        cell = spread(0.0)
-        for turn in range(cuts.band_count):
-            at = cuts.bands[turn] * spectra.band_step + start * spectra.pixel_step
-            values = take(spectra.values, at, spectra.pixel_step, count)
-            for cut in range(cuts.first[turn], cuts.first[turn + 1]):
-                cell += if_less(cuts.values[cut], values, cuts.steps[cut], 0.0)
-        store(cells, start, cell)
-
-
-def order_by_cell(spectra: Spectra, cuts: Cuts, cells: Pointer, places: Pointer, order: Pointer) -> None:
-    """A counting sort. `cells` has room for whole blocks of pixels, and `places` a 0 for each cell."""
-    _find_cells(spectra, cuts, cells)
+        read_block(spectra, start, block_size(start, spectra.pixels), block)
+        store(numbers, start, _cell(cells, block, spectra.bands, offsets))
     for pixel in range(spectra.pixels):
-        places[cells[pixel]] += 1
+        places[numbers[pixel]] += 1
     taken = 0
-    for cell in range(cuts.cells):
+    for cell in range(1 << cells.halvings):
         size = places[cell]
         places[cell] = taken
         taken += size
     for pixel in range(spectra.pixels):
-        cell = cells[pixel]
+        cell = numbers[pixel]
         order[places[cell]] = pixel
         places[cell] += 1

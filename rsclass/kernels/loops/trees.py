@@ -8,7 +8,8 @@ branches to work on while it waits for one.
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import CROWD, CROWD_MASKS, MASK_BITS, UNSETTLED
 from rsclass.kernels.layouts import Ballot, Forest, Level, Rounds, Spectra, Tally
-from rsclass.kernels.loops.lanes import Pointer, if_less, inline, load, spread, store
+from rsclass.kernels.loops.blocks import ranking
+from rsclass.kernels.loops.lanes import Pointer, inline, load, spread, store
 from rsclass.kernels.loops.masks import above, count_members, first_few, first_member
 
 
@@ -94,26 +95,12 @@ def _walk(crowd: Pointer, forest: Forest, trees: range, level: Level, below: Lev
 
 
 @inline
-def _rank(classes: int, tally: Tally) -> None:
-    """Find each pixel's leading class, and its lead over the next."""
-    for start in range(0, CROWD, WIDTH):
-        leader = spread(0.0)
-        best = load(tally.sums, start)
-        second = spread(0.0)
-        for k in range(1, classes):
-            own = load(tally.sums, k * CROWD + start)
-            leader = if_less(best, own, k, leader)
-            lesser = if_less(own, best, own, best)
-            second = if_less(second, lesser, lesser, second)
-            best = if_less(best, own, own, best)
-        store(tally.leaders, start, leader)
-        store(tally.leads, start, best - second)
-
-
-@inline
 def _settle(classes: int, lead: float, tally: Tally) -> bool:
     """Take the pixels with more than this lead out of the vote, and say whether that is all of them."""
-    _rank(classes, tally)
+    for start in range(0, CROWD, WIDTH):
+        leaders, leads = ranking(tally.sums, start, CROWD, classes)
+        store(tally.leaders, start, leaders)
+        store(tally.leads, start, leads)
     any_left = 0
     for part in range(CROWD_MASKS):
         tally.voters[part] &= ~above(tally.leads, part * MASK_BITS, lead)

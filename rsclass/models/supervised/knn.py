@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,8 @@ import numpy as np
 
 from rsclass.base.errors import require
 from rsclass.base.frozen import frozen
+from rsclass.kernels.layouts import UNSETTLED, Poll
+from rsclass.kernels.neighbours import Neighbours
 from rsclass.models.supervised.predictors import Predictor
 from rsclass.models.supervised.voting import Voting
 
@@ -29,19 +30,43 @@ class _Neighbours(Predictor):
     voters: int
 
     @cached_property
-    def _tree(self) -> KDTree:
+    def _neighbours(self) -> Neighbours:
+        poll = Poll(
+            voters=int(self.voters),
+            most_voters=int(self.voters) + _SPARE_VOTERS,
+            squared_slack=(1 + _TIE) ** 2,
+            classes=self.class_count,
+        )
+        return Neighbours(self.pixels, self.class_index, poll)
+
+    @cached_property
+    def _tie_breaker(self) -> KDTree:
         from scipy.spatial import KDTree
 
         return KDTree(self.pixels, leafsize=32, balanced_tree=False)
 
+    def _crowded_votes(self, X: np.ndarray) -> np.ndarray:
+        """`(classes, pixels)` votes where more points are tied than may vote. Those that SciPy finds first do."""
+        _, neighbours = self._tie_breaker.query(X, self.voters + _SPARE_VOTERS)
+        cells = self.class_index[neighbours].astype(np.intp) * len(X) + np.arange(len(X))[:, None]
+        return np.bincount(cells.ravel(), minlength=self.class_count * len(X)).reshape(self.class_count, len(X))
+
+    def winners(self, X: np.ndarray) -> np.ndarray:
+        winners = self._neighbours.vote(X.T, with_sums=False).winners
+        crowded = np.flatnonzero(winners == UNSETTLED)
+        if len(crowded):
+            winners[crowded] = self._crowded_votes(X[crowded]).argmax(axis=0)
+        return winners
+
     def shares(self, X: np.ndarray) -> np.ndarray:
-        asked = min(self.voters + _SPARE_VOTERS, len(self.class_index))
-        distances, neighbours = self._tree.query(X, range(1, asked + 1))
-        reach = distances[:, self.voters - 1, None] * (1 + _TIE)
-        cells = self.class_index[neighbours] + np.arange(len(X))[:, None] * self.class_count
-        votes = np.bincount(cells[distances <= reach], minlength=len(X) * self.class_count)
-        votes = votes.reshape(len(X), self.class_count)
-        return votes / votes.sum(axis=1, keepdims=True)
+        votes = self._neighbours.vote(X.T, with_sums=True).sums
+        cast = votes.sum(axis=0)
+        crowded = np.flatnonzero((cast > self.voters + _SPARE_VOTERS) & (votes.max(axis=0) < cast))
+        if len(crowded):
+            votes[:, crowded] = self._crowded_votes(X[crowded])
+            cast[crowded] = self.voters + _SPARE_VOTERS
+        votes /= cast
+        return votes.T
 
 
 class NearestNeighbors(Voting):
@@ -83,9 +108,6 @@ class NearestNeighbors(Voting):
     def __init__(self, *, n_neighbors: int = 5, reduce: str | None = None) -> None:
         self.n_neighbors = n_neighbors
         self.reduce = reduce
-
-    def prepare(self) -> None:
-        importlib.import_module("scipy.spatial")
 
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
         require(
