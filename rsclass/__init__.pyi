@@ -33,6 +33,7 @@ from .jobs.vectorize import vectorize as vectorize
 from .jobs.write_rules import write_rules as write_rules
 from .maps import ClassMap as ClassMap
 from .maps import open_map as open_map
+from .models import ExtraTrees as ExtraTrees
 from .models import FuzzyKMeans as FuzzyKMeans
 from .models import GaussianMixture as GaussianMixture
 from .models import Isodata as Isodata

@@ -22,7 +22,9 @@ import rsclass
 from rsclass.base.window import Window
 from rsclass.kernels import cache, native, regions, spatial, surfaces
 from rsclass.kernels.arguments import WIDTH
-from rsclass.kernels.layouts import WALKERS, Metric, Planes, Span
+from rsclass.kernels.layouts import CROWD, UNSETTLED, Metric, Planes, Poll, Span
+from rsclass.kernels.likeness import like_together
+from rsclass.kernels.neighbours import Neighbours
 from rsclass.kernels.spectral import Components, bounded_ratio, project, softmax, standardise
 from rsclass.kernels.sums import ClusterSums, ScatterSums, cluster_sums, scatter_sums
 from rsclass.kernels.trees import Trees
@@ -307,8 +309,8 @@ class TestLoops:
             found = spatial.cycles(following)
             assert list(zip(found.order, found.numbers)) == list(expected.items())
 
-    @pytest.mark.parametrize("classes", [2, 17])
-    def test_trees(self, random, classes):
+    @pytest.mark.parametrize(("classes", "count", "dtype"), [(2, 4, np.float64), (17, 150, np.uint8)])
+    def test_trees(self, random, classes, count, dtype):
         branches = 60
         leaves = 9
         later = np.arange(branches)[:, None] + random.integers(1, 9, (branches, 2))
@@ -317,7 +319,8 @@ class TestLoops:
         features = random.integers(0, 3, branches)
         thresholds = random.integers(0, 10, branches) / 2
         leaf_shares = random.random((leaves, classes))
-        roots = np.array([0, -4, 1, 30])
+        leaf_shares[::2] = np.eye(classes)[random.integers(classes, size=5)]
+        roots = np.resize([0, -4, 1, 30, 2, 0, 7], count)
         trees = Trees(roots, children, features, thresholds, leaf_shares)
 
         def leaf(node, values):
@@ -325,10 +328,49 @@ class TestLoops:
                 node = children[node, int(values[features[node]] > thresholds[node])]
             return -1 - node
 
-        for count, layout in zip([0, 1, WALKERS - 1, WALKERS, 2 * WALKERS + 6], LAYOUTS.values()):
-            X = layout(random.integers(0, 6, (count, 4)).astype(np.float32))
-            expected = [sum(leaf_shares[leaf(root, values)] for root in roots) for values in X]
-            assert_array_equal(trees.summed_shares(X), np.reshape(expected, (count, classes)))
+        for size, layout in zip([0, 1, CROWD - 1, CROWD, CROWD + 70], LAYOUTS.values()):
+            pixels = layout(random.integers(0, 6, (4, size)).astype(dtype))
+            sums = [sum(leaf_shares[leaf(root, values)] for root in roots) for values in pixels.T]
+            expected = np.reshape(sums, (size, classes)).T / count
+            assert_allclose(trees.mean_shares(pixels), expected, rtol=1e-12)
+            assert_array_equal(trees.winners(pixels), expected.argmax(axis=0))
+
+    def test_trees_in_which_every_pixel_goes_its_own_way(self):
+        """That fills a level to its limit."""
+        branches = 2 * CROWD - 1
+        children = 2 * np.arange(branches)[:, None] + [1, 2]
+        children[children >= branches] = np.resize([-1, -2], branches + 1)
+        depths = np.log2(np.arange(branches) + 1).astype(int)
+        trees = Trees(np.zeros(64), children, depths, np.full(branches, 0.5), np.eye(2))
+        bits = (np.arange(CROWD) >> np.arange(8)[:, None] & 1).astype(np.uint8)
+        assert_array_equal(trees.mean_shares(np.vstack([bits, bits[0]]))[1], bits[0])
+
+    @pytest.mark.parametrize(("points", "voters"), [(1, 1), (17, 17), (300, 4), (300, 40)])
+    def test_neighbours(self, random, points, voters):
+        for pixels in awkward_pixels(random, [1, 3]):
+            pixels = pixels.round(-1)
+            training = random.uniform(1, 100, (points, len(pixels))).round()
+            classes = (training[:, 0] + random.normal(0, 3, points)).clip(0, 99).astype(int) // 34
+            poll = Poll(voters=voters, most_voters=voters + 3, squared_slack=1.001, classes=3)
+            distances = cdist(training, pixels.T, "sqeuclidean")
+            is_near = distances <= np.sort(distances, axis=0)[voters - 1] * poll.squared_slack
+            votes = np.eye(3)[classes].T @ is_near
+            neighbours = Neighbours(training, classes, poll)
+            assert_array_equal(neighbours.vote(pixels, with_sums=True).sums, votes)
+            _, second, best = np.sort(votes, axis=0)
+            excess = votes.sum(axis=0) - poll.most_voters
+            expected = np.where((excess > 0) & (best - second <= excess), UNSETTLED, votes.argmax(axis=0))
+            assert_array_equal(neighbours.vote(pixels, with_sums=False).winners, expected)
+
+    def test_like_pixels_come_together(self, random):
+        for pixels in awkward_pixels(random):
+            assert sorted(like_together(pixels)) == list(range(pixels.shape[1]))
+        for extreme in (0, np.nan, np.inf, 1e308):
+            pixels = np.where(random.random((3, 99)) < 0.5, extreme, 0.0)
+            assert sorted(like_together(pixels)) == list(range(99))
+        pixels = random.normal(0, 1, (2, 5000))
+        steps = np.hypot(*np.diff(pixels[:, like_together(pixels)]))
+        assert steps.mean() < np.hypot(*np.diff(pixels)).mean() / 10
 
 
 def in_lanes(function, values):
@@ -376,7 +418,12 @@ def test_the_guards_catch_a_stray_loop(source, target, fault):
         lambda: spatial.cycles(np.array([1, 2])),
         lambda: Trees([0], [[0, -1]], [0], [0.5], [[1.0]]),
         lambda: Trees([0], [[-1, -2]], [0], [0.5], [[1.0]]),
-        lambda: Trees([0], [[-1, -1]], [3], [0.5], [[1.0]]).summed_shares(np.ones((5, 3))),
+        lambda: Trees([0], [[-1, -1]], [3], [0.5], [[1.0]]).winners(np.ones((3, 5))),
+        lambda: Trees([0], [[-1, -1]], [0], [0.5], [[2.0]]),
+        lambda: Neighbours(np.eye(3), np.arange(3), Poll(1, 4, 1.0, classes=2)),
+        lambda: Neighbours(np.eye(3), np.arange(2), Poll(1, 4, 1.0, classes=3)),
+        lambda: Neighbours(np.eye(3), np.arange(3), Poll(4, 7, 1.0, classes=3)),
+        lambda: Neighbours(np.eye(3), np.arange(3), Poll(1, 4, 1.0, classes=3)).vote(np.eye(2), with_sums=True),
     ],
 )
 def test_arrays_that_do_not_fit_never_reach_a_loop(monkeypatch, call):
@@ -487,21 +534,24 @@ def settings():
     return dict(os.environ), {name: repr(value) for name, value in vars(numba.config).items() if name.isupper()}
 
 before = settings()
-from rsclass.kernels import regions, spatial, sums, trees
+from rsclass.kernels import layouts, neighbours, regions, spatial, sums, trees
 pixels = np.eye(3)
 assert sums.ClusterSums(sums.cluster_sums(pixels, pixels, 1)).weights.tolist() == [1, 1, 1]
 assert sums.ClusterSums(sums.cluster_sums(pixels, pixels, 2)).weights.tolist() == [1, 1, 1]
 assert not sums.scatter_sums(pixels, pixels, pixels).any()
 assert regions.regions(pixels, diagonal=True).sizes.tolist() == [3, 6]
 assert spatial.cycles(np.array([1, 0])).order.tolist() == [0, 1]
-assert trees.Trees([0], [[-1, -2]], [0], [0.5], [[5], [7]]).summed_shares(pixels).ravel().tolist() == [7, 5, 5]
+assert trees.Trees([0], [[-1, -2]], [0], [0.5], np.eye(2)).winners(pixels).tolist() == [1, 0, 0]
+poll = layouts.Poll(voters=1, most_voters=1, squared_slack=1.0, classes=3)
+winners = neighbours.Neighbours(pixels, np.arange(3), poll).vote(np.tile(pixels, 9), with_sums=False).winners
+assert winners.tolist() == [0, 1, 2] * 9
 assert settings() == before
 """
 
 
 def test_the_other_loops_compile_with_the_jit_off_and_change_no_setting():
     run_with_own_cache(sys.executable, "-c", OTHER_LOOPS, NUMBA_DISABLE_JIT="1")
-    assert len(list(Path("cache").rglob("*.o"))) == 8
+    assert len(list(Path("cache").rglob("*.o"))) == 10
 
 
 def test_a_stored_loop_runs_without_numba():

@@ -26,8 +26,10 @@ from sklearn.utils import estimator_checks, estimator_html_repr
 import rsclass
 from rsclass.models import CLUSTERING, METHODS, SUPERVISED
 
+FORESTS = (rsclass.RandomForest, rsclass.ExtraTrees)
 MODELS = [
-    *(kind() for kind in SUPERVISED.values()),
+    *(kind() for kind in SUPERVISED.values() if kind not in FORESTS),
+    *(kind(n_estimators=5) for kind in FORESTS),  # the checks fit each some seventy times
     rsclass.Scikit(LogisticRegression()),
     rsclass.KMeans(3, n_init=1),
     rsclass.FuzzyKMeans(3, n_init=1, tol=1e-2),
@@ -36,19 +38,11 @@ MODELS = [
 every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model.method)
 
 
-@pytest.fixture
-def few_trees(monkeypatch):
-    """The checks fit a model some seventy times, and none of them depends on the size of a forest."""
-    template = rsclass.RandomForest._template
-    monkeypatch.setattr(rsclass.RandomForest, "_template", lambda self: template(self).set_params(n_estimators=5))
-
-
 def test_every_method_is_checked():
     assert {model.method for model in MODELS} == {*METHODS, rsclass.Scikit.method}
 
 
 @every_model
-@pytest.mark.usefixtures("few_trees")
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
 def test_check_estimator(model):
     results = estimator_checks.check_estimator(model, on_fail=None, on_skip=None)
@@ -58,7 +52,6 @@ def test_check_estimator(model):
 
 
 @every_model
-@pytest.mark.usefixtures("few_trees")
 def test_names_of_columns(model):
     """check_estimator keeps this check for scikit-learn's own estimators."""
     estimator_checks.check_dataframe_column_names_consistency(type(model).__name__, model)
@@ -77,7 +70,6 @@ def test_checks_of_clustering(method):
 
 
 @every_model
-@pytest.mark.usefixtures("few_trees")
 def test_in_a_pipeline_a_search_and_cross_validation(model):
     X, y = gaussian_classes(0, 3, 3, spread=8)
     pipeline = make_pipeline(StandardScaler(), clone(model))

@@ -24,6 +24,10 @@ def at_most(threads: int | None) -> Iterator[None]:
         _allowed.reset(token)
 
 
+def allowed_threads() -> int:
+    return _allowed.get()
+
+
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """The function's results, in the order of the items."""
     items = list(items)

@@ -177,7 +177,7 @@ class SupervisedGroup(MethodGroup):
         str | None,
         Option(
             METHOD,
-            "maxlik (default), mindist, mahalanobis, mixture, knn, random-forest, svm or perceptron.",
+            "maxlik (default), mindist, mahalanobis, mixture, knn, random-forest, extra-trees, svm or perceptron.",
             flags=METHOD_FLAGS,
             metavar="NAME",
         ),
@@ -201,6 +201,13 @@ class SupervisedGroup(MethodGroup):
         Option(
             METHOD, "knn: how many neighbours vote. Default: 5.", flags=("--neighbors", "--neighbours"), metavar="N"
         ),
+    ] = None
+    n_estimators: Annotated[
+        int | None, Option(METHOD, "Forests: how many trees. Default: 100.", flags=("--trees",), metavar="N")
+    ] = None
+    min_samples_leaf: Annotated[
+        int | None,
+        Option(METHOD, "Forests: fewest training pixels in a leaf. Default: 1.", flags=("--leaf-size",), metavar="N"),
     ] = None
     reduce: Reduce = None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rsclass.base.sources import MapSource
 from rsclass.maps import open_map
+from rsclass.models import Model
 from rsclass.report import Report
 from rsclass.report.assessment import Assessment
 from rsclass.report.summary import summary_of
@@ -11,7 +12,11 @@ from rsclass.samples.samples import Samples
 
 
 def summarize(
-    class_map: MapSource | None, accuracy: Assessment | None = None, samples: Samples | None = None
+    class_map: MapSource | None,
+    accuracy: Assessment | None = None,
+    samples: Samples | None = None,
+    *,
+    model: Model | None = None,
 ) -> Report:
     """Make one report of the parts that are given, with all their notices and settings.
 
@@ -23,6 +28,8 @@ def summarize(
         What `assess` or `cross_validate` returned.
     samples
         The training pixels, for their counts and spectra.
+    model
+        A fitted forest, for the importance of each layer. A map that `classify` returned brings its own.
 
     Examples
     --------
@@ -31,4 +38,4 @@ def summarize(
     ['water', 'forest', 'grass', 'urban', 'sand']
     """
     opened = None if class_map is None else open_map(class_map)
-    return summary_of(opened, accuracy, samples)
+    return summary_of(opened, accuracy, samples, model)

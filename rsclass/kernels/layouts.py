@@ -208,7 +208,7 @@ class Tally(NamedTuple):
     leads: np.ndarray
 
 
-class Ballot(NamedTuple):
+class Election(NamedTuple):
     """Each pixel's winner, and `(summed_classes, pixels)` sums of shares: those of every class, or of none."""
 
     winners: np.ndarray

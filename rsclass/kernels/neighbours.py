@@ -7,7 +7,7 @@ import numpy as np
 from rsclass.base.errors import require
 from rsclass.kernels import native
 from rsclass.kernels.arguments import reals, workspace
-from rsclass.kernels.layouts import MIXED, Ballot, Boxes, Poll, Search, Spectra
+from rsclass.kernels.layouts import MIXED, Boxes, Election, Poll, Search, Spectra
 from rsclass.kernels.likeness import like_together
 
 _MOST_LEAF_POINTS = 16
@@ -73,10 +73,10 @@ class Neighbours:
         self._poll = poll
         self._boxes = _boxes(points, class_index)
 
-    def vote(self, pixels: np.ndarray, *, with_sums: bool) -> Ballot:
+    def vote(self, pixels: np.ndarray, *, with_sums: bool) -> Election:
         """For `(bands, pixels)` values. The sums are the votes of all the points within reach, however many."""
         spectra = Spectra.of(pixels, self._bands)
-        ballot = Ballot.blank(spectra.pixels, summed_classes=self._poll.classes if with_sums else 0)
+        election = Election.blank(spectra.pixels, summed_classes=self._poll.classes if with_sums else 0)
         most_waiting = self._boxes.leaves.bit_length()
         native.call(
             "neighbours.vote",
@@ -84,7 +84,7 @@ class Neighbours:
             order=like_together(pixels),
             boxes=self._boxes,
             poll=self._poll,
-            ballot=ballot,
+            election=election,
             search=Search(
                 block=workspace(self._bands),
                 waiting=np.empty(most_waiting, np.int64),
@@ -96,4 +96,4 @@ class Neighbours:
                 winners=workspace(1),
             ),
         )
-        return ballot
+        return election

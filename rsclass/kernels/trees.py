@@ -9,7 +9,7 @@ from rsclass.kernels.layouts import (
     CROWD,
     CROWD_MASKS,
     UNSETTLED,
-    Ballot,
+    Election,
     Forest,
     Level,
     Rounds,
@@ -148,7 +148,7 @@ class Trees:
         sums /= self.count
         return sums
 
-    def _vote(self, pixels: np.ndarray, rounds: Rounds, summed_classes: int) -> Ballot:
+    def _vote(self, pixels: np.ndarray, rounds: Rounds, summed_classes: int) -> Election:
         bands = len(pixels)
         require(bands >= self.least_bands, f"The trees test {self.least_bands} bands, but the pixels have {bands}.")
         spectra = Spectra.of(pixels, bands)
@@ -156,14 +156,14 @@ class Trees:
         if dtype not in self._thresholds:
             self._thresholds[dtype] = _thresholds_for(self._forest.thresholds, dtype)
         forest = self._forest._replace(thresholds=self._thresholds[dtype])
-        ballot = Ballot.blank(spectra.pixels, summed_classes)
+        election = Election.blank(spectra.pixels, summed_classes)
         native.call(
             "trees.vote",
             spectra=spectra,
             order=like_together(pixels),
             forest=forest,
             rounds=rounds,
-            ballot=ballot,
+            election=election,
             crowd=aligned_zeros(bands, CROWD, dtype=forest.thresholds.dtype),
             level=_level(),
             below=_level(),
@@ -175,4 +175,4 @@ class Trees:
                 leads=aligned_zeros(CROWD),
             ),
         )
-        return ballot
+        return election

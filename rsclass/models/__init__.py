@@ -17,7 +17,7 @@ from rsclass.models.supervised.mahalanobis import Mahalanobis
 from rsclass.models.supervised.maxlik import MaximumLikelihood
 from rsclass.models.supervised.mindist import MinimumDistance
 from rsclass.models.supervised.mixture import GaussianMixture
-from rsclass.models.supervised.presets import Perceptron, RandomForest, SupportVectorMachine
+from rsclass.models.supervised.presets import ExtraTrees, Perceptron, RandomForest, SupportVectorMachine
 from rsclass.models.supervised.scikit import Scikit
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ SUPERVISED: dict[str, type[Supervised]] = {
         GaussianMixture,
         NearestNeighbors,
         RandomForest,
+        ExtraTrees,
         SupportVectorMachine,
         Perceptron,
     )

@@ -7,6 +7,7 @@ _NAMES = {
     "mixture": "Gaussian mixtures",
     "knn": "nearest neighbours",
     "random-forest": "a random forest",
+    "extra-trees": "extra trees",
     "svm": "a support vector machine",
     "perceptron": "a perceptron",
     "scikit-learn": "a scikit-learn classifier",

@@ -8,11 +8,12 @@ from functools import partial
 
 from rsclass.base.errors import counted
 from rsclass.maps import ClassMap
-from rsclass.models import CLUSTERING, Clusterer
+from rsclass.models import CLUSTERING, Clusterer, Model
 from rsclass.report import pictures
 from rsclass.report.assessment import Assessment
 from rsclass.report.clustering import Clustering
 from rsclass.report.document import Painter, Report
+from rsclass.report.importance import Importance
 from rsclass.report.map_areas import MapAreas
 from rsclass.report.method_names import method_name
 from rsclass.report.result import Result
@@ -49,7 +50,9 @@ def _done(class_map: ClassMap | None, assessment: Assessment | None, samples: Sa
     return f"Classified {subject} by {method}" + (f", trained on {training}." if training else ".")
 
 
-def _results(class_map: ClassMap | None, assessment: Assessment | None, samples: Samples | None) -> Iterator[Result]:
+def _results(
+    class_map: ClassMap | None, assessment: Assessment | None, samples: Samples | None, model: Model | None
+) -> Iterator[Result]:
     if samples is not None:
         yield TrainingPixels.of(samples)
     if class_map is not None:
@@ -60,6 +63,8 @@ def _results(class_map: ClassMap | None, assessment: Assessment | None, samples:
             yield MapAreas.of(class_map)
     if assessment is not None:
         yield from assessment.results
+    if model is not None and (importance := Importance.of(model)):
+        yield importance
 
 
 def _painters(class_map: ClassMap | None, assessment: Assessment | None, samples: Samples | None) -> Iterator[Painter]:
@@ -74,7 +79,10 @@ def _painters(class_map: ClassMap | None, assessment: Assessment | None, samples
         yield partial(pictures.of_samples, samples)
 
 
-def summary_of(class_map: ClassMap | None, assessment: Assessment | None, samples: Samples | None) -> Report:
+def summary_of(
+    class_map: ClassMap | None, assessment: Assessment | None, samples: Samples | None, model: Model | None = None
+) -> Report:
+    model = model or (class_map.model if class_map else None)
     settings: dict[str, object] = {}
     notes: list[str] = []
     files: list[str] = []
@@ -94,7 +102,7 @@ def summary_of(class_map: ClassMap | None, assessment: Assessment | None, sample
     return Report(
         title=f"Land cover of {_subject(class_map, samples)}",
         done=_done(class_map, assessment, samples),
-        results=list(_results(class_map, assessment, samples)),
+        results=list(_results(class_map, assessment, samples, model)),
         run=Run(settings=settings, notes=list(dict.fromkeys(notes))),
         painters=list(_painters(class_map, assessment, samples)),
         files=files,

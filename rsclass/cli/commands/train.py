@@ -48,7 +48,7 @@ def train(
     rsclass.save_model(model, output, overwrite=console.overwrite)
     console.say_written(output)
     accuracy = steps.cross_validate(samples, model, seed=seed)
-    console.show(rsclass.summarize(None, accuracy, samples))
+    console.show(rsclass.summarize(None, accuracy, samples, model=model))
 
 
 @command("compare scenes/olinda.tif --rois training_rois/olinda_training.geojson")

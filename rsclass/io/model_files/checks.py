@@ -6,7 +6,7 @@ import numpy as np
 
 from rsclass.base import limits
 from rsclass.base.errors import require
-from rsclass.models import Clusterer, Isodata, Model
+from rsclass.models import Clusterer, Isodata, Model, Scikit
 from rsclass.models.clustering.isodata.account import Changes, HistoryStep
 
 _TRIAL_PIXELS = 3
@@ -71,6 +71,8 @@ def check_whole(model: Model) -> None:
     require(model.layer_units_ is None or _are_texts(model.layer_units_), "its units are not text")
     require(np.dtype(model.dtype_).kind in "biuf", "its data type is not a number's")
     _check_prediction(model)
+    if isinstance(model, Scikit) and model.importances_ is not None:
+        require(_is_table(model.importances_, model.reduction_.dimensions(bands)), "it lacks an importance")
     if isinstance(model, Clusterer):
         _check_clusters(model)
     if isinstance(model, Isodata):

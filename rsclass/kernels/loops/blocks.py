@@ -5,7 +5,19 @@ A `block` is a workspace with a vector for each band of the pixels in hand.
 
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import Spectra
-from rsclass.kernels.loops.lanes import Lanes, Pointer, gather, if_less, inline, load, spare_vector, spread, store, total
+from rsclass.kernels.loops.lanes import (
+    Lanes,
+    Pointer,
+    gather,
+    if_less,
+    inline,
+    load,
+    spare_vector,
+    spread,
+    store,
+    total,
+)
+from rsclass.kernels.loops.maths import greater, lesser
 
 
 @inline
@@ -70,7 +82,6 @@ def ranking(votes: Pointer, at: int, step: int, classes: int) -> tuple[Lanes, La
     for k in range(1, classes):
         own = load(votes, at + k * step)
         leader = if_less(best, own, k, leader)
-        lesser = if_less(own, best, own, best)
-        second = if_less(second, lesser, lesser, second)
-        best = if_less(best, own, own, best)
+        second = greater(second, lesser(own, best))
+        best = greater(own, best)
     return leader, best - second

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from rsclass.kernels.arguments import WIDTH
-from rsclass.kernels.layouts import MIXED, UNSETTLED, Ballot, Boxes, Poll, Search, Spectra
+from rsclass.kernels.layouts import MIXED, UNSETTLED, Boxes, Election, Poll, Search, Spectra
 from rsclass.kernels.loops.blocks import block_size, ranking, set_vector, vector
 from rsclass.kernels.loops.lanes import Lanes, Pointer, all_less, fma, if_less, inline, spread, total
+from rsclass.kernels.loops.maths import greater, lesser
 
 _ROOT = 1
 
@@ -37,10 +38,8 @@ def _to_box(block: Pointer, bands: int, boxes: Boxes, box: int) -> Lanes:
     squared = spread(0.0)
     for band in range(bands):
         values = vector(block, band)
-        low = boxes.lows[box * bands + band]
-        high = boxes.highs[box * bands + band]
-        nearest = if_less(low, values, values, low)
-        gap = values - if_less(nearest, high, nearest, high)
+        nearest = lesser(greater(values, boxes.lows[box * bands + band]), boxes.highs[box * bands + band])
+        gap = values - nearest
         squared = fma(gap, gap, squared)
     return squared
 
@@ -51,9 +50,9 @@ def _insert(least: Pointer, size: int, squared: Lanes) -> Lanes:
     kept = squared
     for rank in range(size):
         held = vector(least, rank)
-        kept = if_less(squared, held, squared, held)
+        kept = lesser(squared, held)
         set_vector(least, rank, kept)
-        squared = if_less(held, squared, squared, held)
+        squared = greater(squared, held)
     return kept
 
 
@@ -135,7 +134,7 @@ def _winners(bands: int, boxes: Boxes, poll: Poll, search: Search, with_votes: b
     return _count(bands, boxes, poll, search, progress)
 
 
-def vote(spectra: Spectra, order: Pointer, boxes: Boxes, poll: Poll, ballot: Ballot, search: Search) -> None:
+def vote(spectra: Spectra, order: Pointer, boxes: Boxes, poll: Poll, election: Election, search: Search) -> None:
     """Let the training pixels within reach vote. If too many do, and it matters which, a pixel is left unsettled."""
     for start in range(0, spectra.pixels, WIDTH):
         count = block_size(start, spectra.pixels)
@@ -143,9 +142,9 @@ def vote(spectra: Spectra, order: Pointer, boxes: Boxes, poll: Poll, ballot: Bal
             at = order[start + lane if lane < count else start] * spectra.pixel_step
             for band in range(spectra.bands):
                 search.block[band * WIDTH + lane] = spectra.values[at + band * spectra.band_step]
-        set_vector(search.winners, 0, _winners(spectra.bands, boxes, poll, search, ballot.summed_classes > 0))
+        set_vector(search.winners, 0, _winners(spectra.bands, boxes, poll, search, election.summed_classes > 0))
         for lane in range(count):
             pixel = order[start + lane]
-            ballot.winners[pixel] = search.winners[lane]
-            for k in range(ballot.summed_classes):
-                ballot.sums[k * spectra.pixels + pixel] = search.votes[k * WIDTH + lane]
+            election.winners[pixel] = search.winners[lane]
+            for k in range(election.summed_classes):
+                election.sums[k * spectra.pixels + pixel] = search.votes[k * WIDTH + lane]

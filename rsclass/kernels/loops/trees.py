@@ -6,8 +6,18 @@ branches to work on while it waits for one.
 """
 
 from rsclass.kernels.arguments import WIDTH
-from rsclass.kernels.layouts import CROWD, CROWD_MASKS, MASK_BITS, UNSETTLED
-from rsclass.kernels.layouts import Ballot, Forest, Level, Rounds, Spectra, Tally
+from rsclass.kernels.layouts import (
+    CROWD,
+    CROWD_MASKS,
+    MASK_BITS,
+    UNSETTLED,
+    Election,
+    Forest,
+    Level,
+    Rounds,
+    Spectra,
+    Tally,
+)
 from rsclass.kernels.loops.blocks import ranking
 from rsclass.kernels.loops.lanes import Pointer, inline, load, spread, store
 from rsclass.kernels.loops.masks import above, count_members, first_few, first_member
@@ -113,7 +123,7 @@ def vote(
     order: Pointer,
     forest: Forest,
     rounds: Rounds,
-    ballot: Ballot,
+    election: Election,
     crowd: Pointer,
     level: Level,
     below: Level,
@@ -143,7 +153,7 @@ def vote(
 
         for member in range(count):
             is_voting = tally.voters[member // MASK_BITS] >> member % MASK_BITS & 1
-            ballot.winners[order[start + member]] = UNSETTLED if is_voting else tally.leaders[member]
-        for k in range(ballot.summed_classes):
+            election.winners[order[start + member]] = UNSETTLED if is_voting else tally.leaders[member]
+        for k in range(election.summed_classes):
             for member in range(count):
-                ballot.sums[k * spectra.pixels + order[start + member]] = tally.sums[k * CROWD + member]
+                election.sums[k * spectra.pixels + order[start + member]] = tally.sums[k * CROWD + member]

@@ -47,7 +47,7 @@ class Supervised(Model):
             self.classes_ = classes.values
             self.counts_ = classes.counts
 
-            useful = UsefulBands.of(pixels, self._band_names())
+            useful = UsefulBands.of(pixels, self.band_names())
             self.notes_ += useful.notes
             self._fit_reduction(X, pixels, class_index, kept=useful.reduction.kept)
             self.envelope_ = Envelope.around(useful.reduction.apply(pixels), class_index, useful.reduction)
@@ -103,6 +103,7 @@ class Supervised(Model):
         """Each class weighs as all its labelled pixels do, however many were drawn."""
         return replace(ClassStatistics.of(features, class_index), counts=self.counts_)
 
-    def _band_names(self) -> list[str]:
+    def band_names(self) -> list[str]:
+        """The names of the layers or columns that it was fitted on, or else their numbers."""
         bands = self.bands_ or self._column_names or range(1, self.n_features_in_ + 1)
         return [str(band) for band in bands]

@@ -133,10 +133,23 @@ def _pipeline_as_arrays(pipeline: Estimator) -> Predictor | None:
     return None
 
 
+def _best_of_search(estimator: Estimator) -> Estimator:
+    """A search predicts by its winner alone."""
+    while _kind(estimator) and offers(estimator, "best_estimator_"):
+        estimator = estimator.best_estimator_
+    return estimator
+
+
+def importances_of(estimator: Estimator) -> np.ndarray | None:
+    """Each feature's share of a fitted estimator's importances. None unless it has some, as trees do."""
+    importances = np.asarray(getattr(_best_of_search(estimator), "feature_importances_", ()), float)
+    total = importances.sum()
+    return importances / total if total > 0 else None
+
+
 def as_predictor(estimator: Estimator, X: np.ndarray | None = None) -> Predictor:
     """The predictor of an estimator that was fitted on the `(pixels, features)` array `X`, if that is known."""
-    while _kind(estimator) and offers(estimator, "best_estimator_"):  # a search predicts by its winner alone
-        estimator = estimator.best_estimator_
+    estimator = _best_of_search(estimator)
     kind = _kind(estimator)
     if kind in ("RandomForestClassifier", "ExtraTreesClassifier"):
         return _forest(estimator.estimators_)

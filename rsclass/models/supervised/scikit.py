@@ -13,6 +13,7 @@ from rsclass.models.supervised.classes import find_classes, legend_of_labels
 from rsclass.models.supervised.estimators import (
     Estimator,
     as_predictor,
+    importances_of,
     offers,
     openmp_threads,
     sklearn_module,
@@ -43,6 +44,8 @@ class Scikit(Voting):
     ----------
     predictor_
         What was fitted: plain arrays for trees, forests and the ready-made methods, or else the estimator.
+    importances_ : (features,) array or None
+        The estimator's own `feature_importances_`, if it has them, for the features that it saw.
     sklearn_version_ : str
         The version that fitted it.
     classes_ : (classes,) array
@@ -65,6 +68,7 @@ class Scikit(Voting):
 
     predictor_: Predictor
     sklearn_version_: str
+    importances_: np.ndarray | None = None
 
     def __init__(self, estimator: Estimator, *, seed: int = 0, reduce: str | None = None) -> None:
         self.estimator = estimator
@@ -84,8 +88,18 @@ class Scikit(Voting):
         model.n_features_in_ = estimator.n_features_in_
         model.notes_ = []
         model.predictor_ = as_predictor(estimator)
+        model.importances_ = importances_of(estimator)
         model.make_ready()
         return model
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """`importances_` for every band, with 0 for one that was left out."""
+        if self.importances_ is None or self.reduction_.matrix is not None:
+            raise AttributeError("Only trees that were fitted without `reduce=` have feature_importances_.")
+        of_bands = np.zeros(self.n_features_in_)
+        of_bands[slice(None) if self.reduction_.kept is None else self.reduction_.kept] = self.importances_
+        return of_bands
 
     def prepare(self) -> None:
         self._template()
@@ -110,6 +124,7 @@ class Scikit(Voting):
         except ValueError as error:
             raise InputError(f"scikit-learn cannot fit {type(estimator).__name__}: {error}") from error
         self.predictor_ = as_predictor(estimator, values)
+        self.importances_ = importances_of(estimator)
         self.sklearn_version_ = sklearn_version()
 
     def _template(self) -> Estimator:

@@ -23,15 +23,15 @@ class Voting(Supervised):
         codes = codes or Codes.positions(len(self.classes_))
         assigned = np.full(features.shape[1], codes.invalid, codes.of_classes.dtype)
         where = _selection(valid)
-        X = features.T[where]
+        X = _valid_pixels(features, where)
         if X.size:
-            assigned[where] = codes.of_classes[self._voter.winners(X)]
+            assigned[where] = codes.of_classes.take(self._voter.winners(X))
         return assigned
 
     def costs(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         costs = np.zeros((len(self.classes_), features.shape[1]))
         where = _selection(valid)
-        X = features.T[where]
+        X = _valid_pixels(features, where)
         if X.size:
             shares = self._voter.shares(X).T.astype(float)
             costs[:, where] = -2 * np.log(shares.clip(_LEAST_SHARE, out=shares))
@@ -49,4 +49,9 @@ class Voting(Supervised):
 
 
 def _selection(valid: np.ndarray | None) -> slice | np.ndarray:
-    return slice(None) if valid is None else valid.ravel()
+    return slice(None) if valid is None or valid.all() else np.flatnonzero(valid)
+
+
+def _valid_pixels(features: np.ndarray, where: slice | np.ndarray) -> np.ndarray:
+    """`(pixels, features)` values. `take` is several times as quick as an index."""
+    return (features if isinstance(where, slice) else features.take(where, axis=1)).T
