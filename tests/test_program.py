@@ -117,4 +117,4 @@ def test_a_missing_extra_says_what_to_install(cli, monkeypatch):
         monkeypatch.setitem(sys.modules, name, None)
     assert "pip install scikit-learn" in cli.fails(*CLASSIFY, "-m", "svm")
     assert "pip install distributed" in cli.fails(*CLASSIFY, "--scheduler", "tcp://127.0.0.1:1")
-    assert len(cli.json("compare", OLINDA, "--rois", TRAINING)["methods"]) == len(SUPERVISED) + len(CLUSTERING) - 3
+    assert len(cli.json("compare", OLINDA, "--rois", TRAINING)["methods"]) == len(SUPERVISED) + len(CLUSTERING) - 4
