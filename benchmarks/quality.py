@@ -20,6 +20,7 @@ from rsclass.assessment.held_out import Folds
 from rsclass.rois.options import RoiOptions
 from rsclass.samples.gathering import gather
 from rsclass.samples.reading import read_labels
+from rsclass.samples.thinning import PixelLimit
 
 REAL = {
     "Amazon": ("tm_amazon_1988", "tm_amazon_1988/trainPolygons.shp", None),
@@ -100,7 +101,7 @@ def table(data):
     results = []
     for name, source, rois, window in _scenes(data):
         scene = rsclass.open_scene(source, window=window)
-        samples = gather(scene, read_labels(rois, scene.grid, scene.runner, RoiOptions()))
+        samples = gather(scene, read_labels(rois, scene.grid, scene.runner, RoiOptions()), PixelLimit.of("all", 1))
         samples = samples.subset(np.ones(len(samples), bool))  # without classes that lie off the scene
         folds = Folds.of(samples).of_pixel
         if window:  # a wall-to-wall map has no separate regions, so hold out blocks of 100 pixels

@@ -24,6 +24,7 @@ TABLES = {
     "variety": width.variety,
     "scale": width.scale,
     "training": inputs.training,
+    "comparing": inputs.comparing,
     "quality": quality.table,
     "isodata": isodata.table,
     "intervals": interval_coverage.table,

@@ -179,3 +179,20 @@ def test_a_limit_with_nothing_to_read_is_refused(cli, scene, mask):
     with pytest.raises(rsclass.InputError, match="max_roi_pixels"):
         rsclass.compare(scene, rsclass.read_samples(scene, mask), max_roi_pixels="all")
     assert "none are given" in cli("cluster", scene, "-o", "map.tif", "--max-roi-pixels", "all", status=2).stderr
+
+
+def test_compare_draws_for_its_slowest_methods_and_says_so(scene, mask, monkeypatch):
+    monkeypatch.setattr(rsclass.SupportVectorMachine, "most_compared", 1000)
+    monkeypatch.setattr("rsclass.jobs.compare._MOST_TESTED", 5000)
+    sizes = []
+    fit = rsclass.Scikit.fit_estimator
+    monkeypatch.setattr(rsclass.Scikit, "fit_estimator", lambda *given: (sizes.append(len(given[1])), fit(*given)))
+    report = rsclass.compare(scene, mask, ["svm", "maxlik"])
+    assert sizes == [1000] * 5
+    notes = " ".join(report.run.notes)
+    assert "measured on 5,000 of the" in notes
+    assert "svm learns from 1,000 pixels of each fold" in notes
+
+    samples = rsclass.read_samples(scene, mask, max_roi_pixels=1500)
+    (entry,) = rsclass.compare(scene, samples, ["svm"])["methods"]
+    assert entry["overall"] == rsclass.cross_validate(samples, "svm").overall

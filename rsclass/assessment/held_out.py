@@ -57,6 +57,11 @@ class Folds:
         split_classes = [names[position] for position in dealt.split_classes if not has_one_pixel[position]]
         return cls(dealt.folds, is_tested, split_classes, notes)
 
+    @property
+    def most_trained(self) -> int:
+        """The most pixels that are left to train on while a fold is held out."""
+        return max(int(np.count_nonzero(self.of_pixel != fold)) for fold in self.numbers)
+
     def tested_in(self, fold: int) -> np.ndarray:
         return self.is_tested & (self.of_pixel == fold)
 
@@ -145,10 +150,19 @@ def _codes_from_spectra(model: Model, decision: Decision, samples: Samples, held
     return np.concatenate(parts)
 
 
-def _predict_fold(model: Model, decision: Decision, samples: Samples, folds: Folds, fold: int) -> np.ndarray:
-    """Learn from the other folds, and give the tested pixels their positions in the legend of all the samples."""
+def _training_for(samples: Samples, folds: Folds, fold: int, most: int | None) -> Samples:
+    training = samples.subset(folds.of_pixel != fold)
+    drawn = training.drawn(most) if most else None
+    if drawn is not None:
+        training = training.subset(drawn)
     # The model is not kept, so the footprint of its own scattered pixels need not be traced.
-    training = replace(samples.subset(folds.of_pixel != fold), population=samples.population)
+    return replace(training, population=samples.population)
+
+
+def _predict_fold(
+    model: Model, decision: Decision, samples: Samples, training: Samples, held: np.ndarray
+) -> np.ndarray:
+    """Learn from `training`, and give the held pixels their positions in the legend of all the samples."""
     fitted: Model
     if isinstance(model, Clusterer):
         fitted = name_clusters(model, training)
@@ -163,20 +177,27 @@ def _predict_fold(model: Model, decision: Decision, samples: Samples, folds: Fol
         if id is not None:
             positions[own_position] = legend.ids.index(id)
     find_codes = _codes_in_context if decision.context else _codes_from_spectra
-    codes = find_codes(fitted, decision, samples, folds.tested_in(fold))
+    codes = find_codes(fitted, decision, samples, held)
     return positions[fitted.legend_.positions(codes)]
 
 
 def hold_out(
-    samples: Samples, model: Model, decision: Decision, folds: Folds, before_fold: Callable[[], None] | None = None
+    samples: Samples,
+    model: Model,
+    decision: Decision,
+    folds: Folds,
+    before_fold: Callable[[], None] | None = None,
+    most_trained: int | None = None,
 ) -> HeldOut:
     """Fit the model again for each fold. A clustering model never sees a label: it comes fitted, and is named again.
 
-    `before_fold` may raise, to give up.
+    `before_fold` may raise, to give up. `most_trained` limits each fold's training pixels, as `Samples.drawn` does.
     """
     predicted = np.full(len(samples), samples.legend.unclassified_position)
     for fold in folds.numbers:
         if before_fold:
             before_fold()
-        predicted[folds.tested_in(fold)] = _predict_fold(model, decision, samples, folds, fold)
+        held = folds.tested_in(fold)
+        training = _training_for(samples, folds, fold, most_trained)
+        predicted[held] = _predict_fold(model, decision, samples, training, held)
     return HeldOut(samples, folds, predicted)

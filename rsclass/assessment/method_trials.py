@@ -12,7 +12,7 @@ from rsclass.base.sources import MethodSource
 from rsclass.kernels.native import working_seconds
 from rsclass.maps import ClassMap
 from rsclass.maps.prediction import predict_map
-from rsclass.models import METHODS, Clusterer, Model, as_model
+from rsclass.models import METHODS, Clusterer, Model, Supervised, as_model
 from rsclass.models.decision import Decision
 from rsclass.report.classes import ListedClass
 from rsclass.report.methods import MethodRanking, MethodScore
@@ -120,6 +120,11 @@ class MethodTrials:
         self._pixels_for(model)
         return model
 
+    def _most_trained(self, model: Model) -> int | None:
+        """How many pixels a method learns from in each fold, if it is too slow for them all."""
+        most = model.most_compared if isinstance(model, Supervised) and not self.samples.limit.chosen else None
+        return most if most and most < self.folds.most_trained else None
+
     def _try(self, method: MethodSource) -> None:
         model = self._candidate(method)
         name = model.method if isinstance(method, str) else repr(method)
@@ -127,11 +132,17 @@ class MethodTrials:
         model.prepare()
         if isinstance(model, Clusterer):
             model = self._with_inputs_read(model)
+        most = self._most_trained(model)
         start = working_seconds()
         if isinstance(model, Clusterer):
             fit_to_pixels(model, self._pixels_for(model))
-        held_out = hold_out(self.samples, model, Decision(context=self.context), self.folds)
+        held_out = hold_out(self.samples, model, Decision(context=self.context), self.folds, most_trained=most)
         seconds = working_seconds() - start
         self.models[name] = model
+        if most:
+            self.notes.append(
+                f"To save time, {name} learns from {most:,} pixels of each fold, drawn at random, and may do better "
+                "with more. For a full trial, set `max_roi_pixels='all'` where the ROIs are read."
+            )
         matrix = ErrorMatrix(held_out.error_matrix())
         self.scores.append(MethodScore(name=name, matrix=matrix, by_fold=held_out.accuracy_by_fold(), seconds=seconds))

@@ -23,6 +23,8 @@ from rsclass.report.training import TrainingPixels
 from rsclass.samples.samples import Samples
 from rsclass.scenes.opening import SceneOptions, open_scene
 
+_MOST_TESTED = 200_000
+
 
 @frozen(eq=False, repr=False, kw_only=True)
 class Comparison(Report):
@@ -69,7 +71,8 @@ def compare(
     """Cross-validate methods on the same held-out ROIs, and rank them under the key "methods".
 
     A clustering method is fitted to the scene as `cluster` does it, and is named from each fold's training ROIs.
-    The HTML report shows each method's map, and the result's `maps()` gives them by name.
+    The HTML report shows each method's map, and the result's `maps()` gives them by name. Unless `max_roi_pixels`
+    is given, the slowest methods learn from a draw of each fold's pixels, with a notice.
 
     Parameters
     ----------
@@ -111,7 +114,7 @@ def compare(
         max_roi_pixels=max_roi_pixels,
         **reading,
     )
-    dealt = Folds.of(samples, folds, seed)
+    dealt = Folds.of(samples, folds, seed, _MOST_TESTED)
     require(dealt.numbers, "Every class has one pixel, so none can be held out. Add ROIs.")
     trials = MethodTrials(
         samples=samples,

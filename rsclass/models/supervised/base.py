@@ -31,6 +31,8 @@ class Supervised(Model):
 
     most_pixels: ClassVar[int | None] = None
     """A slow method learns from so many pixels of `Samples`, unless they were read with a `max_roi_pixels`."""
+    most_compared: ClassVar[int | None] = None
+    """Likewise in each fold of `compare`."""
 
     counts_: np.ndarray
 

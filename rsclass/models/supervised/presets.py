@@ -29,6 +29,7 @@ def _on_standardised_bands(estimator: Estimator) -> Estimator:
 
 class _Forest(_Preset):
     most_pixels = 100_000
+    most_compared = 10_000
     _estimator_name: ClassVar[str]
 
     def __init__(
@@ -159,6 +160,7 @@ class SupportVectorMachine(_Preset):
     """
 
     method = "svm"
+    most_compared = 8000
 
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
         members = (np.flatnonzero(class_index == position) for position in range(len(self.classes_)))
