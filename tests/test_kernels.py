@@ -24,6 +24,7 @@ from rsclass.kernels import cache, native, regions, spatial, surfaces
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import CROWD, UNSETTLED, Metric, Planes, Poll, Span
 from rsclass.kernels.likeness import like_together
+from rsclass.kernels.margins import Machines
 from rsclass.kernels.neighbours import Neighbours
 from rsclass.kernels.spectral import Components, bounded_ratio, project, softmax, standardise
 from rsclass.kernels.sums import ClusterSums, ScatterSums, cluster_sums, scatter_sums
@@ -125,6 +126,22 @@ class TestLoops:
             centres = random.uniform(1, 100, (3, len(pixels)))
             components = Components(centres, metric=metric, order=order)
             check_components(components, pixels, patchy_valid(random, pixels.shape[1]), oracle(centres, pixels))
+
+    @pytest.mark.parametrize("sizes", [[3, 2], [2, 0, 4, 1]])
+    def test_margins(self, random, sizes):
+        owners = np.repeat(range(len(sizes)), sizes)
+        pairs = list(itertools.combinations(range(len(sizes)), 2))
+        for pixels in awkward_pixels(random):
+            vectors = random.uniform(1, 100, (len(owners), len(pixels)))
+            weights = random.normal(size=(len(sizes) - 1, len(owners))).round()
+            intercepts = random.normal(size=len(pairs))
+            gamma = 1e-3 / len(pixels)
+            likeness = np.exp(-gamma * cdist(vectors, pixels.T, "sqeuclidean"))
+            terms = [
+                weights[second - 1] * (owners == first) + weights[first] * (owners == second) for first, second in pairs
+            ]
+            margins = Machines(vectors, np.array(sizes), weights, intercepts, gamma).margins(pixels)
+            assert_allclose(margins, terms @ likeness + intercepts[:, None], atol=1e-11)
 
     @pytest.mark.parametrize("constants", [None, np.array([0.0, 3.0, -2.0])])
     def test_one_frame_for_all(self, random, constants):

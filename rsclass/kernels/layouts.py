@@ -145,6 +145,17 @@ class Ballot(NamedTuple):
     woken: np.ndarray
 
 
+class Supports(NamedTuple):
+    """Support vector v adds the terms from `first_terms[v]` up to the next: each a weight, to a pair's margin."""
+
+    first_terms: np.ndarray
+    pairs: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+    pair_count: int
+    gamma: float
+
+
 class Shape(NamedTuple):
     """The size of a 2-D array."""
 

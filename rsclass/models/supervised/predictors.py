@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from rsclass.base.errors import require
 from rsclass.base.frozen import frozen
-from rsclass.kernels.spectral import Components, project, softmax
+from rsclass.kernels.margins import Machines
+from rsclass.kernels.spectral import project, softmax, standardise
 from rsclass.kernels.trees import Trees
 from rsclass.models.blocks import blocks
 
@@ -69,10 +71,6 @@ class _OnStandardised(Predictor):
         are_rows = np.ndim(self.mean) == np.ndim(self.scale) == 1
         require(are_rows and np.all(self.scale > 0), "Each band needs a mean, and a scale above 0.")
 
-    def _standardised(self, X: np.ndarray) -> np.ndarray:
-        """`(features, pixels)` values."""
-        return ((X - self.mean) / self.scale).T
-
 
 @frozen(eq=False)
 class Planes(_OnStandardised):
@@ -82,7 +80,7 @@ class Planes(_OnStandardised):
     intercepts: np.ndarray
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
-        return project(self._standardised(X), self.weights, self.intercepts)
+        return project(((X - self.mean) / self.scale).T, self.weights, self.intercepts)
 
     def shares(self, X: np.ndarray) -> np.ndarray:
         return shares_of_scores(self._scores(X))
@@ -109,48 +107,39 @@ class SupportVectors(_OnStandardised):
     gamma: float
 
     @cached_property
-    def _centres(self) -> Components:
-        require(self.sizes.sum() == len(self.vectors), "The support vectors do not fit together.")
-        return Components(self.vectors)
+    def _machines(self) -> Machines:
+        return Machines(self.vectors, self.sizes, self.weights, self.intercepts, self.gamma)
 
     @property
     def _pairs(self) -> list[tuple[int, int]]:
         return list(itertools.combinations(range(len(self.sizes)), 2))
 
-    def _block_margins(self, pixels: np.ndarray) -> np.ndarray:
-        likeness = self._centres.costs(pixels)
-        likeness *= -self.gamma
-        np.exp(likeness, out=likeness)
-        starts = np.cumsum([0, *self.sizes])
-        no_shift = np.zeros(len(self.weights))
-        against = [
-            project(likeness[start:stop], self.weights[:, start:stop], no_shift)
-            for start, stop in itertools.pairwise(starts)
-        ]
-        margins = np.array([against[first][second - 1] + against[second][first] for first, second in self._pairs])
-        return margins + self.intercepts[:, None]
-
     def _margins(self, X: np.ndarray) -> np.ndarray:
         """`(pairs, pixels)` values."""
-        parts = blocks(len(X), len(self.vectors))
-        return np.hstack([self._block_margins(self._standardised(X[part])) for part in parts])
+        return self._machines.margins(standardise(X.T, self.mean, self.scale))
 
     def _votes(self, margins: np.ndarray) -> np.ndarray:
-        votes = np.zeros((len(self.sizes), margins.shape[1]))
-        for (first, second), margin in zip(self._pairs, margins):
-            votes[first] += margin > 0
-            votes[second] += margin <= 0
+        votes = np.zeros((len(self.sizes), margins.shape[1]), np.uint8)
+        for (first, second), wins in zip(self._pairs, margins > 0):
+            votes[first] += wins
+            votes[second] += ~wins
         return votes
 
+    def _in_blocks(self, X: np.ndarray, decide: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        parts = blocks(len(X), len(self.intercepts) + X.shape[1])
+        return np.concatenate([decide(self._margins(X[part])) for part in parts])
+
     def winners(self, X: np.ndarray) -> np.ndarray:
-        return self._votes(self._margins(X)).argmax(axis=0)
+        return self._in_blocks(X, lambda margins: self._votes(margins).argmax(axis=0))
 
     def shares(self, X: np.ndarray) -> np.ndarray:
+        return self._in_blocks(X, self._shares_of)
+
+    def _shares_of(self, margins: np.ndarray) -> np.ndarray:
         """From the votes, plus each class's summed margins squeezed into less than a third of a vote."""
-        margins = self._margins(X)
         if len(self.sizes) == 2:
             return shares_of_scores(-margins)
-        summed = np.zeros((len(self.sizes), len(X)))
+        summed = np.zeros((len(self.sizes), margins.shape[1]))
         for (first, second), margin in zip(self._pairs, margins):
             summed[first] += margin
             summed[second] -= margin
