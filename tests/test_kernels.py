@@ -20,7 +20,7 @@ from scipy.spatial.distance import cdist
 
 import rsclass
 from rsclass.base.window import Window
-from rsclass.kernels import cache, native, regions, spatial, surfaces
+from rsclass.kernels import cache, evidence, native, regions, spatial, surfaces
 from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import CROWD, UNSETTLED, Metric, Planes, Poll, Span
 from rsclass.kernels.likeness import like_together
@@ -29,6 +29,7 @@ from rsclass.kernels.neighbours import Neighbours
 from rsclass.kernels.spectral import Components, bounded_ratio, project, softmax, standardise
 from rsclass.kernels.sums import ClusterSums, ScatterSums, cluster_sums, scatter_sums
 from rsclass.kernels.trees import Trees
+from rsclass.models.confidence import typicality
 
 PIXEL_COUNTS = [0, 1, WIDTH - 1, WIDTH, WIDTH + 1, 5 * WIDTH + 3]
 BAND_COUNTS = [1, 2, 3, 7, 17]
@@ -198,6 +199,42 @@ class TestLoops:
             shares = softmax(np.where(valid, spread * costs, np.nan), valid, dtype)
             assert shares.dtype == dtype
             assert_allclose(shares, expected, rtol=tolerance, atol=1e-44)
+
+    @pytest.mark.parametrize("dtype", [np.float32, np.float64])
+    def test_winners_and_their_standing(self, random, dtype):
+        for classes, pixels in itertools.product([1, 2, 256], [0, 1, WIDTH, 3 * WIDTH + 5]):
+            table = (random.integers(0, 9, (classes, pixels)) / 8).astype(dtype)
+            assert_array_equal(evidence.cheapest(table), table.argmin(axis=0))
+            assert_array_equal(evidence.best(table), table.argmax(axis=0))
+            winners = random.integers(0, classes, pixels)
+            own = table[winners, np.arange(pixels)]
+            rivals = np.where(np.arange(classes)[:, None] == winners, 0, table).max(axis=0)
+            assert_array_equal(evidence.standing(table, winners), [own, own - rivals])
+
+    def test_distances_to_each_pixels_own_class(self, random):
+        for pixels in awkward_pixels(random):
+            components = Components(random.normal(size=(5, len(pixels))), sizes=np.array([2, 1, 2]))
+            positions = random.integers(0, 3, pixels.shape[1])
+            valid = patchy_valid(random, pixels.shape[1])
+            expected = np.choose(positions, components.distances(pixels))
+            assert_array_equal(components.distances_to(positions, pixels, valid)[valid], expected[valid])
+
+    @pytest.mark.parametrize("freedom", [1, 2, 3, 6, 13, 200, 1001])
+    def test_typicality(self, random, freedom):
+        distances = np.append(random.uniform(0, 70, 1000), [0, 1e300, np.inf])
+        assert_allclose(typicality(distances, freedom), special.chdtrc(freedom, distances.clip(max=99) ** 2), atol=1e-5)
+        assert typicality(np.array([np.nan]), freedom) < 1e-200
+
+    @pytest.mark.parametrize("rounded", [False, True])
+    def test_as_float32(self, random, rounded):
+        for height, width in [(1, 1), (5, 1), (3, 37)]:
+            values = (random.uniform(-1, 1, (height, width + 2)) ** 9)[:, 1:-1]
+            valid = random.random(values.shape) < 0.7
+            framed = np.full((height, width + 4), 5, np.float32)
+            expected = framed.copy()
+            expected[:, 2:-2] = np.where(valid, values.astype(np.float32) + rounded - rounded, np.nan)
+            evidence.as_float32(values, valid, framed[:, 2:-2], rounded=rounded)
+            assert_array_equal(framed, expected)
 
     @pytest.mark.parametrize("fuzzifier", [1, 1.3, 2])
     def test_cluster_sums(self, random, fuzzifier):

@@ -117,12 +117,31 @@ class Components:
 
     def distances(self, pixels: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         """The squared distance to each class's nearest centre, `(classes, pixels)`."""
-        bare = self._layout._replace(constants=np.zeros(len(self.centres)), pooling=Pooling.LEAST)
-        return self._class_costs(pixels, valid, bare)
+        return self._class_costs(pixels, valid, self._bare_layout)
+
+    def distances_to(self, positions: np.ndarray, pixels: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+        """Of `distances`, each pixel's for the class at its position alone."""
+        spectra = Spectra.of(self._framed(pixels), self.bands)
+        out = np.zeros(spectra.pixels)
+        native.call(
+            "spectral.own_costs",
+            spectra=spectra,
+            valid=_flags(valid, spectra.pixels),
+            centres=self._bare_layout,
+            positions=np.ascontiguousarray(positions, np.uint8).reshape(spectra.pixels),
+            out=out,
+            block=workspace(rounded_up(self.bands, 2)),
+            parts=workspace(self._largest_size),
+        )
+        return out
+
+    @property
+    def _bare_layout(self) -> Centres:
+        return self._layout._replace(constants=np.zeros(len(self.centres)), pooling=Pooling.LEAST)
 
     def _class_costs(self, pixels: np.ndarray, valid: np.ndarray | None, centres: Centres) -> np.ndarray:
         spectra = Spectra.of(self._framed(pixels), self.bands)
-        out = np.zeros((self.classes, spectra.pixels))
+        out = np.empty((self.classes, spectra.pixels))
         native.call(
             "spectral.class_costs",
             spectra=spectra,
@@ -178,7 +197,7 @@ def bounded_ratio(pixels: np.ndarray, planes: Planes, out: np.ndarray) -> None:
 def softmax(costs: np.ndarray, valid: np.ndarray | None = None, dtype: DTypeLike = np.float64) -> np.ndarray:
     """Probabilities in proportion to exp(-cost / 2), `(classes, pixels)`; 0 at invalid pixels."""
     classes, pixels = costs.shape
-    out = np.zeros(costs.shape, dtype)
+    out = np.empty(costs.shape, dtype)
     native.call(
         "spectral.softmax",
         costs=reals(costs, classes, pixels),

@@ -15,6 +15,7 @@ from rsclass.base.window import Shape, View, Window
 from rsclass.io.arrays import LazyRaster
 from rsclass.io.geotiff import Layout
 from rsclass.io.raster_out import RasterOutput
+from rsclass.kernels.evidence import as_float32
 from rsclass.maps.base import ClassMap, TileToWrite
 from rsclass.maps.provenance import Provenance
 from rsclass.models import Model
@@ -103,17 +104,19 @@ class PredictedMap(ClassMap):
         height = min(window.height, 256 if pixels > 2**15 else 128)
         return window.split(height, max(128, pixels // height))
 
-    def _blank(self, shape: Shape, kinds: Sequence[Evidence]) -> _Prediction:
-        evidence = {kind: np.full((len(self._band_names(kind)), *shape), np.nan, np.float32) for kind in kinds}
-        return _Prediction(self._nodata(shape), evidence)
-
-    def _predict(self, pixels: Pixels, outer: Window, window: Window, kinds: Sequence[Evidence] = ()) -> _Prediction:
+    def _predict(
+        self, pixels: Pixels, outer: Window, window: Window, kinds: Sequence[Evidence] = (), *, rounded: bool = False
+    ) -> _Prediction:
         """Predict a window from the pixels of `outer`, which holds it and its margin."""
-        prediction = self._blank(window.shape, kinds)
+        codes = self._nodata(window.shape)
+        evidence = {kind: np.empty((len(self._band_names(kind)), *window.shape), np.float32) for kind in kinds}
         for block in self._blocks(window):
             padded = block.grown(self.decision.margin).overlap(outer)
+            target = block.slices_in(window)
             valid = pixels.valid[padded.slices_in(outer)]
             if not valid.any():
+                for out in evidence.values():
+                    out[target] = np.nan
                 continue
             outcome = self.decision.decide(
                 self.model,
@@ -123,16 +126,15 @@ class PredictedMap(ClassMap):
                 confidence="confidence" in kinds,
             )
             core = block.slices_in(padded)
-            target = block.slices_in(window)
-            prediction.codes[target] = outcome.codes.reshape(padded.shape)[core]
-            for kind, out in prediction.evidence.items():
-                found = outcome.layer(kind).reshape(-1, *padded.shape)
-                np.copyto(out[target], found[core], casting="same_kind", where=valid[core])
-        return prediction
+            codes[target] = outcome.codes.reshape(padded.shape)[core]
+            for kind, out in evidence.items():
+                for found, band in zip(outcome.layer(kind), out, strict=True):
+                    as_float32(found.reshape(padded.shape)[core], valid[core], band[target], rounded=rounded)
+        return _Prediction(codes, evidence)
 
-    def _predict_window(self, window: Window, kinds: Sequence[Evidence] = ()) -> _Prediction:
+    def _predict_window(self, window: Window, kinds: Sequence[Evidence] = (), *, rounded: bool = False) -> _Prediction:
         outer = window.grown(self.decision.margin).overlap(self.grid.window)
-        return self._predict(self.scene.read(outer), outer, window, kinds)
+        return self._predict(self.scene.read(outer), outer, window, kinds, rounded=rounded)
 
     def _read(self, view: View) -> np.ndarray:
         if self.decision.margin:
@@ -174,10 +176,7 @@ class PredictedMap(ClassMap):
         return self._evidence_array("confidence")
 
     def _tile_with_evidence(self, kinds: Sequence[Evidence], tile: Window) -> TileToWrite:
-        prediction = self._predict_window(tile, kinds)
-        for values in prediction.evidence.values():  # round to steps of 1.2e-7: tinier digits would double the file
-            values += 1
-            values -= 1
+        prediction = self._predict_window(tile, kinds, rounded=True)  # tinier digits would double the file
         return TileToWrite([prediction.codes, *prediction.evidence.values()], self._count(prediction.codes))
 
     def _check_before_keeping(self) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 
 import numpy as np
 
 from rsclass.base.frozen import frozen
+from rsclass.kernels.evidence import exp_of_table
 from rsclass.models.model import Model
 
 _TABLE_STEP = 2.0**-8
@@ -26,24 +28,13 @@ class Confidence:
 
     @staticmethod
     def names(model: Model) -> list[str]:
-        """What the rows of `as_array` hold for this model."""
+        """What the `rows` hold for this model."""
         if model.gaussian:
             return ["posterior", "margin", "typicality"]
         return ["posterior", "margin"]
 
-    def as_array(self) -> np.ndarray:
-        """`(kinds, pixels)` values."""
-        if self.typicality is None:
-            return np.array([self.posterior, self.margin])
-        return np.array([self.posterior, self.margin, self.typicality])
-
-
-def best_of_the_rest(probabilities: np.ndarray, winners: np.ndarray) -> np.ndarray:
-    """Each pixel's largest probability, of `(classes, pixels)` values, but for that of its winner."""
-    best = np.zeros(len(winners))
-    for position, of_class in enumerate(probabilities):
-        np.maximum(best, of_class * (winners != position), out=best)
-    return best
+    def rows(self) -> list[np.ndarray]:
+        return [row for row in (self.posterior, self.margin, self.typicality) if row is not None]
 
 
 @cache
@@ -56,16 +47,19 @@ def critical_distance(freedom: int, alpha: float) -> float:
 
 @cache
 def _log_tails(freedom: int) -> np.ndarray:
-    from scipy.special import chdtrc
+    """The chi-squared tail is a finite sum, which is quicker than importing SciPy.
 
-    distances = np.arange(_TABLE_SIZE + 1) * _TABLE_STEP
-    return np.log(chdtrc(freedom, distances**2).clip(1e-300))
+    With h as half the squared distance, it adds h^n / (n! e^h) for n = freedom / 2 - 1 and so on down to 0 or a half.
+    An odd `freedom` adds the tail for 1.
+    """
+    halves = (np.arange(1, _TABLE_SIZE + 1) * _TABLE_STEP) ** 2 / 2
+    logs = np.log(halves)
+    tails = np.array([math.erfc(math.sqrt(half)) for half in halves.tolist()]) if freedom % 2 else np.zeros(_TABLE_SIZE)
+    for power in np.arange(freedom % 2 / 2, freedom / 2):
+        tails += np.exp(power * logs - halves - math.lgamma(power + 1))
+    return np.log(np.append(1, tails).clip(1e-300, 1))
 
 
 def typicality(distances: np.ndarray, freedom: int) -> np.ndarray:
     """The chi-squared tail beyond each Mahalanobis distance, from a table, as the function itself is slow."""
-    table = _log_tails(freedom)
-    steps = np.fmin(distances / _TABLE_STEP, _TABLE_SIZE - 1)
-    below = steps.astype(int)
-    slopes = np.diff(table).take(below)
-    return np.exp(table.take(below) + slopes * (steps - below))
+    return exp_of_table(distances, _log_tails(freedom), _TABLE_STEP)

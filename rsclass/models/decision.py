@@ -9,9 +9,10 @@ import numpy as np
 from rsclass.base.errors import InputError, require
 from rsclass.base.frozen import frozen
 from rsclass.kernels import spatial
+from rsclass.kernels.evidence import best, cheapest, pick, standing
 from rsclass.kernels.spectral import project, softmax
 from rsclass.models.codes import Codes
-from rsclass.models.confidence import Confidence, best_of_the_rest, critical_distance, typicality
+from rsclass.models.confidence import Confidence, critical_distance, typicality
 from rsclass.models.model import Model
 
 if TYPE_CHECKING:
@@ -32,12 +33,12 @@ class Outcome:
     """`(classes, pixels)` values."""
     confidence: Confidence | None = None
 
-    def layer(self, name: str) -> np.ndarray:
-        """The "probabilities" or the "confidence", as a `(bands, pixels)` array."""
+    def layer(self, name: str) -> list[np.ndarray]:
+        """The "probabilities" or the "confidence", as `(pixels,)` values for each band."""
         if name == "probabilities" and self.probabilities is not None:
-            return self.probabilities
+            return list(self.probabilities)
         if name == "confidence" and self.confidence is not None:
-            return self.confidence.as_array()
+            return self.confidence.rows()
         raise LookupError(f"The decision was not asked for {name}.")
 
 
@@ -132,7 +133,7 @@ class Decision:
         if not (self.options or probabilities or confidence):
             return Outcome(model.assign(features, valid.ravel(), codes))
 
-        evidence = _Evidence(self, model, features, valid)
+        evidence = _Evidence(self, model, features, valid, wants_costs=probabilities or confidence)
         mapped = codes.of_classes.take(evidence.winners)
         for rejected in evidence.rejections():
             mapped[rejected] = model.legend_.unclassified
@@ -150,13 +151,14 @@ class _Evidence:
     `cached_property` would not do: before Python 3.12 it lets only one thread compute at a time.
     """
 
-    def __init__(self, decision: Decision, model: Model, features: np.ndarray, valid: np.ndarray) -> None:
+    def __init__(self, decision: Decision, model: Model, features: np.ndarray, valid: np.ndarray, *, wants_costs: bool) -> None:
         self.decision = decision
         self.model = model
         self.features = features
         self.shape = valid.shape
         self.valid = valid.ravel()
         self.class_count = len(model.classes_)
+        self._costs = model.costs(features, self.valid) if wants_costs else None
         self._probabilities: np.ndarray | None = None
         self._distances: np.ndarray | None = None
         self.winners = self._find_winners()
@@ -175,26 +177,26 @@ class _Evidence:
         return blended.reshape(self.class_count, -1)
 
     def _spectral_probabilities(self, dtype: type[np.floating]) -> np.ndarray:
-        return softmax(self.model.costs(self.features, self.valid), self.valid, dtype)
+        costs = self.model.costs(self.features, self.valid) if self._costs is None else self._costs
+        return softmax(costs, self.valid, dtype)
 
     def _find_winners(self) -> np.ndarray:
         """The position of each pixel's class. Invalid pixels have one too, which means nothing."""
         loss = self.decision.loss
         if loss is not None:
             savings = loss.max(axis=0) - loss
-            return _first_best(project(self.probabilities, savings, np.zeros(self.class_count)))
+            return best(project(self.probabilities, savings, np.zeros(self.class_count)))
         if self.decision.context:
-            return _first_best(self.probabilities)
+            return best(self.probabilities)
+        if self._costs is not None and self.model.assigns_by_costs:
+            return cheapest(self._costs)
         positions = Codes(np.arange(self.class_count).astype(np.uint8), invalid=0)
         return self.model.assign(self.features, self.valid, positions)
-
-    def posteriors(self) -> np.ndarray:
-        return _pick(self.probabilities, self.winners)
 
     @property
     def distances(self) -> np.ndarray:
         if self._distances is None:
-            self._distances = _pick(self.model.distances(self.features, self.valid), self.winners)
+            self._distances = self.model.distances_to(self.winners, self.features, self.valid)
         return self._distances
 
     def rejections(self) -> list[np.ndarray]:
@@ -206,12 +208,11 @@ class _Evidence:
         if decision.max_distance is not None:
             rejections.append(self.distances > decision.max_distance)
         if decision.min_posterior is not None:
-            rejections.append(self.posteriors() < decision.min_posterior)
+            rejections.append(pick(self.probabilities, self.winners) < decision.min_posterior)
         return rejections
 
     def confidence(self) -> Confidence:
-        posteriors = self.posteriors()
-        margins = posteriors - best_of_the_rest(self.probabilities, self.winners)
+        posteriors, margins = standing(self.probabilities, self.winners)
         tails = typicality(self.distances, len(self.features)) if self.model.gaussian else None
         return Confidence(posteriors, margins, tails)
 
@@ -223,19 +224,3 @@ def _as_matrix(loss: ArrayLike | None) -> np.ndarray | None:
         return np.asarray(loss, float)
     except (TypeError, ValueError):
         raise InputError("`loss=` takes a table of numbers, with a row and a column for each class.") from None
-
-
-def _first_best(scores: np.ndarray) -> np.ndarray:
-    """`argmax(axis=0)`, several times as fast."""
-    best = scores[0].copy()
-    winners = np.zeros(scores.shape[1:], np.uint8)
-    for position in range(1, len(scores)):
-        np.maximum(winners, (scores[position] > best) * np.uint8(position), out=winners)
-        np.maximum(best, scores[position], out=best)
-    return winners
-
-
-def _pick(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """From a `(classes, pixels)` table, each pixel's value for the class at its position."""
-    count = len(positions)
-    return table.take(positions.astype(np.intp) * count + np.arange(count))

@@ -12,6 +12,7 @@ import numpy as np
 from rsclass.base.errors import InputError, announce, require
 from rsclass.base.landmarks import KnownSpectra, Origin
 from rsclass.base.threads import at_most, in_threads
+from rsclass.kernels.evidence import pick
 from rsclass.kernels.spectral import Components, softmax
 from rsclass.models import inputs
 from rsclass.models.blocks import blocks
@@ -55,6 +56,8 @@ class Model(Configurable):
     """The name that commands and model files know it by."""
     gaussian: ClassVar[bool] = False
     """Whether `distances` are Mahalanobis distances, whose squares follow chi-squared."""
+    assigns_by_costs: ClassVar[bool] = False
+    """Whether `assign` picks the least of `costs`, to the last bit, so that those can stand in for it."""
     measures_distance: ClassVar[bool] = True
     """Whether it has `distances` at all."""
     depends_on_scale: ClassVar[bool] = False
@@ -214,6 +217,12 @@ class Model(Configurable):
     def distances(self, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
         """`(classes, pixels)` distances in the method's own measure."""
         return np.sqrt(self._kernel.distances(features, valid))
+
+    def distances_to(self, positions: np.ndarray, features: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+        """Each pixel's distance to the class at its position."""
+        if self.gaussian:
+            return np.sqrt(self._kernel.distances_to(positions, features, valid))
+        return pick(self.distances(features, valid), positions)
 
     def _components(self) -> Components:
         """The centres that the learned values describe. A method that has none overrides `_build`."""

@@ -1,4 +1,4 @@
-"""Loops that give each pixel a result from its spectrum. They leave a block with no valid pixel as it is."""
+"""Loops that give each pixel a result from its spectrum. They do no arithmetic on a block with no valid pixel."""
 
 import math
 
@@ -6,7 +6,7 @@ from rsclass.kernels.arguments import WIDTH
 from rsclass.kernels.layouts import Centres, Planes, Pooling, Spectra
 from rsclass.kernels.loops.blocks import any_valid, block_size, put, read_block, set_vector, take, vector
 from rsclass.kernels.loops.distances import distance, lowest_plane, plane
-from rsclass.kernels.loops.lanes import Lanes, Pointer, if_less, inline, inline_source, spread
+from rsclass.kernels.loops.lanes import Lanes, Pointer, if_less, inline, inline_source, spread, total
 from rsclass.kernels.loops.maths import exp, greater, lesser, log
 
 _LEAST_EXPONENT = -600.0
@@ -16,6 +16,13 @@ _LEAST_EXPONENT = -600.0
 @inline
 def _where_valid(valid: Pointer, start: int, count: int, then: Lanes, otherwise: Lanes) -> Lanes:
     return if_less(0.0, take(valid, start, 1, count), then, otherwise)
+
+
+@inline
+def _clear(out: Pointer, rows: int, pixels: int, start: int, count: int) -> None:
+    """Put zeros in a block of each row."""
+    for row in range(rows):
+        put(out, row * pixels + start, count, spread(0.0))
 
 
 @inline_source
@@ -45,11 +52,30 @@ def class_costs(
     for start in range(0, spectra.pixels, WIDTH):
         count = block_size(start, spectra.pixels)
         if not any_valid(valid, start, count):
+            _clear(out, centres.classes, spectra.pixels, start, count)
             continue
         read_block(spectra, start, count, block)
         for k in range(centres.classes):
             cost = _class_cost(centres, k, block, spectra.bands, parts)
             put(out, k * spectra.pixels + start, count, cost)
+
+
+def own_costs(
+    spectra: Spectra, valid: Pointer, centres: Centres, positions: Pointer, out: Pointer, block: Pointer, parts: Pointer
+) -> None:
+    """Give each pixel its cost for the class at its position. Neighbours mostly share one, so few are worked out."""
+    for start in range(0, spectra.pixels, WIDTH):
+        count = block_size(start, spectra.pixels)
+        if not any_valid(valid, start, count):
+            continue
+        read_block(spectra, start, count, block)
+        position = take(positions, start, 1, count)
+        own = spread(0.0)
+        for k in range(centres.classes):
+            is_own = if_less(abs(position - k), 0.5, 1.0, 0.0)
+            if total(is_own):
+                own = if_less(0.0, is_own, _class_cost(centres, k, block, spectra.bands, parts), own)
+        put(out, start, count, own)
 
 
 def cheapest_class(
@@ -120,6 +146,7 @@ def softmax(costs: Pointer, classes: int, pixels: int, valid: Pointer, out: Poin
     for start in range(0, pixels, WIDTH):
         count = block_size(start, pixels)
         if not any_valid(valid, start, count):
+            _clear(out, classes, pixels, start, count)
             continue
         least = spread(math.inf)
         for k in range(classes):

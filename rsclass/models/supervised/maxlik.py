@@ -55,6 +55,7 @@ class MaximumLikelihood(Supervised):
 
     method = "maxlik"
     gaussian = True
+    assigns_by_costs = True
 
     def __init__(self, *, priors: Priors = "equal", reduce: str | None = None) -> None:
         self.priors = priors

@@ -61,6 +61,7 @@ class GaussianMixture(Supervised):
 
     method = "mixture"
     gaussian = True
+    assigns_by_costs = True
 
     def __init__(
         self, *, max_components: int = 5, priors: Priors = "equal", seed: int = 0, reduce: str | None = None
