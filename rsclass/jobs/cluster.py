@@ -16,6 +16,7 @@ from rsclass.rois.options import RoiOptions
 from rsclass.samples.clustering import centres_file, fit_to_scene, sample_size
 from rsclass.samples.naming import name_clusters
 from rsclass.samples.samples import Samples
+from rsclass.scenes.kept_tiles import KeptTiles
 from rsclass.scenes.opening import SceneOptions, open_scene
 from rsclass.scenes.pixels import SAMPLE_PIXELS
 
@@ -95,7 +96,8 @@ def cluster(
             max_roi_pixels=max_roi_pixels,
             roi_crs=roi_crs,
         )
-    fitted = fit_to_scene(method, opened, size, encoding)
+    kept = KeptTiles(opened)
+    fitted = fit_to_scene(method, opened, size, encoding, kept)
     if samples is not None:
         fitted = name_clusters(fitted, samples)
     announce(fitted.notes_)
@@ -112,4 +114,4 @@ def cluster(
     )
     start = centres_file(method)
     provenance = class_map.provenance.extended(recipe={"sample": sample}, files=[start] if start else [])
-    return class_map.with_provenance(provenance)
+    return class_map.with_provenance(provenance).reading_from(kept)

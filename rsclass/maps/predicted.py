@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
 from rsclass.base.errors import require
 from rsclass.base.frozen import frozen
 from rsclass.base.sources import PathLike
-from rsclass.base.window import Shape, View, Window
+from rsclass.base.window import View, Window
 from rsclass.io.arrays import LazyRaster
 from rsclass.io.geotiff import Layout
 from rsclass.io.raster_out import RasterOutput
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from dask.delayed import Delayed
 
     from rsclass.maps.fit import DeferredCheck
+    from rsclass.scenes.kept_tiles import KeptTiles
 
 Evidence = Literal["probabilities", "confidence"]
 """The rasters of floats that can be made beside the map."""
@@ -36,6 +38,8 @@ Evidence = Literal["probabilities", "confidence"]
 _BLOCK_VALUES = 2**19
 """Scores take eight bytes a class, so they are made for about so many values at a time."""
 _LEAST_BLOCK_PIXELS = 4096
+_UNSCORED_BLOCKS = 4
+"""A loop that only assigns classes stores no scores, and is called for so many blocks at once."""
 _FLOAT_BYTES = 4
 
 
@@ -68,6 +72,13 @@ class PredictedMap(ClassMap):
         )
         self.decision = decision
         self._check = check
+        self._kept: KeptTiles | None = None
+
+    def reading_from(self, kept: KeptTiles) -> Self:
+        """The same map, which need not read again the tiles that an earlier pass over its scene has kept."""
+        changed = copy.copy(self)
+        changed._kept = kept if kept.scene.reads_like(self.scene) else None
+        return changed
 
     @property
     def scene(self) -> Scene:
@@ -95,10 +106,12 @@ class PredictedMap(ClassMap):
     def _band_names(self, kind: Evidence) -> list[str]:
         return self.legend.names if kind == "probabilities" else Confidence.names(self.model)
 
-    def _blocks(self, window: Window) -> Iterator[Window]:
+    def _blocks(self, window: Window, kinds: Sequence[Evidence]) -> Iterator[Window]:
         """Whole rows need no copy of the values. With a margin, squarer blocks repeat less work."""
         projected_bands = 0 if self.model.reduction_.mean is None else len(self.scene.layers)
         pixels = max(_LEAST_BLOCK_PIXELS, _BLOCK_VALUES // max(len(self.legend.codes), projected_bands))
+        if self.model.measures_distance and not (kinds or projected_bands or self.decision.options):
+            pixels *= _UNSCORED_BLOCKS
         if not self.decision.margin:
             return window.split(max(1, pixels // window.width), window.width)
         height = min(window.height, 256 if pixels > 2**15 else 128)
@@ -110,7 +123,7 @@ class PredictedMap(ClassMap):
         """Predict a window from the pixels of `outer`, which holds it and its margin."""
         codes = self._nodata(window.shape)
         evidence = {kind: np.empty((len(self._band_names(kind)), *window.shape), np.float32) for kind in kinds}
-        for block in self._blocks(window):
+        for block in self._blocks(window, kinds):
             padded = block.grown(self.decision.margin).overlap(outer)
             target = block.slices_in(window)
             valid = pixels.valid[padded.slices_in(outer)]
@@ -134,10 +147,10 @@ class PredictedMap(ClassMap):
 
     def _predict_window(self, window: Window, kinds: Sequence[Evidence] = (), *, rounded: bool = False) -> _Prediction:
         outer = window.grown(self.decision.margin).overlap(self.grid.window)
-        return self._predict(self.scene.read(outer), outer, window, kinds, rounded=rounded)
+        return self._predict((self._kept or self.scene).read(outer), outer, window, kinds, rounded=rounded)
 
     def _read(self, view: View) -> np.ndarray:
-        if self.decision.margin:
+        if self.decision.margin or view.step == 1:
             return np.ascontiguousarray(view.thin(self._predict_window(view.window).codes))
         thinned = Window(0, 0, view.shape.width, view.shape.height)
         return self._predict(self.scene.read(view.window, step=view.step), thinned, thinned).codes

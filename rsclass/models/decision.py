@@ -151,7 +151,9 @@ class _Evidence:
     `cached_property` would not do: before Python 3.12 it lets only one thread compute at a time.
     """
 
-    def __init__(self, decision: Decision, model: Model, features: np.ndarray, valid: np.ndarray, *, wants_costs: bool) -> None:
+    def __init__(
+        self, decision: Decision, model: Model, features: np.ndarray, valid: np.ndarray, *, wants_costs: bool
+    ) -> None:
         self.decision = decision
         self.model = model
         self.features = features

@@ -8,6 +8,7 @@ from functools import partial
 from rsclass.base.errors import InputError
 from rsclass.io.centres import read_centres
 from rsclass.models import Clusterer, KMeans
+from rsclass.scenes.kept_tiles import KeptTiles
 from rsclass.scenes.pixels import SAMPLE_PIXELS, DrawnPixels, draw_pixels, sweep_scene
 from rsclass.scenes.scene import Scene
 
@@ -43,15 +44,21 @@ def sample_size(sample: int | str) -> int | None:
     return size
 
 
-def fit_to_pixels(model: Clusterer, pixels: DrawnPixels, *, stream: bool = False) -> Clusterer:
+def fit_to_pixels(
+    model: Clusterer, pixels: DrawnPixels, *, stream: bool = False, kept: KeptTiles | None = None
+) -> Clusterer:
     """Fit on pixels drawn from a scene, whose other pixels serve ENVI's start; with `stream`, fit on them all."""
-    return model.fit_quietly(pixels, scene=partial(sweep_scene, pixels.scene), stream=stream)
+    return model.fit_quietly(pixels, scene=partial(sweep_scene, pixels.scene, kept=kept), stream=stream)
 
 
 def fit_to_scene(
-    model: Clusterer, scene: Scene, size: int | None = SAMPLE_PIXELS, encoding: str | None = None
+    model: Clusterer,
+    scene: Scene,
+    size: int | None = SAMPLE_PIXELS,
+    encoding: str | None = None,
+    kept: KeptTiles | None = None,
 ) -> Clusterer:
     """A copy of the model, fitted on `size` pixels; with None, started on the usual number and fitted on them all."""
     unfitted = with_centres_read(model, scene, encoding)
-    pixels = draw_pixels(scene, size or SAMPLE_PIXELS, unfitted.seed)
-    return fit_to_pixels(unfitted, pixels, stream=size is None)
+    pixels = draw_pixels(scene, size or SAMPLE_PIXELS, unfitted.seed, kept)
+    return fit_to_pixels(unfitted, pixels, stream=size is None, kept=kept)

@@ -28,6 +28,10 @@ class Pixels(NamedTuple):
     values: np.ndarray
     valid: np.ndarray
 
+    def at(self, positions: np.ndarray) -> Pixels:
+        """`(layers, pixels)` values at flat positions of `(layers, rows, columns)` ones."""
+        return Pixels(self.values.reshape(len(self.values), -1).take(positions, axis=1), self.valid.take(positions))
+
 
 class _Read(NamedTuple):
     view: View

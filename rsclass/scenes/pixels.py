@@ -11,6 +11,7 @@ from rsclass.base.errors import require
 from rsclass.base.frozen import frozen
 from rsclass.base.landmarks import KnownSpectra
 from rsclass.base.window import Window
+from rsclass.scenes.kept_tiles import KeptTiles
 from rsclass.scenes.origin import TrainingScene
 from rsclass.scenes.scattered import spread_pixels
 from rsclass.scenes.scene import Scene
@@ -48,16 +49,16 @@ class DrawnPixels:
         return TrainingScene(self.scene, KnownSpectra.of(self.X.T))
 
 
-def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0) -> DrawnPixels:
+def draw_pixels(scene: Scene, count: int = SAMPLE_PIXELS, seed: int = 0, kept: KeptTiles | None = None) -> DrawnPixels:
     scene.require_complete()
-    pixels = spread_pixels(scene, count, seed)
+    pixels = spread_pixels(scene, count, seed, kept)
     require(pixels.size, scene.no_valid_pixel)
     return DrawnPixels(scene, pixels.T)
 
 
-def _step_on_tile(scene: Scene, step: Step, tile: Window) -> np.ndarray:
+def _step_on_tile(source: Scene | KeptTiles, step: Step, tile: Window) -> np.ndarray:
     """Strip by strip, so that the valid pixels stay in the processor's cache."""
-    values, valid = scene.read(tile)
+    values, valid = source.read(tile)
     sums = []
     for top in range(0, tile.height, _STRIP_HEIGHT):
         rows = slice(top, top + _STRIP_HEIGHT)
@@ -65,8 +66,8 @@ def _step_on_tile(scene: Scene, step: Step, tile: Window) -> np.ndarray:
     return np.sum(sums, axis=0)
 
 
-def sweep_scene(scene: Scene, step: Step) -> np.ndarray:
+def sweep_scene(scene: Scene, step: Step, kept: KeptTiles | None = None) -> np.ndarray:
     """Sum a step over every valid pixel. The tiles are fixed, so sums round alike however the work is run."""
     width = max(1, _SWEEP_ROW_VALUES // len(scene.layers) // _SWEEP_HEIGHT) * _SWEEP_HEIGHT
     tiles = list(scene.grid.window.split(_SWEEP_HEIGHT, width))
-    return np.sum(scene.collect(partial(_step_on_tile, scene, step), tiles, "Clustering"), axis=0)
+    return np.sum(scene.collect(partial(_step_on_tile, kept or scene, step), tiles, "Clustering"), axis=0)

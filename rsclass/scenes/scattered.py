@@ -15,6 +15,8 @@ from rsclass.scenes.scene import Scene
 if TYPE_CHECKING:
     from dask.delayed import Delayed
 
+    from rsclass.scenes.kept_tiles import KeptTiles
+
 
 class _Places(NamedTuple):
     rows: np.ndarray
@@ -66,7 +68,7 @@ def _hashed(numbers: np.ndarray, seed: int) -> np.ndarray:
     return mixed >> np.uint64(32)
 
 
-def _draw(scene: Scene, spacing: int, seed: int, tile: Window) -> _Drawn:
+def _draw(scene: Scene, kept: KeptTiles | None, spacing: int, seed: int, tile: Window) -> _Drawn:
     """One pixel from each stretch of `spacing` in raster order, chosen by a hash of the stretch's number."""
     whole = scene.grid.window
     first = tile.row * whole.width // spacing
@@ -76,15 +78,16 @@ def _draw(scene: Scene, spacing: int, seed: int, tile: Window) -> _Drawn:
     places = (stretches * np.uint64(spacing) + offsets).astype(np.int64)
     rows, cols = whole.rows_and_cols(places)
     inside = tile.holds(rows, cols)
-    values, valid = scene.read_at(tile, tile.positions_of(rows[inside], cols[inside]))
+    positions = tile.positions_of(rows[inside], cols[inside])
+    values, valid = kept.read_and_keep(tile).at(positions) if kept else scene.read_at(tile, positions)
     return _Drawn(places[inside][valid], values.compress(valid, axis=1))
 
 
-def spread_pixels(scene: Scene, count: int, seed: int = 0) -> np.ndarray:
+def spread_pixels(scene: Scene, count: int, seed: int = 0, kept: KeptTiles | None = None) -> np.ndarray:
     """Up to `count` valid pixels from all over the scene, as `(layers, pixels)`. Tiling cannot change which."""
     spacing = max(1, 2 * scene.grid.window.size // (3 * count))  # a third of a Landsat scene is fill
     while True:
-        parts = scene.collect(partial(_draw, scene, spacing, seed), scene.tiles(), "Sampling")
+        parts = scene.collect(partial(_draw, scene, kept, spacing, seed), scene.tiles(), "Sampling")
         places = np.concatenate([part.places for part in parts])
         if spacing == 1 or len(places) >= count // 2:
             break

@@ -267,8 +267,7 @@ class Scene:
         found = self.blank_pixels(len(positions))
         parts = list(covers(tile, positions, self.blocks))
         for part, pixels in zip(parts, self.read_views([View(part.window) for part in parts])):
-            found.values[:, part.which] = pixels.values.reshape(len(self.layers), -1).take(part.positions, axis=1)
-            found.valid[part.which] = pixels.valid.take(part.positions)
+            found.values[:, part.which], found.valid[part.which] = pixels.at(part.positions)
         return found
 
     def cloud_share(self) -> float | None:

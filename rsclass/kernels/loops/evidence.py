@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from rsclass.kernels.layouts import Shape
 
 from rsclass.kernels.arguments import WIDTH
+from rsclass.kernels.layouts import Shape
 from rsclass.kernels.loops.blocks import block_size, put, take
 from rsclass.kernels.loops.lanes import Pointer, if_less, load, spare_vector, spread, store
 from rsclass.kernels.loops.maths import exp, greater, lesser
