@@ -19,6 +19,7 @@ import rsclass
 
 TABLES = {
     "files": speed.files,
+    "evidence": speed.evidence,
     "memory": speed.memory,
     "commands": width.commands,
     "variety": width.variety,

@@ -68,6 +68,35 @@ def files(data, only_script=False):
         raise AssertionError("; ".join(faults))
 
 
+def _close_share(first, second):
+    """The share of values within 0.02 of each other, as scikit-learn's covariances have another divisor."""
+    with rasterio.open(first) as a, rasterio.open(second) as b:
+        a, b = (source.read(out_shape=(source.height // 8, source.width // 8)) for source in (a, b))
+    if not np.array_equal(np.isnan(a), np.isnan(b)):
+        return 0.0
+    return float(np.mean(abs(a - b)[~np.isnan(a)] < 0.02))
+
+
+def evidence(data):
+    """Maximum likelihood with a file of float32 beside the map, both deflated."""
+    scene = make_scene(data / "full.tif")
+    mine, theirs = data / "ours.evidence.tif", data / "theirs.evidence.tif"
+    for kind in ("probabilities", "confidence"):
+        command = [*ours("maxlik", scene, data / "ours.tif"), f"--{kind}", mine]
+        timed(command, 1)
+        base = timed(command)
+        yield _row(f"`--{kind}`", "rsclass", *base) | {"File MB": f"{mine.stat().st_size / 1e6:.0f}"}
+        script = peers("maxlik", scene, data / "theirs.tif")["scikit-learn script"]
+        timing = timed([*script, kind, theirs], patience=10)
+        agrees = _close_share(mine, theirs)
+        row = _row("", "scikit-learn script", *timing, timing.seconds / base.seconds, agrees)
+        yield row | {"File MB": f"{theirs.stat().st_size / 1e6:.0f}"}
+        if agrees < 0.99:
+            raise AssertionError(f"--{kind}: the script agrees on only {agrees:.2%} of the values")
+    mine.unlink()
+    theirs.unlink()
+
+
 def _best(function, repeats=3):
     times = []
     for _ in range(repeats):

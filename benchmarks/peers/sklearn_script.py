@@ -1,9 +1,10 @@
 """The main peer: rasterio windows and scikit-learn in threads, as a careful analyst would write it.
 
-Usage: sklearn_script.py maxlik|mahalanobis|mindist|kmeans|floor SCENE ROIS OUTPUT
-"floor" only reads the scene and writes a map of its footprint.
+Usage: sklearn_script.py maxlik|mahalanobis|mindist|kmeans|floor SCENE ROIS OUTPUT [probabilities|confidence FILE]
+"floor" only reads the scene and writes a map of its footprint. Confidence is for maxlik.
 """
 
+import contextlib
 import json
 import os
 import sys
@@ -41,7 +42,20 @@ def supervised(method, X, y):
     return kind(priors=np.full(classes, 1 / classes)).fit(X, y)
 
 
-def main(method, scene, rois, output):
+def confidence(model, X, probabilities, winners):
+    """The winner's posterior, its margin over the runner-up, and the chi-squared tail beyond the pixel."""
+    from scipy.special import chdtrc
+
+    second, first = np.sort(probabilities, axis=1)[:, -2:].T
+    squares = np.empty(len(X), np.float32)
+    for k, (mean, rotation, scaling) in enumerate(zip(model.means_, model.rotations_, model.scalings_)):
+        own = winners == k
+        whitened = (X[own] - mean) @ (rotation / np.sqrt(scaling))
+        squares[own] = np.einsum("ij,ij->i", whitened, whitened)
+    return first, first - second, chdtrc(X.shape[1], squares)
+
+
+def main(method, scene, rois, output, evidence=None, evidence_file=None):
     local, lock = threading.local(), threading.Lock()
 
     def read(window):
@@ -58,13 +72,25 @@ def main(method, scene, rois, output):
     def work(window):
         values, valid = read(window)
         labels = valid.astype(np.uint8)
+        floats = np.full((beside.count, *valid.shape), np.nan, np.float32) if evidence else None
         for start in range(0, len(valid), 16) if model else ():  # blocks that stay in the cache
             rows = slice(start, start + 16)
             if valid[rows].any():
                 X = values[:, rows].reshape(len(values), -1).compress(valid[rows].ravel(), axis=1).T
-                labels[rows][valid[rows]] = model.predict(X.astype(np.float32)) + (method == "kmeans")
+                X = X.astype(np.float32)
+                if not evidence:
+                    labels[rows][valid[rows]] = model.predict(X) + (method == "kmeans")
+                    continue
+                probabilities = model.predict_proba(X)
+                winners = probabilities.argmax(axis=1)
+                labels[rows][valid[rows]] = model.classes_[winners]
+                bands = probabilities.T if evidence == "probabilities" else confidence(model, X, probabilities, winners)
+                for plane, band in zip(floats, bands):
+                    plane[rows][valid[rows]] = band.astype(np.float32) + 1 - 1  # rounded as rsclass's are
         with lock:
             out.write(labels, 1, window=window)
+            if evidence:
+                beside.write(floats, window=window)
 
     with (
         rasterio.Env(GDAL_CACHEMAX=32 << 20),
@@ -80,7 +106,14 @@ def main(method, scene, rois, output):
         elif method != "floor":
             model = supervised(method, *training_pixels(source, rois))
         layout = {"count": 1, "dtype": "uint8", "tiled": True, "blockxsize": 256, "blockysize": 256}
-        with rasterio.open(output, "w", **source.profile | layout | {"compress": "deflate", "zlevel": 1}) as out:
+        profile = source.profile | layout | {"compress": "deflate", "zlevel": 1}
+        with rasterio.open(output, "w", **profile) as out, contextlib.ExitStack() as stack:
+            if evidence:
+                count = len(model.classes_) if evidence == "probabilities" else 3
+                floats = {"count": count, "dtype": "float32", "nodata": np.nan, "interleave": "band"}
+                beside = stack.enter_context(
+                    rasterio.open(evidence_file, "w", **profile | floats, num_threads="all_cpus")
+                )
             list(pool.map(work, windows))
 
 
