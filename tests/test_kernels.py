@@ -19,10 +19,11 @@ from scipy import ndimage, special
 from scipy.spatial.distance import cdist
 
 import rsclass
+from rsclass.base.ground import VaryingAreas
 from rsclass.base.window import Window
 from rsclass.kernels import cache, evidence, native, regions, spatial, surfaces
 from rsclass.kernels.arguments import WIDTH
-from rsclass.kernels.layouts import CROWD, UNSETTLED, Metric, Planes, Poll, Span
+from rsclass.kernels.layouts import CROWD, UNSETTLED, Metric, Planes, Poll, Span, ZoneRuns
 from rsclass.kernels.likeness import like_together
 from rsclass.kernels.margins import Machines
 from rsclass.kernels.neighbours import Neighbours
@@ -324,19 +325,27 @@ class TestLoops:
             assert spatial.value_counts(values) == Counter(values.ravel().tolist())
 
     @pytest.mark.parametrize("runs", [1, 5, 200])
-    def test_sums_over_runs(self, random, runs):
-        values = random.integers(0, 4, (7, 9)).astype("u2")
-        starts, stops = np.sort(random.integers(0, values.size + 1, (2, runs)), axis=0)
-        groups = np.arange(runs) % 3
-        for weights in (None, random.random(values.shape)):
-            amounts = np.ones(values.size) if weights is None else weights.ravel()
-            expected = np.zeros((groups.max() + 1, 4))
-            for start, stop, group in zip(starts, stops, groups):
-                expected[group] += np.bincount(values.ravel()[start:stop], amounts[start:stop], 4)
-            found = spatial.sums_over_runs(
-                values, starts=starts, lengths=stops - starts, groups=groups, kinds=4, weights=weights
-            )
-            assert_allclose(found, expected)
+    def test_sums_by_value_and_by_zone(self, random, runs):
+        values = random.integers(0, 4, (7, 90)).astype("u2")
+        varying = VaryingAreas(random.random((65, 65)), height=20, width=150)
+        ramps = varying.over(Window(30, 5, 90, 7))
+        areas = varying.at(*np.mgrid[5:12, 30:120])
+        assert_allclose(spatial.areas_by_value(values, ramps, 5), np.bincount(values.ravel(), areas.ravel(), 5))
+
+        rows = np.sort(random.integers(0, 7, runs))
+        starts, stops = np.sort(random.integers(0, 91, (2, runs)), axis=0)
+        zones = np.arange(runs) % 3
+        pixels, square_metres = np.zeros((2, zones.max() + 1, 4))
+        depths = np.zeros(values.shape)
+        for row, start, stop, zone in zip(rows, starts, stops, zones):
+            pixels[zone] += np.bincount(values[row, start:stop], minlength=4)
+            square_metres[zone] += np.bincount(values[row, start:stop], areas[row, start:stop], 4)
+            depths[row, start:stop] += 1
+        for given in (None, ramps):
+            found = spatial.zone_sums(values, ZoneRuns(rows, starts, stops, zones, runs), 4, given)
+            assert_array_equal(found.pixels, pixels)
+            assert found.overlap == (depths.max() > 1)
+        assert_allclose(found.square_metres, square_metres, atol=1e-9)
 
     @pytest.mark.parametrize("diagonal", [False, True])
     def test_regions(self, random, diagonal):

@@ -13,7 +13,7 @@ from affine import Affine
 from rsclass.base.control import Control
 from rsclass.base.crs import Coordinates, describe_extent, reproject
 from rsclass.base.frozen import frozen
-from rsclass.base.ground import VaryingAreas, pixel_areas, pixel_width
+from rsclass.base.ground import Ramps, VaryingAreas, pixel_areas, pixel_width
 from rsclass.base.window import Shape, Window, ceil_divide
 
 if TYPE_CHECKING:
@@ -207,6 +207,11 @@ class Grid:
     @cached_property
     def pixel_areas(self) -> float | VaryingAreas | None:
         return pixel_areas(self)
+
+    def areas_over(self, window: Window) -> Ramps | None:
+        """Those of a window's pixels, if they vary."""
+        areas = self.pixel_areas
+        return areas.over(window) if isinstance(areas, VaryingAreas) else None
 
     def cell_area(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray | float | None:
         """The area in m² of these pixels: one number if all are alike, and None without a CRS."""

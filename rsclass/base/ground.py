@@ -19,7 +19,6 @@ SQUARE_METRES_A_HECTARE = 1e4
 _EQUATORIAL_RADIUS = 6378137.0
 _ECCENTRICITY_SQUARED = 0.00669437999014
 _KNOTS = 65
-_ROUNDING = 1e-7
 _TRUE_TO_AREA = 0.01
 """A projection whose areas are within this share of the ground's is taken at its word."""
 
@@ -52,6 +51,26 @@ def _areas_at_knots(grid: Grid, knots: int) -> np.ndarray:
     return np.where(known, areas, typical)
 
 
+class Ramps(NamedTuple):
+    """The areas of a window's pixels. `levels` has those of each row at each of `stride` knots.
+
+    Column c lies `fractions[c]` of the way from knot `knots[c]` to the next.
+    """
+
+    levels: np.ndarray
+    stride: int
+    knots: np.ndarray
+    fractions: np.ndarray
+
+
+def _between_knots(places: np.ndarray, extent: int) -> tuple[np.ndarray, np.ndarray]:
+    """For rows or columns, the knot before each, and how far it lies towards the next."""
+    last = _KNOTS - 1
+    scaled = places * (last / max(1, extent - 1))
+    knots = scaled.astype(np.int32).clip(0, last - 1)
+    return knots, scaled - knots
+
+
 @frozen(eq=False)
 class VaryingAreas:
     """Pixel areas in m², interpolated between those of a lattice."""
@@ -61,33 +80,22 @@ class VaryingAreas:
     width: int
 
     def at(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
-        last = _KNOTS - 1
-        down = rows * (last / max(1, self.height - 1))
-        across = cols * (last / max(1, self.width - 1))
-        top = down.astype(int).clip(0, last - 1)
-        left = across.astype(int).clip(0, last - 1)
+        top, down = _between_knots(rows, self.height)
+        left, across = _between_knots(cols, self.width)
 
         def along(knot_rows: np.ndarray) -> np.ndarray:
             at_left = self.lattice[knot_rows, left]
-            return at_left + (self.lattice[knot_rows, left + 1] - at_left) * (across - left)
+            return at_left + (self.lattice[knot_rows, left + 1] - at_left) * across
 
         upper = along(top)
-        return upper + (along(top + 1) - upper) * (down - top)
+        return upper + (along(top + 1) - upper) * down
 
-    @property
-    def _varies_by_row_only(self) -> bool:
-        """As in degrees, or in Mercator's projection."""
-        return np.allclose(self.lattice, self.lattice[:, :1], rtol=_ROUNDING, atol=0)
-
-    def over(self, window: Window) -> np.ndarray:
-        """`at` for all of a window, many times as fast."""
-        rows = np.arange(window.row, window.bottom)
-        knot_cols = np.linspace(0, max(1, self.width - 1), _KNOTS)
-        at_knots = self.at(rows[:, None], knot_cols)
-        if self._varies_by_row_only:
-            return np.repeat(at_knots[:, :1], window.width, axis=1)
-        cols = np.arange(window.col, window.right)
-        return np.array([np.interp(cols, knot_cols, of_row) for of_row in at_knots])
+    def over(self, window: Window) -> Ramps:
+        """What gives `at` for all of a window, to a loop."""
+        top, down = _between_knots(np.arange(window.row, window.bottom), self.height)
+        upper = self.lattice[top]
+        levels = upper + (self.lattice[top + 1] - upper) * down[:, None]
+        return Ramps(levels, _KNOTS, *_between_knots(np.arange(window.col, window.right), self.width))
 
 
 def pixel_areas(grid: Grid) -> float | VaryingAreas | None:

@@ -156,6 +156,16 @@ class Supports(NamedTuple):
     gamma: float
 
 
+class ZoneRuns(NamedTuple):
+    """Run i of zone `zones[i]` covers the columns from `starts[i]` up to `stops[i]` of row `rows[i]`."""
+
+    rows: np.ndarray
+    starts: np.ndarray
+    stops: np.ndarray
+    zones: np.ndarray
+    total: int
+
+
 class Shape(NamedTuple):
     """The size of a 2-D array."""
 

@@ -3,12 +3,21 @@
 import numpy as np
 
 from rsclass.base.frozen import frozen
+from rsclass.base.ground import Ramps
 from rsclass.kernels import native
 from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounded_up
-from rsclass.kernels.layouts import TURNS, Shape, Smoothing
+from rsclass.kernels.layouts import TURNS, Shape, Smoothing, ZoneRuns
 
-_DIFFERENCES_COST = 3
-"""A running sum over a pixel takes about so many times as long as counting it."""
+_NO_RAMPS = Ramps(np.empty(0), Fixed(0), np.empty(0, np.int32), np.empty(0))
+
+
+@frozen
+class ZoneSums:
+    """`(zones, kinds)` pixels and, if asked for, their areas; and whether any pixel is in two zones."""
+
+    pixels: np.ndarray
+    square_metres: np.ndarray | None
+    overlap: bool
 
 
 @frozen
@@ -63,52 +72,47 @@ def value_counts(values: np.ndarray) -> dict[float, int]:
     return dict(zip(found.tolist(), counts.tolist()))
 
 
-def _sums_by_differences(
-    values: np.ndarray, weights: np.ndarray | None, starts: np.ndarray, stops: np.ndarray, kind: int
-) -> np.ndarray:
-    """Each run's sum for one value, at a cost that does not grow with the runs' lengths."""
-    amounts = values == kind if weights is None else np.where(values == kind, weights, 0)
-    running = np.zeros(values.size + 1, np.int64 if weights is None else np.float64)
-    np.cumsum(amounts, out=running[1:])
-    return running[stops] - running[starts]
+def _checked(values: np.ndarray, kinds: int, areas: Ramps | None) -> np.ndarray:
+    if values.dtype.kind not in "ui" or not 0 <= values.min() <= values.max() < kinds:
+        raise ValueError("The values must be whole numbers from 0, below `kinds`.")
+    if areas and (len(areas.levels), len(areas.knots)) != values.shape:
+        raise ValueError("The areas are those of another window.")
+    return np.ascontiguousarray(values)
 
 
-def sums_over_runs(
-    values: np.ndarray,
-    *,
-    starts: np.ndarray,
-    lengths: np.ndarray,
-    groups: np.ndarray,
-    kinds: int,
-    weights: np.ndarray | None = None,
-) -> np.ndarray:
-    """`(groups, kinds)` counts of unsigned values below `kinds`, or sums of their weights, over runs of flat places."""
-    starts = starts.astype(np.int64)
-    stops = starts + lengths
-    if not (len(starts) == len(groups) > 0 and min(starts.min(), groups.min()) >= 0 and stops.max() <= values.size):
-        raise ValueError("Each run needs a group, and must lie among the values.")
-    if values.dtype.kind != "u" or values.max() >= kinds or (weights is not None and weights.shape != values.shape):
-        raise ValueError("The values must be unsigned and below `kinds`, with a weight for each.")
-    out = np.zeros((groups.max() + 1, kinds), np.int64 if weights is None else np.float64)
-    if lengths.sum() > _DIFFERENCES_COST * kinds * values.size:
-        for kind in range(kinds):
-            out[:, kind] = np.bincount(groups, _sums_by_differences(values, weights, starts, stops, kind))
-        return out
-    values = np.ascontiguousarray(values)
-    runs = {"runs": len(starts), "starts": starts, "stops": stops, "tables": groups.astype(np.int64) * kinds}
-    if weights is None:
-        native.call("spatial.tally_runs", values=values, **runs, out=out)
-    else:
-        native.call("spatial.weigh_runs", values=values, weights=np.ascontiguousarray(weights, float), **runs, out=out)
-    return out
+def areas_by_value(values: np.ndarray, areas: Ramps, kinds: int) -> np.ndarray:
+    """The area of the pixels of a 2-D array that have each value below `kinds`."""
+    tables = np.zeros((kinds, TURNS))
+    values = _checked(values, kinds, areas)
+    native.call("spatial.weigh", values=values, shape=Shape(*values.shape), areas=areas, tables=tables)
+    return tables.sum(axis=1)
 
 
-def weighted_counts(values: np.ndarray, weights: np.ndarray, kinds: int) -> np.ndarray:
-    """As `bincount` with weights, but faster, and without holding up other threads."""
-    first = np.zeros(1, np.int64)
-    return sums_over_runs(
-        values, starts=first, lengths=first + values.size, groups=first, kinds=kinds, weights=weights
-    )[0]
+def zone_sums(values: np.ndarray, runs: ZoneRuns, kinds: int, areas: Ramps | None) -> ZoneSums:
+    """Sum the pixels of a 2-D array by zone and value. There must be some runs, which are quickest by rising row."""
+    values = _checked(values, kinds, areas)
+    height, width = values.shape
+    if {(field.shape, field.flags.c_contiguous) for field in runs[:-1]} != {((runs.total,), True)}:
+        raise ValueError("Each run needs a row, a start, a stop and a zone.")
+    if min(map(np.min, runs[:-1])) < 0 or runs.rows.max() >= height or max(runs.starts.max(), runs.stops.max()) > width:
+        raise ValueError("Each run must lie among the values.")
+    pixels = np.zeros((runs.zones.max() + 2, kinds), np.int64)
+    square_metres = np.zeros(pixels.shape)
+    deepest = np.zeros(1, np.int64)
+    native.call(
+        "spatial.sweep",
+        values=values,
+        width=width,
+        kinds=kinds,
+        runs=runs,
+        areas=areas or _NO_RAMPS,
+        firsts=np.full(width + 1, -1, np.int64),
+        nexts=np.empty(2 * runs.total, np.int64),
+        pixels=pixels,
+        square_metres=square_metres,
+        deepest=deepest,
+    )
+    return ZoneSums(pixels[1:], square_metres[1:] if areas else None, overlap=deepest.item() > 1)
 
 
 def cycles(following: np.ndarray) -> Cycles:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
+from dataclasses import field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ from rsclass.io.chunks import computed
 from rsclass.io.geotiff import Layout, Storage
 from rsclass.io.map_tags import LEGEND_TAG, legend_tag
 from rsclass.io.raster_out import RasterOutput, raster_writer
-from rsclass.kernels.spatial import value_counts, weighted_counts
+from rsclass.kernels.spatial import areas_by_value, value_counts
 from rsclass.maps.provenance import Provenance
 from rsclass.scenes.resampled import lazy_inputs_onto
 from rsclass.tiling.mosaic import mosaic
@@ -45,15 +45,21 @@ FOOTPRINT_KEY = "rsclass_footprint"
 
 _PIXEL_BYTES = 8
 _PLOT_SIDE = 1000
-_AREA_BYTES = 24
 
 
 @frozen(eq=False)
 class TileToWrite:
-    """An array for each output, and the pixels of each code."""
+    """An array for each output, and the pixels of each code. With `square_metres`, no later pass measures them."""
 
     arrays: Sequence[np.ndarray]
     counts: np.ndarray
+    square_metres: np.ndarray | None = field(default=None, kw_only=True)
+
+
+def _total_area(by_tile: Sequence[np.ndarray | None]) -> np.ndarray | None:
+    """The same sums in whatever order the tiles came. None if they were not measured."""
+    measured = [areas for areas in by_tile if areas is not None]
+    return np.sort(measured, axis=0).sum(axis=0) if measured else None
 
 
 class ClassMap(ABC):
@@ -86,6 +92,7 @@ class ClassMap(ABC):
         self.runner = runner
         self.provenance = provenance
         self._counts: np.ndarray | None = None
+        self._square_metres: np.ndarray | None = None
 
     def __repr__(self) -> str:
         return f"<ClassMap {self.name}: {self.grid.width} × {self.grid.height}, classes {listing(self.legend.names)}>"
@@ -214,21 +221,29 @@ class ClassMap(ABC):
     def nodata_pixels(self) -> int:
         return int(self.counts[self.legend.nodata_position])
 
-    def _measure_tile(self, areas: VaryingAreas, tile: Window) -> np.ndarray:
-        positions = self.legend.positions(self.read(tile))
-        return weighted_counts(positions, areas.over(tile), len(self.legend.codes))
+    def _measure(self, codes: np.ndarray, tile: Window) -> np.ndarray | None:
+        """The square metres of each code, where pixels differ in area."""
+        legend = self.legend
+        areas = self.grid.areas_over(tile)
+        if areas is None:
+            return None
+        if legend.fits_palette:
+            return areas_by_value(codes, areas, int(legend.codes.max()) + 1)[legend.codes]
+        return areas_by_value(legend.positions(codes), areas, len(legend.codes))
+
+    def _measure_tile(self, tile: Window) -> np.ndarray | None:
+        return self._measure(self.read(tile), tile)
 
     def areas(self) -> ByClass | None:
         """Hectares, labelled and ordered as `counts` are. None without a CRS."""
         pixel_areas = self.grid.pixel_areas
         if pixel_areas is None:
             return None
-        if isinstance(pixel_areas, VaryingAreas):
-            measure = partial(self._measure_tile, pixel_areas)
-            square_metres = np.sum(self.collect(measure, self.tiles(_AREA_BYTES), "Measuring"), axis=0)
-        else:
-            square_metres = self.counts * pixel_areas
-        return self._by_class(square_metres / SQUARE_METRES_A_HECTARE)
+        if not isinstance(pixel_areas, VaryingAreas):
+            return self._by_class(self.counts * pixel_areas / SQUARE_METRES_A_HECTARE)
+        if self._square_metres is None:
+            self._square_metres = _total_area(self.collect(self._measure_tile, self.tiles(), "Measuring"))
+        return self._by_class(np.asarray(self._square_metres) / SQUARE_METRES_A_HECTARE)
 
     @property
     def hectares_by_class(self) -> np.ndarray | None:
@@ -341,15 +356,18 @@ class ClassMap(ABC):
         outputs = [RasterOutput(path, layout), *others]
         storage = Storage(tiles[0].shape, threads=self.runner.threads, cog=cog)
         counts = []
+        square_metres = []
         with raster_writer(outputs, self.grid, storage, overwrite=overwrite, inputs=self.files) as write:
 
             def keep(tile: Window, result: TileToWrite) -> None:
                 write(tile, result.arrays)
                 counts.append(result.counts)
+                square_metres.append(result.square_metres)
                 if watch:
                     watch(result)
 
             self.runner.stream(job, tiles, keep, "Mapping", self.lazy_inputs)
             self._counts = np.sum(counts, axis=0)
+            self._square_metres = _total_area(square_metres)
             self._check_before_keeping()
         return StoredMap.just_written(path, self)

@@ -16,9 +16,11 @@ from affine import Affine
 
 from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
+from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
 from rsclass.base.legend import Legend
 from rsclass.base.window import Window, ceil_divide
 from rsclass.kernels.regions import Regions, regions
+from rsclass.kernels.spatial import areas_by_value
 from rsclass.maps.base import ClassMap
 from rsclass.maps.corner_store import CornerStore
 from rsclass.maps.outlines import Corners, find_corners, rings_through
@@ -26,7 +28,6 @@ from rsclass.maps.outlines import Corners, find_corners, rings_through
 _STRIP_PIXELS = 2**19
 _TILES_AT_ONCE = 4
 _BATCH_BYTES = 2**23
-_SQUARE_METRES_PER_HECTARE = 1e4
 
 
 @frozen
@@ -86,7 +87,7 @@ class Polygons:
             "name": np.array([entry.name for entry in entries], object)[positions],
             "color": np.array([entry.color for entry in entries], object)[positions],
             "pixels": self.totals.pixels,
-            "area_ha": self.totals.areas / _SQUARE_METRES_PER_HECTARE,
+            "area_ha": self.totals.areas / SQUARE_METRES_A_HECTARE,
         }
 
 
@@ -104,14 +105,11 @@ def _strip_totals(found: Regions, grid: Grid, window: Window) -> Totals:
     """The totals within a window, whose regions were found together with the row above it."""
     count = len(found.sizes)
     pixels = found.sizes - np.bincount(found.numbers[0], minlength=count)
-    rows, cols = np.ogrid[window.row : window.row + window.height, window.col : window.col + window.width]
-    cell_areas = grid.cell_area(rows, cols)
-    if cell_areas is None:
-        areas = np.full(count, np.nan)
-    elif isinstance(cell_areas, np.ndarray):
-        areas = np.bincount(found.numbers[1:].ravel(), cell_areas.ravel(), minlength=count)
+    pixel_areas = grid.pixel_areas
+    if isinstance(pixel_areas, VaryingAreas):
+        areas = areas_by_value(found.numbers[1:], pixel_areas.over(window), count)
     else:
-        areas = pixels * cell_areas
+        areas = pixels * (np.nan if pixel_areas is None else pixel_areas)
     return Totals(found.values, pixels, areas)
 
 

@@ -190,7 +190,9 @@ class PredictedMap(ClassMap):
 
     def _tile_with_evidence(self, kinds: Sequence[Evidence], tile: Window) -> TileToWrite:
         prediction = self._predict_window(tile, kinds, rounded=True)  # tinier digits would double the file
-        return TileToWrite([prediction.codes, *prediction.evidence.values()], self._count(prediction.codes))
+        codes = prediction.codes
+        arrays = [codes, *prediction.evidence.values()]
+        return TileToWrite(arrays, self._count(codes), square_metres=self._measure(codes, tile))
 
     def _check_before_keeping(self) -> None:
         require(self.pixels_by_class.any(), self.scene.no_valid_pixel)

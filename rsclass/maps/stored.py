@@ -119,6 +119,7 @@ class StoredMap(ClassMap):
         stored = cls(raster, replace(original.provenance, notes=original.notes, files=(*raster.files, *original.files)))
         stored.grid = original.grid  # which knows more than a file keeps, such as what it was cut from
         stored._counts = np.asarray(original.counts)
+        stored._square_metres = original._square_metres
         return stored
 
     @classmethod

@@ -8,14 +8,13 @@ import numpy as np
 
 from rsclass.base.frozen import frozen
 from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
-from rsclass.base.runs import Runs
 from rsclass.base.window import Window
-from rsclass.kernels.spatial import sums_over_runs
+from rsclass.kernels.layouts import ZoneRuns
+from rsclass.kernels.spatial import ZoneSums, zone_sums
 from rsclass.maps.base import ClassMap
 from rsclass.rois.zones import Zones
 
 _WORKING_BYTES = 8
-_AREA_BYTES = 24
 
 
 @frozen(eq=False)
@@ -34,37 +33,22 @@ class ZoneCounts:
 
 @frozen(eq=False)
 class _TileCounts:
-    """Counts for the `zones` that reach a tile. Square metres are summed only where pixels differ in area."""
+    """The sums of the `zones` that reach a tile."""
 
     zones: np.ndarray
-    pixels: np.ndarray
-    square_metres: np.ndarray | None
-    overlap: bool
-
-
-def _overlap(runs: Runs, tile: Window) -> bool:
-    starts = np.sort(tile.positions_of(runs.rows, runs.starts))
-    stops = np.sort(tile.positions_of(runs.rows, runs.stops))
-    return bool((starts[1:] < stops[:-1]).any())
+    sums: ZoneSums
 
 
 def _count_tile(class_map: ClassMap, zones: Zones, tile: Window) -> _TileCounts | None:
     runs = zones.outlines.runs(tile)
     if not len(runs):
         return None
+    is_present = np.bincount(runs.owners) > 0
+    numbers = np.cumsum(is_present, dtype=np.int32) - 1
+    own = ZoneRuns(runs.rows - tile.row, runs.starts - tile.col, runs.stops - tile.col, numbers[runs.owners], len(runs))
     legend = class_map.legend
-    present, groups = np.unique(runs.owners, return_inverse=True)
-    total = partial(
-        sums_over_runs,
-        legend.positions(class_map.read(tile)),
-        starts=tile.positions_of(runs.rows, runs.starts),
-        lengths=runs.lengths,
-        groups=groups,
-        kinds=len(legend.codes),
-    )
-    areas = class_map.grid.pixel_areas
-    square_metres = total(weights=areas.over(tile)) if isinstance(areas, VaryingAreas) else None
-    return _TileCounts(present, total(), square_metres, _overlap(runs, tile))
+    sums = zone_sums(legend.positions(class_map.read(tile)), own, len(legend.codes), class_map.grid.areas_over(tile))
+    return _TileCounts(np.flatnonzero(is_present), sums)
 
 
 def count_zones(class_map: ClassMap, zones: Zones) -> ZoneCounts:
@@ -76,12 +60,12 @@ def count_zones(class_map: ClassMap, zones: Zones) -> ZoneCounts:
     def add(tile: Window, found: _TileCounts | None) -> None:
         if found is None:
             return
-        pixels[found.zones] += found.pixels
-        if found.square_metres is not None:
-            square_metres[found.zones] += found.square_metres
-        overlaps.append(found.overlap)
+        pixels[found.zones] += found.sums.pixels
+        if found.sums.square_metres is not None:
+            square_metres[found.zones] += found.sums.square_metres
+        overlaps.append(found.sums.overlap)
 
-    tiles = class_map.tiles(_AREA_BYTES if isinstance(pixel_areas, VaryingAreas) else _WORKING_BYTES)
+    tiles = class_map.tiles(_WORKING_BYTES)
     class_map.runner.stream(partial(_count_tile, class_map, zones), tiles, add, "Measuring", class_map.lazy_inputs)
     if pixel_areas is None:
         return ZoneCounts(pixels, None, any(overlaps))

@@ -1,7 +1,8 @@
 """Loops over neighbouring pixels and over maps."""
 
+from rsclass.base.ground import Ramps
 from rsclass.kernels.arguments import WIDTH
-from rsclass.kernels.layouts import TURNS, Shape, Smoothing
+from rsclass.kernels.layouts import TURNS, Shape, Smoothing, ZoneRuns
 from rsclass.kernels.loops.lanes import Lanes, Pointer, fma, inline, load, spread, store
 from rsclass.kernels.loops.maths import greater, lesser
 
@@ -60,22 +61,81 @@ def tally(values: Pointer, pixels: int, table_size: int, tables: Pointer) -> Non
         tables[turn * table_size + values[pixel]] += 1
 
 
-def tally_runs(values: Pointer, runs: int, starts: Pointer, stops: Pointer, tables: Pointer, out: Pointer) -> None:
-    """Count the values of each run, in the table that begins at its place in `tables`."""
-    for run in range(runs):
-        table = tables[run]
-        for pixel in range(starts[run], stops[run]):
-            out[table + values[pixel]] += 1
+@inline
+def _area(areas: Ramps, row: int, col: int) -> float:
+    knot = row * areas.stride + areas.knots[col]
+    return float(areas.levels[knot] + (areas.levels[knot + 1] - areas.levels[knot]) * areas.fractions[col])
 
 
-def weigh_runs(
-    values: Pointer, weights: Pointer, runs: int, starts: Pointer, stops: Pointer, tables: Pointer, out: Pointer
+def weigh(values: Pointer, shape: Shape, areas: Ramps, tables: Pointer) -> None:
+    """Sum the pixels' areas by value, in a `(values, TURNS)` table."""
+    for row in range(shape.height):
+        for col in range(shape.width):
+            tables[values[row * shape.width + col] * TURNS + (col & (TURNS - 1))] += _area(areas, row, col)
+
+
+@inline
+def _list_ends(runs: ZoneRuns, first: int, firsts: Pointer, nexts: Pointer) -> int:
+    """Chain the ends of one row's runs by column. A start is twice its run, and a stop one more. Give the next run."""
+    run = first
+    while run < runs.total and runs.rows[run] == runs.rows[first]:
+        nexts[2 * run] = firsts[runs.starts[run]]
+        firsts[runs.starts[run]] = 2 * run
+        nexts[2 * run + 1] = firsts[runs.stops[run]]
+        firsts[runs.stops[run]] = 2 * run + 1
+        run += 1
+    return run
+
+
+def sweep(
+    values: Pointer,
+    width: int,
+    kinds: int,
+    runs: ZoneRuns,
+    areas: Ramps,
+    firsts: Pointer,
+    nexts: Pointer,
+    pixels: Pointer,
+    square_metres: Pointer,
+    deepest: Pointer,
 ) -> None:
-    """Like `tally_runs`, with a weight for each pixel."""
-    for run in range(runs):
-        table = tables[run]
-        for pixel in range(starts[run], stops[run]):
-            out[table + values[pixel]] += weights[pixel]
+    """Sum each zone's pixels by value, and their areas if `areas` has a stride, however much the zones overlap.
+
+    Along a row, a zone loses the running sums where a run starts, and gains them where it stops. Those take the first
+    `kinds` places of the sums, before zone 0. `firsts` has a -1 for each column and one more. `deepest[0]` gets the
+    most runs that share a pixel.
+    """
+    run = 0
+    while run < runs.total:
+        row = runs.rows[run]
+        after = _list_ends(runs, run, firsts, nexts)
+        ends_left = 2 * (after - run)
+        run = after
+        depth = 0
+        for kind in range(kinds):
+            square_metres[kind] = 0  # small sums lose least in a difference
+        col = 0
+        while ends_left:
+            end = firsts[col]
+            firsts[col] = -1
+            while end >= 0:
+                sign = 1 if end & 1 else -1
+                table = (runs.zones[end >> 1] + 1) * kinds
+                for kind in range(kinds):
+                    pixels[table + kind] += sign * pixels[kind]
+                    if areas.stride:
+                        square_metres[table + kind] += sign * square_metres[kind]
+                depth -= sign
+                ends_left -= 1
+                end = nexts[end]
+            if depth > deepest[0]:
+                deepest[0] = depth
+            while ends_left and firsts[col] < 0:
+                value = values[row * width + col]
+                pixels[value] += 1
+                if areas.stride:
+                    square_metres[value] += _area(areas, row, col)
+                col += 1
 
 
 def cycles(following: Pointer, items: int, order: Pointer, numbers: Pointer) -> None:

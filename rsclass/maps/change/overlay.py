@@ -11,7 +11,7 @@ from rsclass.base.frozen import frozen
 from rsclass.base.ground import VaryingAreas
 from rsclass.base.resample import resample
 from rsclass.base.window import View, Window
-from rsclass.kernels.spatial import value_counts
+from rsclass.kernels.spatial import areas_by_value, value_counts
 from rsclass.maps.base import ClassMap
 from rsclass.maps.change.classes import SharedClasses
 from rsclass.maps.change.images import ImageChange
@@ -23,7 +23,6 @@ UNCHANGED, CHANGED, UNCLASSIFIED, HIDDEN = range(4)
 """What the scenes say of a pixel: the positions of the codes of an `ImageChange`."""
 
 _WORKING_BYTES = 8
-_AREA_BYTES = 48
 _SQUARE_METRES_A_HECTARE = 1e4
 
 
@@ -53,12 +52,8 @@ class Overlay:
         size = int(np.prod(self.shape))
         return np.arange(size, dtype=np.min_scalar_type(size)).reshape(self.shape)
 
-    @property
-    def areas_vary(self) -> bool:
-        return isinstance(self.before.grid.pixel_areas, VaryingAreas)
-
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
-        extra_bytes += _AREA_BYTES if self.areas_vary else _WORKING_BYTES
+        extra_bytes += _WORKING_BYTES
         if self.images is None:
             return self.before.tiles(extra_bytes)
         if self.images.grid.coincides_with(self.before.grid):
@@ -95,11 +90,9 @@ class Overlay:
         found = value_counts(cells)
         pixels = np.array(list(found.values()))
         occupied = np.array(list(found), int)
-        if not self.areas_vary:
-            return CellCounts(occupied, pixels, square_metres=None)
-        rows, cols = np.ogrid[tile.row : tile.bottom, tile.col : tile.right]
-        areas = np.asarray(self.before.grid.cell_area(rows, cols))
-        return CellCounts(occupied, pixels, np.bincount(cells.ravel(), areas.ravel())[occupied])
+        areas = self.before.grid.areas_over(tile)
+        square_metres = areas_by_value(cells, areas, occupied.max() + 1)[occupied] if areas else None
+        return CellCounts(occupied, pixels, square_metres)
 
     def _count_tile(self, tile: Window) -> CellCounts:
         return self.count(self.cells(View(tile)), tile)
