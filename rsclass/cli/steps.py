@@ -29,6 +29,12 @@ def open_scene(console: Console, paths: list[str], reading: SceneGroup) -> Scene
     return scene
 
 
+def compile_ahead(scene: Scene) -> None:
+    from rsclass.models import rehearsal
+
+    rehearsal.compile_ahead(scene.dtype, len(scene.layers))
+
+
 def _say_clouds(scene: Scene) -> None:
     from rsclass.scenes.clouds import masks_clouds
 

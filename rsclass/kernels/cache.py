@@ -44,12 +44,23 @@ def _build_name(host: Host) -> str:
     return digest.hexdigest()[:20]
 
 
-def path_of(variant: Variant, host: Host) -> Path:
+def _folder(host: Host) -> Path:
     import platformdirs
 
     root = os.environ.get("RSCLASS_CACHE_DIR") or platformdirs.user_cache_dir("rsclass")
+    return Path(root) / _build_name(host)
+
+
+def path_of(variant: Variant, host: Host) -> Path:
     digest = hashlib.sha256(repr(variant).encode()).hexdigest()[:12]
-    return Path(root) / _build_name(host) / f"{variant.loop}-{digest}.o"
+    return _folder(host) / f"{variant.loop}-{digest}.o"
+
+
+def mark_begun(host: Host) -> None:
+    """Raise `OSError` if a run has done so before."""
+    folder = _folder(host)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "begun").touch(exist_ok=False)
 
 
 def _seal(path: Path, code: bytes) -> bytes:

@@ -63,6 +63,16 @@ def working_seconds() -> float:
     return time.perf_counter() - sum(_loading_seconds)
 
 
+def begin_first_run() -> bool:
+    """True once for each cache, and never where code cannot be stored. It then says that it compiles."""
+    try:
+        cache.mark_begun(_host())
+    except Exception:  # it is marked or cannot be, or llvmlite fails as it will in `_load`
+        return False
+    _say_compiling()
+    return True
+
+
 def _load(variant: Variant) -> _Loaded:
     try:
         return _load_object_file(variant)
@@ -95,7 +105,7 @@ def _load_through_numba(variant: Variant) -> _Loaded:
 @functools.cache
 def _say_compiling() -> None:
     """It is said only by the first run, which finds no stored code at all."""
-    log.info("Compiling pixel loops for this machine. Each method takes a few seconds more the first time.")
+    log.info("Compiling pixel loops for this machine. Only the first run takes this long.")
 
 
 def _compiler() -> ModuleType:

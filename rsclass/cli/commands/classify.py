@@ -77,11 +77,13 @@ def classify(
     if model:
         classifier = rsclass.load_model(model)
         opened = steps.open_scene(console, scene, reading)
+        steps.compile_ahead(opened)
     else:
         assert rois, "one of the two is given"
         untrained = steps.new_classifier(method, seed)
         opened = steps.open_scene(console, scene, reading)
         samples = run.labels.read(lambda usable: steps.read_samples(console, opened, rois, usable, reading))
+        steps.compile_ahead(opened)
         classifier = untrained.fit(samples)
         same_units = True  # it is the scene that trained the model
     class_map = rsclass.classify(opened, classifier, same_units=same_units, encoding=labels.encoding, **rule.options)

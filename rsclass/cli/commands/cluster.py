@@ -60,6 +60,7 @@ def cluster(
     run.check_outputs(console, inputs=[*scene, *(rois or ()), method.init])
     model = steps.new_clusterer(method, seed)
     opened = steps.open_scene(console, scene, reading)
+    steps.compile_ahead(opened)
     steps.say_bands(opened)
     samples = (
         run.labels.read(lambda usable: steps.read_samples(console, opened, rois, usable, reading)) if rois else None

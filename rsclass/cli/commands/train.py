@@ -44,6 +44,7 @@ def train(
     model = steps.new_classifier(method, seed)
     opened = steps.open_scene(console, scene, reading)
     samples = steps.read_samples(console, opened, rois, labels, reading)
+    steps.compile_ahead(opened)
     model.fit(samples)
     rsclass.save_model(model, output, overwrite=console.overwrite)
     console.say_written(output)
@@ -70,6 +71,7 @@ def compare(
     console.check_outputs(inputs=[*scene, *rois])
     opened = steps.open_scene(console, scene, reading)
     samples = steps.read_samples(console, opened, rois, labels, reading)
+    steps.compile_ahead(opened)
     names = ",".join(method).split(",") if method else None
     report = rsclass.compare(
         samples.scene, samples, names, n_clusters=n_clusters, context=context, reduce=reduce, folds=folds, seed=seed
