@@ -7,8 +7,8 @@ import sys
 import traceback
 from collections.abc import Mapping, Sequence
 
-_PYOGRIO_EXTRAS = dict.fromkeys(("pandas", "geopandas", "pyarrow", "pyproj"), "pyogrio")
-_DASK_EXTRAS = dict.fromkeys(("jinja2", "psutil"), "dask")
+_EXTRAS = {"pyogrio": ("pandas", "geopandas", "pyarrow", "pyproj"), "sklearn": ("pandas",)}
+_DASK_EXTRAS = {"dask": ("jinja2", "psutil")}
 
 
 def _is_being_imported(library: str) -> bool:
@@ -18,15 +18,15 @@ def _is_being_imported(library: str) -> bool:
 class _Hider:
     """A finder of modules that denies each extra to its library, and to nothing else."""
 
-    def __init__(self, library_of: Mapping[str, str]) -> None:
-        self._library_of = library_of
+    def __init__(self, extras_of: Mapping[str, Sequence[str]]) -> None:
+        self._extras_of = extras_of
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
-        if name in self._library_of and _is_being_imported(self._library_of[name]):
+        if any(name in extras and _is_being_imported(library) for library, extras in self._extras_of.items()):
             raise ModuleNotFoundError(name=name)
 
 
 def hide_extras(words: Sequence[str]) -> None:
     """For the rest of a process that runs a command with these words."""
     uses_a_cluster = any(word.startswith("--scheduler") for word in words)
-    sys.meta_path.insert(0, _Hider(_PYOGRIO_EXTRAS if uses_a_cluster else _PYOGRIO_EXTRAS | _DASK_EXTRAS))
+    sys.meta_path.insert(0, _Hider(_EXTRAS if uses_a_cluster else _EXTRAS | _DASK_EXTRAS))

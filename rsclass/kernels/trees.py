@@ -71,12 +71,18 @@ def _rounds(first: np.ndarray, leads: np.ndarray) -> Rounds:
     return Rounds(first=first.astype(np.int32), leads=reals(leads, len(leads)), size=len(leads))
 
 
-def _settling_rounds(trees: int) -> Rounds:
-    """Rounds after which a pixel is settled if the remaining trees cannot overturn its lead."""
+def _settling_rounds(trees: int, sums_are_exact: bool) -> Rounds:
+    """Rounds after which a pixel is settled if the remaining trees cannot overturn its lead.
+
+    With exact sums, the last round settles ties too.
+    """
     majority = trees // 2 + 1
     later_size = min(trees // (2 * _LATER_ROUNDS) + 1, _ROUND_TREES)
     first = np.array([*range(0, majority, _ROUND_TREES), *range(majority, trees, later_size), trees])
-    return _rounds(first, leads=trees - first[1:] + trees * _ROUNDING)
+    leads = trees - first[1:] + trees * _ROUNDING
+    if sums_are_exact:
+        leads[-1] = -1
+    return _rounds(first, leads)
 
 
 def _full_rounds(trees: int, size: int) -> Rounds:
@@ -127,6 +133,7 @@ class Trees:
         self.least_bands = int(forest.features.max(initial=-1)) + 1
         self._forest = _with_pure_leaves_first(forest)
         self._thresholds: dict[np.dtype, np.ndarray] = {}
+        self._settling_rounds = _settling_rounds(self.count, sums_are_exact=len(self._forest.leaf_shares) == classes)
 
     def mean_shares(self, pixels: np.ndarray) -> np.ndarray:
         """`(classes, pixels)` means over the trees, for `(bands, pixels)` values."""
@@ -137,7 +144,7 @@ class Trees:
 
         Where rounding could decide, the shares are added one tree after another, as scikit-learn adds them.
         """
-        winners = self._vote(pixels, _settling_rounds(self.count), summed_classes=0).winners
+        winners = self._vote(pixels, self._settling_rounds, summed_classes=0).winners
         close = np.flatnonzero(winners == UNSETTLED)
         if len(close):
             winners[close] = self._mean_shares(pixels[:, close], round_size=1).argmax(axis=0)
