@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from rasterio.windows import Window as GdalWindow
 from rsclass.base.errors import UnreadableError
 from rsclass.base.frozen import frozen
 from rsclass.base.window import View, Window
+from rsclass.io.long_strips import DamagedStripError, LongStrips, StripFinder
 from rsclass.io.raster import GDAL_ERRORS, has_own_mask, is_address, open_dataset, shown_name
 
 if TYPE_CHECKING:
@@ -31,13 +32,14 @@ class RasterFile:
     path: str
     driver: str
     alpha: int | None = None
+    strips: StripFinder = field(default_factory=StripFinder, compare=False, repr=False)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[FileHandle]:
         # Parsing the CRS is most of the cost of opening a GeoTIFF, and reading has no use for it.
         options = {"driver": "GTiff", "georef_sources": "NONE"} if self.driver == "GTiff" else {}
         with open_dataset(self.path, **options) as dataset:
-            yield FileHandle(dataset, self.path, self.alpha)
+            yield FileHandle(dataset, self.path, self.alpha, self.strips.find(dataset, self.path))
 
     def lazy_inputs(self, indexes: Sequence[int], window: Window) -> list[Delayed]:
         return []
@@ -71,9 +73,14 @@ class FileHandle:
     dataset: DatasetReader
     path: str
     alpha: int | None = None
+    strips: LongStrips | None = None
 
     def read(self, indexes: Sequence[int], view: View, out: np.ndarray) -> None:
-        self._fill(partial(self.dataset.read, list(indexes)), view, out)
+        if self.strips and not self._has_overview_for(view):
+            with self._reporting_damage(view.window):
+                self.strips.read(indexes, view, out)
+        else:
+            self._fill(partial(self.dataset.read, list(indexes)), view, out)
 
     def unmasked(self, index: int, view: View) -> np.ndarray:
         dataset = self.dataset
@@ -93,14 +100,19 @@ class FileHandle:
 
     def _fill(self, read: _GdalRead, view: View, out: np.ndarray) -> None:
         window = view.window
-        try:
+        with self._reporting_damage(window):
             if view.step == 1 or self._has_overview_for(view):
                 read(window=GdalWindow(*window), out=out)
             elif self.dataset.driver == "VRT":  # it may average the rows that it is asked to shrink
                 _read_rows_singly(read, view, out, range(view.shape.height))
             else:
                 _read_every_nth_row(read, view, out)
-        except GDAL_ERRORS as error:
+
+    @contextlib.contextmanager
+    def _reporting_damage(self, window: Window) -> Iterator[None]:
+        try:
+            yield
+        except (*GDAL_ERRORS, DamagedStripError) as error:
             cause = "the file is truncated or damaged"
             if is_address(self.path):
                 cause = "the server failed or the file changed"

@@ -341,3 +341,16 @@ class Choice(NamedTuple):
 
     positions: np.ndarray
     size: int
+
+
+LZW_CODES = 5120
+"""Room for the 4,096 codes, and for as many more as libtiff lets a writer send before it clears them."""
+
+
+class Bits(NamedTuple):
+    """The bits of `data` from `first` up to `stop`, and two spare bytes. Past `pause`, more should be fetched."""
+
+    data: np.ndarray
+    first: int
+    pause: int
+    stop: int

@@ -281,6 +281,18 @@ def store(_: object, pointer: types.CPointer, index: types.Integer, lanes: _Lane
 
 
 @intrinsic
+def copy_vector(_: object, pointer: types.CPointer, source: types.Integer, target: types.Integer) -> Intrinsic:
+    """Copy `WIDTH` numbers in their own type, from `pointer[source]` on. All are read before any is written."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: list[ir.Value]) -> None:
+        base, origin, destination = values
+        vector = builder.load(vector_address(builder, base, origin), align=1)
+        builder.store(vector, vector_address(builder, base, destination), align=1)
+
+    return types.void(pointer, types.int64, types.int64), emit
+
+
+@intrinsic
 def exchange(_: object, pointer: types.CPointer, low: types.Integer, high: types.Integer) -> Intrinsic:
     """Of each pair of numbers from `pointer[low]` and `pointer[high]` on, put the lesser first.
 
