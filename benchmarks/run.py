@@ -13,6 +13,7 @@ import isodata
 import quality
 import speed
 import suggestions
+import voting
 import width
 
 import rsclass
@@ -20,6 +21,7 @@ import rsclass
 TABLES = {
     "files": speed.files,
     "evidence": speed.evidence,
+    "voting": voting.table,
     "memory": speed.memory,
     "commands": width.commands,
     "variety": width.variety,

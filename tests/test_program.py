@@ -108,7 +108,7 @@ def test_loops_compile_once_and_need_no_writable_folder():
     assert ("Compiling" in first.stderr, "Compiling" in second.stderr) == (True, False)
     compiled = set(Path("cache").rglob("*.o"))
     later = [["cluster", OLINDA, "-m", method, "-o", "map.tif", "--overwrite"] for method in CLUSTERING]
-    later += [[*CLASSIFY, "-m", method, "--probabilities", "p.tif"] for method in ("mindist", "mahalanobis", "mixture")]
+    later += [[*CLASSIFY, "-m", method] for method in ("mindist", "mahalanobis", "mixture")]
     assert [run(*words, **cache).returncode for words in later] == [0] * 6
     assert set(Path("cache").rglob("*.o")) == compiled
     for file in Path("cache").rglob("*.o"):

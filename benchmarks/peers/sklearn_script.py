@@ -1,7 +1,9 @@
 """The main peer: rasterio windows and scikit-learn in threads, as a careful analyst would write it.
 
-Usage: sklearn_script.py maxlik|mahalanobis|mindist|kmeans|floor SCENE ROIS OUTPUT [probabilities|confidence FILE]
-"floor" only reads the scene and writes a map of its footprint. Confidence is for maxlik.
+Usage: sklearn_script.py METHOD SCENE ROIS OUTPUT [probabilities|confidence FILE]
+METHOD is maxlik, mahalanobis, mindist, kmeans, knn, random-forest, extra-trees, onnx (a random forest under ONNX
+Runtime) or floor, which only reads the scene and writes a map of its footprint. ROIS is GeoJSON or a mask.
+Confidence is for maxlik.
 """
 
 import contextlib
@@ -21,16 +23,52 @@ from rasterio.windows import Window
 
 
 def training_pixels(source, rois):
+    if rois.endswith(".tif"):
+        with rasterio.open(rois) as mask:
+            window = Window(*~source.transform @ (mask.bounds.left, mask.bounds.top), *mask.shape[::-1]).round_offsets()
+            labels = mask.read(1)
+    else:
+        window, labels = burned(source, rois)
+    return source.read(window=window)[:, labels > 0].T.astype(np.float32), labels[labels > 0]
+
+
+def burned(source, rois):
     with open(rois, encoding="utf-8") as file:
         features = json.load(file)["features"]
     shapes = transform_geom("EPSG:4326", source.crs, [feature["geometry"] for feature in features])
     window = geometry_window(source, shapes)
     burn = zip(shapes, (feature["properties"]["class_id"] for feature in features))
-    labels = rasterize(burn, (window.height, window.width), transform=source.window_transform(window))
-    return source.read(window=window)[:, labels > 0].T.astype(np.float32), labels[labels > 0]
+    return window, rasterize(burn, (window.height, window.width), transform=source.window_transform(window))
+
+
+class Onnx:
+    """A fitted forest under ONNX Runtime. Each of the script's threads runs it on one core."""
+
+    def __init__(self, forest, X):
+        import onnxruntime
+        from skl2onnx import to_onnx
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        graph = to_onnx(forest, X[:1], options={"zipmap": False})
+        self.session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
+
+    def predict(self, X):
+        return self.session.run(["label"], {"X": np.ascontiguousarray(X)})[0]
 
 
 def supervised(method, X, y):
+    if method == "onnx":
+        return Onnx(supervised("random-forest", X, y.astype(int)), X)
+    if method in ("random-forest", "extra-trees"):
+        from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+
+        kind = RandomForestClassifier if method == "random-forest" else ExtraTreesClassifier
+        return kind(random_state=0, n_jobs=-1).fit(X, y).set_params(n_jobs=1)
+    if method == "knn":
+        from sklearn.neighbors import KNeighborsClassifier
+
+        return KNeighborsClassifier().fit(X, y)
     if method == "mindist":
         from sklearn.neighbors import NearestCentroid
 

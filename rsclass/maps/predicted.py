@@ -110,7 +110,7 @@ class PredictedMap(ClassMap):
         """Whole rows need no copy of the values. With a margin, squarer blocks repeat less work."""
         projected_bands = 0 if self.model.reduction_.mean is None else len(self.scene.layers)
         pixels = max(_LEAST_BLOCK_PIXELS, _BLOCK_VALUES // max(len(self.legend.codes), projected_bands))
-        if self.model.measures_distance and not (kinds or projected_bands or self.decision.options):
+        if not (kinds or projected_bands or self.decision.options):
             pixels *= _UNSCORED_BLOCKS
         if not self.decision.margin:
             return window.split(max(1, pixels // window.width), window.width)

@@ -3,7 +3,15 @@
 import numpy as np
 
 from rsclass.kernels import native
-from rsclass.models import FuzzyKMeans, GaussianMixture, Isodata, KMeans, Mahalanobis, MaximumLikelihood, MinimumDistance
+from rsclass.models import (
+    FuzzyKMeans,
+    GaussianMixture,
+    Isodata,
+    KMeans,
+    Mahalanobis,
+    MaximumLikelihood,
+    MinimumDistance,
+)
 from rsclass.models.decision import Decision
 
 _PIXELS = 256
