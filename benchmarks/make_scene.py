@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+import rasterio.warp
 from rasterio.windows import Window
 
 ROOT = Path(__file__).parents[1]
@@ -52,3 +53,17 @@ def make_scene(path, size=FULL, bands=6, dtype="uint8", footprint=True, **layout
                 strip *= np.maximum(abs(0.98 * x + 0.2 * y), abs(0.98 * y - 0.2 * x)) < 0.419
             out.write(strip, window=Window(0, start, width, len(rows)))
     return draft.replace(path)
+
+
+def relabel(scene, crs, home):
+    """Give a scene another CRS, in place. The pixels at its centre stay where the profile `home` has them."""
+    with rasterio.open(scene, "r+") as dataset:
+        col, row = dataset.width / 2, dataset.height / 2
+        corners = [home["transform"] @ (col + step, row + step) for step in (-100, 100)]
+        (left, right), (top, bottom) = rasterio.warp.transform(home["crs"], crs, *zip(*corners))
+        steps = rasterio.Affine((right - left) / 200, 0, left, 0, (bottom - top) / 200, top)
+        dataset.transform = (
+            home["transform"] if crs == home["crs"] else steps @ rasterio.Affine.translation(100 - col, 100 - row)
+        )
+        dataset.crs = crs
+    return scene

@@ -1,70 +1,146 @@
-"""What the jobs on finished maps cost beside `classify`. Run it as `python benchmarks/maps.py FOLDER`.
+"""The jobs on finished maps: the sieve and polygons beside GDAL's, and the others beside `classify`."""
 
-It makes a full scene, two maps of it and some zones in that folder.
-"""
-
-import argparse
-from pathlib import Path
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 
 import numpy as np
 import pyogrio.raw
 import rasterio
 import shapely
-from make_scene import TRAINING, make_scene
-from programs import RSCLASS, Timing, timed
+from make_scene import DEFLATE, TRAINING, make_scene, relabel
+from programs import HERE, RSCLASS, best_of, timed
 
 ZONES = 5000
 VERTEX_SPACING = 200
 """In metres, which gives a zone about 60 vertices."""
-ROUNDS = 5
+CIRCLE_RADIUS = 20_000
+ROUNDS = 3
 
 
-def make_zones(scene, path):
-    """Districts that tile the scene."""
+def _write_zones(path, shapes, crs):
+    names = np.array([f"zone {number}" for number in range(len(shapes))], object)
+    pyogrio.raw.write(str(path), shapely.to_wkb(shapes), [names], ["name"], crs=crs, geometry_type="Polygon")
+    return path
+
+
+def _make_zones(scene, data):
+    """Districts that tile the scene, and circles around their seats."""
     with rasterio.open(scene) as source:
         frame = shapely.box(*source.bounds)
         crs = source.crs.to_wkt()
     left, bottom, right, top = frame.bounds
     seats = np.random.default_rng(0).uniform((left, bottom), (right, top), (ZONES, 2))
     cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(seats)))
-    shapes = shapely.segmentize(shapely.intersection(cells, frame), VERTEX_SPACING)
-    names = np.array([f"district {number}" for number in range(ZONES)], object)
-    pyogrio.raw.write(str(path), shapely.to_wkb(shapes), [names], ["name"], crs=crs, geometry_type="Polygon")
+    districts = shapely.segmentize(shapely.intersection(cells, frame), VERTEX_SPACING)
+    circles = shapely.buffer(shapely.points(seats), CIRCLE_RADIUS)
+    return _write_zones(data / "districts.gpkg", districts, crs), _write_zones(data / "circles.gpkg", circles, crs)
+
+
+def _make_map(data, method="maxlik"):
+    scene = make_scene(data / "full.tif")
+    path = data / f"{method}.map.tif"
+    job = ["cluster", scene] if method == "kmeans" else ["classify", scene, "--rois", TRAINING]
+    timed([*RSCLASS, *job, "-m", method, "-o", path, "--overwrite"], repeats=1)
     return path
 
 
-def jobs_in(folder):
-    scene = make_scene(folder / "full.tif")
-    zones = make_zones(scene, folder / "zones.gpkg")
-    first = folder / "first.tif"
-    second = folder / "second.tif"
-    output = ["-o", folder / "output.tif", "--overwrite"]
-    classify = [*RSCLASS, "classify", scene, "--rois", TRAINING]
-    timed([*classify, "-o", first, "--overwrite"], repeats=1)
-    timed([*classify, "-m", "mindist", "-o", second, "--overwrite"], repeats=1)
+def _in_degrees(path):
+    with rasterio.open(path) as source:
+        return relabel(shutil.copy(path, path.with_suffix(".degrees.tif")), "EPSG:4326", source.profile)
+
+
+def _in_turns(commands):
+    """Each command's best timing. They take turns, so that a busy moment slows all alike, after one to compile."""
+    _, *rounds = ({name: timed(command, 1) for name, command in commands.items()} for _ in range(ROUNDS + 1))
+    return {name: best_of([timings[name] for timings in rounds]) for name in commands}
+
+
+def _gdal_script(*arguments):
+    """The command for a Python that has GDAL's bindings, which is often the system's. None without one."""
+    for python in filter(shutil.which, (sys.executable, "/usr/bin/python3")):
+        if not subprocess.run([python, "-c", "import osgeo.gdal"], capture_output=True).returncode:
+            return [python, HERE / "peers/gdal_script.py", *arguments]
+    return None
+
+
+def _beside_gdal(job, ours, theirs, agreement):
     return {
-        "`classify`": [*classify, *output],
-        "`recode`": [*RSCLASS, "recode", first, "--classes", "green=forest,grass; other=*", *output],
-        "`areas`": [*RSCLASS, "areas", first],
-        f"`areas`, {ZONES:,} zones": [*RSCLASS, "areas", first, "--zones", zones],
-        "`change` of two maps": [*RSCLASS, "change", first, second, *output],
+        "Job": job,
+        "rsclass": "{:.2f} s, {:.0f} MB".format(*ours),
+        "GDAL": "{:.2f} s, {:.0f} MB".format(*theirs),
+        "rsclass is faster by": f"{theirs.seconds / ours.seconds:.1f}×",
+        "Agreement": agreement,
     }
 
 
-def main(folder):
-    """The jobs take turns, so that a busy moment slows all alike."""
-    jobs = jobs_in(folder)
-    rounds = [{name: timed(command, repeats=1) for name, command in jobs.items()} for _ in range(ROUNDS)]
-    best = {
-        name: Timing(min(run[name].seconds for run in rounds), max(run[name].megabytes for run in rounds[1:]))
-        for name in jobs
+def _read(path):
+    with rasterio.open(path) as source:
+        return source.read(1)
+
+
+def sieve(data):
+    """GDAL takes the largest neighbour's class, not that of the longest border, so the maps differ a little."""
+    ours, theirs = data / "out.tif", data / "peer.tif"
+    for title, method in (("Five classes", "maxlik"), ("Eight clusters", "kmeans")):
+        path = _make_map(data, method)
+        for size in (10, 1000, 10_000):
+            peer = _gdal_script("sieve", path, theirs, size)
+            if not peer:
+                return
+            command = [*RSCLASS, "filter", path, "--sieve", size, "-o", ours, "--overwrite"]
+            timings = _in_turns({"ours": command, "theirs": peer})
+            agreement = np.mean(_read(ours) == _read(theirs), where=_read(path) > 0)
+            yield _beside_gdal(f"{title}, `--sieve {size}`", timings["ours"], timings["theirs"], f"{agreement:.2%}")
+
+
+def _polygons_by_class(path):
+    with closing(sqlite3.connect(path)) as database:
+        return dict(database.execute("SELECT class, count(*) FROM regions GROUP BY class"))
+
+
+def polygons(data):
+    path = _make_map(data)
+    ours, theirs = data / "regions.gpkg", data / "peer.gpkg"
+    peer = _gdal_script("polygonize", path, theirs)
+    if not peer:
+        return
+    for output in (ours, theirs):
+        output.unlink(missing_ok=True)
+    timings = timed([*RSCLASS, "vectorize", path, "-o", ours], 1), timed(peer, 1)
+    counts = _polygons_by_class(ours)
+    agreement = "Equal counts by class" if counts == _polygons_by_class(theirs) else "The counts differ"
+    yield _beside_gdal(f"`vectorize`, {sum(counts.values()):,} polygons", *timings, agreement)
+
+
+def finishing(data):
+    scene = make_scene(data / "full.tif")
+    later = make_scene(data / "full_deflate.tif", **DEFLATE)
+    first, second = _make_map(data), _make_map(data, "mindist")
+    in_degrees = _in_degrees(first)
+    districts, circles = _make_zones(scene, data)
+    output = ["-o", data / "out.tif", "--overwrite"]
+    jobs = {
+        "`classify`": ["classify", scene, "--rois", TRAINING, *output],
+        "`recode`": ["recode", first, "--classes", "green=forest,grass; other=*", *output],
+        "`areas`": ["areas", first],
+        f"`areas`, {ZONES:,} zones": ["areas", first, "--zones", districts],
+        "The same with `--json`": ["areas", first, "--zones", districts, "--json"],
+        "The same, of a map in degrees": ["areas", in_degrees, "--zones", districts],
+        f"`areas`, {ZONES:,} circles of 40 km": ["areas", first, "--zones", circles],
+        "`change` of two maps": ["change", first, second, *output],
+        "`change --scenes`": ["change", first, second, "--scenes", scene, later, *output],
+        "`plot`": ["plot", first, "-o", data / "out.png", "--overwrite"],
+        "`sample`": ["sample", first, "-o", data / "out.csv", "--overwrite"],
+        "`assess` against a map": ["assess", first, "--reference", second],
     }
-    print("| Job | Seconds | Of `classify`'s time | Peak MB |\n|---|---|---|---|")
-    for name, (seconds, megabytes) in best.items():
-        print(f"| {name} | {seconds:.2f} | {seconds / best['`classify`'].seconds:.2f} | {megabytes:.0f} |")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    main(parser.parse_args().folder)
+    timings = _in_turns({name: [*RSCLASS, *words] for name, words in jobs.items()})
+    for name, (seconds, megabytes) in timings.items():
+        yield {
+            "Job": name,
+            "Seconds": f"{seconds:.2f}",
+            "Of `classify`'s time": f"{seconds / timings['`classify`'].seconds:.2f}",
+            "Peak MB": f"{megabytes:.0f}",
+        }

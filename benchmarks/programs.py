@@ -32,6 +32,10 @@ class Timing(NamedTuple):
     megabytes: float
 
 
+def best_of(runs):
+    return Timing(min(run.seconds for run in runs), max(run.megabytes for run in runs))
+
+
 def timed(command, repeats=3, patience=4.0):
     """The best wall time and the largest peak memory. A command slower than `patience` seconds runs once."""
     runs = []
@@ -45,7 +49,7 @@ def timed(command, repeats=3, patience=4.0):
         runs.append(Timing(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)))
         if seconds > patience:
             break
-    return Timing(min(run.seconds for run in runs), max(run.megabytes for run in runs))
+    return best_of(runs)
 
 
 def projected_rois(scene):

@@ -10,6 +10,7 @@ from pathlib import Path
 import inputs
 import interval_coverage
 import isodata
+import maps
 import quality
 import speed
 import suggestions
@@ -26,6 +27,9 @@ TABLES = {
     "commands": width.commands,
     "variety": width.variety,
     "scale": width.scale,
+    "sieve": maps.sieve,
+    "polygons": maps.polygons,
+    "finishing": maps.finishing,
     "training": inputs.training,
     "comparing": inputs.comparing,
     "quality": quality.table,

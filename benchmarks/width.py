@@ -1,13 +1,15 @@
 """Every command and its API twin, small and large; what users vary; and a scene ten times the size."""
 
+import itertools
 import logging
+import shutil
 import sys
 import tarfile
 
 import numpy as np
 import rasterio
-from make_scene import DEFLATE, FULL, TRAINING, VALIDATION, make_scene
-from programs import RSCLASS, ours, timed
+from make_scene import DEFLATE, FULL, TRAINING, VALIDATION, make_scene, relabel
+from programs import RSCLASS, best_of, ours, timed
 
 import rsclass
 
@@ -141,19 +143,40 @@ def variety(data):
         yield {"Case": name, "Seconds": f"{timing.seconds:.2f}", "Peak MB": f"{timing.megabytes:.0f}"}
 
 
+def _in_each_crs(scene, data, rounds):
+    """The timings of maximum likelihood by CRS. They take turns, so that a busy moment slows all alike."""
+    with rasterio.open(scene) as source:
+        home = source.profile
+    systems = {
+        "UTM": home["crs"],
+        "degrees": "EPSG:4326",
+        "Web Mercator": "EPSG:3857",
+        "the next UTM zone": "EPSG:31984",
+    }
+    runs = {name: [] for name in systems}
+    try:
+        for _, (name, crs) in itertools.product(range(rounds), systems.items()):
+            runs[name].append(timed(ours("maxlik", relabel(scene, crs, home), data / "out.tif"), 1))
+    finally:
+        relabel(scene, home["crs"], home)
+    return {name: best_of(timings) for name, timings in runs.items()}
+
+
 def scale(data):
+    """In the next UTM zone, the full scene's pixels have their nominal area, but the large scene's vary."""
     large = tuple(np.round(np.array(FULL) * 10**0.5).astype(int).tolist())
     for layout_name, layout in (("Uncompressed strips", {}), ("Deflate tiles", DEFLATE)):
         suffix = "_deflate" * bool(layout)
-        scenes = (
-            make_scene(data / f"full{suffix}.tif", **layout),
-            make_scene(data / f"large{suffix}.tif", large, **layout),
-        )
-        one, ten = (timed(ours("maxlik", scene, data / "out.tif"), 2, patience=20) for scene in scenes)
-        yield {
-            "Layout": layout_name,
-            "Full scene": "{:.2f} s, {:.0f} MB".format(*one),
-            "Ten times the pixels": "{:.2f} s, {:.0f} MB".format(*ten),
-            "Time ratio": f"{ten.seconds / one.seconds:.1f}",
-            "Memory ratio": f"{ten.megabytes / one.megabytes:.2f}",
-        }
+        full = shutil.copy(make_scene(data / f"full{suffix}.tif", **layout), data / "relabelled.tif")
+        timed(ours("maxlik", full, data / "out.tif"), 1)  # compiles any new loop
+        ones = _in_each_crs(full, data, rounds=5)
+        tens = _in_each_crs(make_scene(data / f"large{suffix}.tif", large, **layout), data, rounds=2)
+        for name, one in ones.items():
+            yield {
+                "Layout": f"{layout_name}, {name}",
+                "Full scene": "{:.2f} s, {:.0f} MB".format(*one),
+                "Of UTM's time": f"{one.seconds / ones['UTM'].seconds:.2f}",
+                "Ten times the pixels": "{:.2f} s, {:.0f} MB".format(*tens[name]),
+                "Time ratio": f"{tens[name].seconds / one.seconds:.1f}",
+                "Memory ratio": f"{tens[name].megabytes / one.megabytes:.2f}",
+            }
