@@ -136,10 +136,15 @@ class Scene:
 
     @property
     def blocks(self) -> Shape:
-        """Those of its first layer, but as high as those of any added raster, which tiles should not cut either."""
+        """Those of its first layer, but as high as those of any added raster, which tiles should not cut either.
+
+        They are as wide too, if it is on the same grid.
+        """
         height, width = self.layers[0].blocks
-        of_others = [addition.warp.other.blocks.height for addition in self.additions if addition.warp]
-        return Shape(max([height, *of_others]), width)
+        warps = [addition.warp for addition in self.additions if addition.warp]
+        heights = [warp.other.blocks.height for warp in warps]
+        widths = [warp.other.blocks.width for warp in warps if warp.place]
+        return Shape(max([height, *heights]), max([width, *widths]))
 
     def with_bands(self, bands: Sequence[StoredBand]) -> Scene:
         """The scene with these of its product's bands as its only layers, on the same grid."""

@@ -17,7 +17,7 @@ from rsclass.maps.change.mapped import Mapped
 from rsclass.maps.provenance import Provenance
 from rsclass.models.alteration import Alteration, fit_alteration, otsu_threshold
 from rsclass.scenes.added.rasters import coverage_notes
-from rsclass.scenes.added.warp import Warp
+from rsclass.scenes.added.warp import Warp, Warped
 from rsclass.scenes.opening import open_scene
 from rsclass.scenes.scattered import spread_pixels
 from rsclass.scenes.scene import Scene
@@ -90,6 +90,8 @@ def detect(
     both = open_scene(before, add={"later_date": after})
     warp = both.additions[-1].warp
     assert warp is not None
+    kept = (replace(layer, keeps_type=True) if isinstance(layer, Warped) else layer for layer in both.layers)
+    both = replace(both, layers=tuple(kept))
     layers = len(both.layers)
     fewest = _PIXELS_A_BAND * layers
     grid = both.product.grid

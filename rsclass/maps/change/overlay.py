@@ -10,7 +10,7 @@ import numpy as np
 from rsclass.base.frozen import frozen
 from rsclass.base.ground import VaryingAreas
 from rsclass.base.resample import resample
-from rsclass.base.window import View, Window
+from rsclass.base.window import Shape, View, Window
 from rsclass.kernels.spatial import areas_by_value, value_counts
 from rsclass.maps.base import ClassMap
 from rsclass.maps.change.classes import SharedClasses
@@ -52,12 +52,16 @@ class Overlay:
         size = int(np.prod(self.shape))
         return np.arange(size, dtype=np.min_scalar_type(size)).reshape(self.shape)
 
+    def _blocks_of_all(self, images: ImageChange) -> Shape:
+        """Tiles that cut neither the scenes' blocks nor the map's. The scenes are read in smaller parts."""
+        return Shape(max(images.blocks.height, self.before.blocks.height), images.blocks.width)
+
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
         extra_bytes += _WORKING_BYTES
         if self.images is None:
             return self.before.tiles(extra_bytes)
         if self.images.grid.coincides_with(self.before.grid):
-            return self.images.tiles(extra_bytes)
+            return self.before.runner.tiles(self.before.grid, self._blocks_of_all(self.images), extra_bytes)
         scene = self.images.detection.both
         return self.before.tiles(extra_bytes + len(scene.layers) * scene.dtype.itemsize)
 
@@ -68,7 +72,9 @@ class Overlay:
         """For each pixel of a view, the entry for its code in a map."""
         grid = self.before.grid
         if place := grid.place(class_map.grid):
-            codes = class_map.read_view(view.moved(-place.col, -place.row))
+            own = view.moved(-place.col, -place.row)
+            in_parts = class_map is self.images and own.step == 1
+            codes = class_map.read_in_parts(own.window) if in_parts else class_map.read_view(own)
         else:
             legend = class_map.legend
             codes = view.thin(

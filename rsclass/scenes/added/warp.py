@@ -150,6 +150,8 @@ class Warped(Layer):
     grid: Grid
     warp: Warp
     position: int
+    keeps_type: bool = False
+    """Whether values that need no interpolation stay in their own type, which is quicker than floats."""
 
     @classmethod
     def of(cls, warp: Warp, position: int, id: BandId) -> Warped:
@@ -161,7 +163,7 @@ class Warped(Layer):
 
     @property
     def dtype(self) -> np.dtype:
-        return self.warp.dtype
+        return self.original.dtype if self.keeps_type and self.warp.place else self.warp.dtype
 
     @property
     def blocks(self) -> Shape:
