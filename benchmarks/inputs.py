@@ -2,11 +2,14 @@
 
 import json
 import sys
+import time
+import warnings
+from functools import partial
 
 import numpy as np
 import rasterio
 import shapely
-from make_scene import make_scene
+from make_scene import DEFLATE, FULL, TRAINING, make_scene
 from programs import RSCLASS, ours, timed
 
 import rsclass
@@ -98,3 +101,71 @@ def comparing(data):
             "Slowest method": f"{slowest['method']}, {slowest['seconds']:.1f} s",
             **{f"Accuracy of {name}": f"{methods[name]['overall']:.1%}" for name in ("maxlik", "svm", "random-forest")},
         }
+
+
+def _rewritten(scene, path, **layout):
+    if not path.exists():
+        with rasterio.open(scene) as source:
+            profile = source.profile | {"photometric": "minisblack"} | layout
+            with rasterio.open(path.with_suffix(".part"), "w", **profile) as out:
+                out.write(source.read())
+        path.with_suffix(".part").replace(path)
+    return path
+
+
+def strips(data):
+    """`classify` on a full scene in one strip, against the same compression in GDAL's usual strips."""
+    scene, expected, out = make_scene(data / "full.tif"), data / "expected.tif", data / "out.tif"
+    for compress in ("deflate", "lzw", "none"):
+        usual = timed(ours("maxlik", _rewritten(scene, data / f"strips_{compress}.tif", compress=compress), expected))
+        for interleave in ("pixel", "band"):
+            layout = {"compress": compress, "interleave": interleave, "blockysize": FULL[1]}
+            one = _rewritten(scene, data / f"one_{compress}_{interleave}.tif", **layout)
+            timing = timed(ours("maxlik", one, out), patience=8)
+            yield {
+                "One strip": f"{compress}, by {interleave}",
+                "Seconds": f"{timing.seconds:.2f}",
+                "Peak MB": f"{timing.megabytes:.0f}",
+                "Of the time in usual strips": f"{timing.seconds / usual.seconds:.2f}",
+                "Agreement": _agreement(out, expected),
+            }
+
+
+def _seconds_to_map(open_source, output):
+    times = []
+    for _ in range(3):
+        source = open_source()
+        start = time.perf_counter()
+        model = rsclass.MaximumLikelihood().fit(rsclass.read_samples(source, TRAINING))
+        rsclass.classify(source, model).write(output, overwrite=True)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def arrays(data):
+    """From training to the written map, in this process: importing rioxarray and opening the array are not timed."""
+    import rioxarray
+
+    warnings.filterwarnings("ignore", "Supplying chunks")
+    cases = {
+        "As opened": lambda path: rioxarray.open_rasterio(path),
+        "Masked": lambda path: rioxarray.open_rasterio(path, masked=True),
+        "`chunks=True`": lambda path: rioxarray.open_rasterio(path, chunks=True),
+        "`chunks=1024`, masked": lambda path: rioxarray.open_rasterio(path, chunks=1024, masked=True),
+        "Loaded": lambda path: rioxarray.open_rasterio(path).load(),
+        "Loaded, masked": lambda path: rioxarray.open_rasterio(path, masked=True).load(),
+        "`chunks=1024`, and then computed on": lambda path: rioxarray.open_rasterio(path, chunks=1024).clip(0, 255),
+    }
+    scenes = {
+        "uncompressed": make_scene(data / "full.tif"),
+        "deflate": make_scene(data / "full_deflate.tif", **DEFLATE),
+    }
+    expected, out = data / "expected.tif", data / "out.tif"
+    usual = {name: _seconds_to_map(partial(str, path), expected) for name, path in scenes.items()}
+    for case, opener in cases.items():
+        row = {"DataArray": case}
+        for name, path in scenes.items():
+            seconds = _seconds_to_map(partial(opener, path), out)
+            row[f"Seconds, {name}"] = f"{seconds:.2f}"
+            row[f"Of the {name} file's time"] = f"{seconds / usual[name]:.2f}"
+        yield row | {"Agreement": _agreement(out, expected)}

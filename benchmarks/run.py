@@ -32,6 +32,8 @@ TABLES = {
     "finishing": maps.finishing,
     "training": inputs.training,
     "comparing": inputs.comparing,
+    "strips": inputs.strips,
+    "arrays": inputs.arrays,
     "quality": quality.table,
     "isodata": isodata.table,
     "intervals": interval_coverage.table,

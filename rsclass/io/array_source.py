@@ -5,17 +5,26 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from rsclass.base.frozen import frozen
 from rsclass.base.window import Shape, View, Window
 from rsclass.io.chunks import computed
+from rsclass.io.sources import Source
 
 if TYPE_CHECKING:
     import xarray
     from dask.delayed import Delayed
+
+
+class ArrayBands(NamedTuple):
+    """Where an array's bands are read, the index that each has there, and the blocks that they are stored in."""
+
+    source: Source
+    indexes: Sequence[int]
+    blocks: Shape
 
 
 class _Unmasked:

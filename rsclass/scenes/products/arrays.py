@@ -13,7 +13,8 @@ from rsclass.base.bands import BandId
 from rsclass.base.errors import InputError, announce, listing, require
 from rsclass.base.frozen import frozen
 from rsclass.base.window import Shape
-from rsclass.io.array_source import array_source
+from rsclass.io.array_origins import origin_of
+from rsclass.io.array_source import ArrayBands, array_source
 from rsclass.io.arrays import grid_of_array
 from rsclass.io.raster import files_behind, open_dataset
 from rsclass.io.sources import Channel
@@ -180,6 +181,14 @@ def _scalings(array: xarray.DataArray, count: int) -> list[Scaling]:
     return [UNSCALED] * count
 
 
+def _source_of(variable: xarray.Variable, others: list[str], plane: _Dimensions) -> ArrayBands:
+    if variable.dims == (*others, *plane) and (in_file := origin_of(variable)):
+        return in_file
+    variable = variable.transpose(*others, *plane)
+    source = array_source(variable if others else variable.set_dims(("band", *plane)))
+    return ArrayBands(source, range(1, len(source.variable) + 1), source.blocks)
+
+
 def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> list[_Plane]:
     """An array's bands. `name` describes it if it is a single one."""
     array = array.squeeze([dim for dim in array.dims if dim not in (*plane, "band") and array.sizes[dim] == 1])
@@ -190,15 +199,16 @@ def _planes(array: xarray.DataArray, plane: _Dimensions, name: str | None) -> li
         "a dimension called time with `composite()`.",
     )
     require(array.dtype.kind in "biuf", f"The array holds {array.dtype}, not real numbers.")
-    variable = array.variable.transpose(*others, *plane)
-    source = array_source(variable if others else variable.set_dims(("band", *plane)))
+    source, indexes, blocks = _source_of(array.variable, others, plane)
     descriptions = _descriptions(array, others[0]) if others else [_single_description(array, name)]
     dtype = np.dtype("uint8" if array.dtype == bool else array.dtype.name)
     count = len(descriptions)
-    facts = zip(descriptions, _scalings(array, count), _wavelengths(array, count), _bands_in_file(array, count))
+    facts = zip(
+        indexes, descriptions, _scalings(array, count), _wavelengths(array, count), _bands_in_file(array, count)
+    )
     return [
-        _Plane(description, Channel(source, index, dtype), source.blocks, _nodata(array), scaling, wavelength, in_file)
-        for index, (description, scaling, wavelength, in_file) in enumerate(facts, 1)
+        _Plane(description, Channel(source, index, dtype), blocks, _nodata(array), scaling, wavelength, in_file)
+        for index, description, scaling, wavelength, in_file in facts
     ]
 
 
