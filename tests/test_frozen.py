@@ -1,9 +1,11 @@
 """`frozen` against the standard library's frozen dataclasses."""
 
 import copy
+import inspect
 import pickle
-from dataclasses import FrozenInstanceError, asdict, dataclass, field, replace
+from dataclasses import KW_ONLY, FrozenInstanceError, asdict, dataclass, field, replace
 from functools import cached_property, partial
+from typing import ClassVar
 
 import pytest
 
@@ -19,16 +21,32 @@ def define(decorator, **options):
         note: str = field(default="", compare=False)
         owners: tuple = field(default_factory=tuple, repr=False)
 
+        _: KW_ONLY
+        marks: list = field(default_factory=list, compare=False)
+        seen: list = field(default_factory=list, init=False, compare=False)
+        kind: ClassVar[str] = "plot"
+
+        def __post_init__(self):
+            self.seen.append(self.name)
+
         @cached_property
         def area(self):
             return self.side**2
 
     @decorator(**options)
     class Subplot(Plot):
+        depth: int = 0
+
         def __repr__(self):
             return "own"
 
     return Plot, Subplot
+
+
+def refusal(kind, *arguments, **keywords):
+    with pytest.raises(TypeError) as caught:
+        kind(*arguments, **keywords)
+    return str(caught.value).rpartition("__init__")[-1]
 
 
 def behaviour(decorator, **options):
@@ -40,6 +58,9 @@ def behaviour(decorator, **options):
         "distinct": len(set(values)),
         "shown": [repr(value).partition(" at ")[0] for value in values],
         "fields": asdict(first),
+        "parameters": [str(entry) for entry in inspect.signature(subplot).parameters.values()],
+        "fresh": first.marks is not plot(name="a").marks,
+        "refused": [refusal(plot), refusal(plot, name="a", seen=[]), refusal(plot, "a", 2, "", (), [])],
         "cached": (first.area, vars(first)["area"]),
     }
 
