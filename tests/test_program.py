@@ -46,7 +46,8 @@ def test_what_is_hidden_from_dask_still_makes_a_report():
     assert "Overall accuracy" in Path("report.html").read_text(encoding="utf-8")
 
 
-def test_each_command_is_listed_under_its_name():
+def test_each_command_and_method_is_listed_under_its_name():
+    assert all(kind.method == name for family in (SUPERVISED, CLUSTERING) for name, kind in family.items())
     assert all(command.name == name for name, command in program.commands.items())
 
 

@@ -1,11 +1,9 @@
 """The `rsclass` program: its commands, in the order of its help."""
 
-import pkgutil
-from collections import UserDict
-
 import rich_click as click
 
 import rsclass
+from rsclass.base.lazy import LazyTable
 
 _PANELS = {
     "Work in a browser": {"studio": "studio:studio"},
@@ -39,13 +37,6 @@ _HELP_LAYOUT = {
 }
 
 
-class _Commands(UserDict):
-    """It imports a command only when that is looked up."""
-
-    def __getitem__(self, name: str) -> click.Command:
-        return pkgutil.resolve_name(f"rsclass.cli.commands.{self.data[name]}")
-
-
 @click.group(
     context_settings={"help_option_names": ["--help", "-h"], "rich_help_config": _HELP_LAYOUT},
     epilog="Example: rsclass classify LT05.tar --rois rois.gpkg -o map.tif --report report.html",
@@ -56,4 +47,6 @@ def program() -> None:
 
 
 # Given to `click.group`, they would all be looked up at once.
-program.commands = _Commands({name: place for places in _PANELS.values() for name, place in places.items()})
+program.commands = LazyTable(
+    {name: f"rsclass.cli.commands.{place}" for places in _PANELS.values() for name, place in places.items()}
+)

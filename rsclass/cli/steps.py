@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 import rich_click as click
@@ -66,7 +67,7 @@ def read_samples(
     return samples
 
 
-def _new_model(chosen: MethodGroup, family: dict[str, type[SomeModel]], seed: int) -> SomeModel:
+def _new_model(chosen: MethodGroup, family: Mapping[str, type[SomeModel]], seed: int) -> SomeModel:
     """The unfitted model that the options describe. The family's first method is the default."""
     from rsclass.models import find_method
 

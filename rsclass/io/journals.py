@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sqlite3
 from pathlib import Path
 
 
@@ -11,5 +10,7 @@ def roll_back_cut_save(geopackage: Path) -> None:
     target = os.path.realpath(geopackage)
     if not os.path.exists(f"{target}-journal"):
         return
+    import sqlite3
+
     with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(target)) as database:
         database.execute("SELECT count(*) FROM sqlite_master")

@@ -17,7 +17,6 @@ from rsclass.report.assessment import Assessment
 from rsclass.report.method_names import method_name
 from rsclass.report.run import Run
 from rsclass.report.training import TrainingPixels
-from rsclass.samples.clustering import centres_file, fit_to_scene
 from rsclass.samples.samples import Samples
 
 
@@ -82,6 +81,8 @@ def cross_validate(
     dealt = Folds.of(samples, folds, seed)
     require(dealt.numbers, "Every class has one pixel, so none can be held out. Add ROIs, or use a separate reference.")
     if isinstance(method, Clusterer) and not method.fitted:
+        from rsclass.samples.clustering import centres_file, fit_to_scene
+
         if file := centres_file(method):
             files.append(file)
         method = fit_to_scene(method, samples.scene, encoding=encoding)

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import os
 
+from rsclass import models
 from rsclass.base.errors import announce
 from rsclass.base.plain import plain
 from rsclass.base.sources import FittedSource
-from rsclass.io.model_files import load_model
 from rsclass.maps.fit import check_fit, deferred_check
 from rsclass.maps.model_bands import check_declared_units
 from rsclass.maps.model_layers import layer_notes, with_model_layers
 from rsclass.maps.predicted import PredictedMap
-from rsclass.models import Model, Scikit
+from rsclass.models import Model
 from rsclass.models.decision import Decision
 from rsclass.scenes.scene import Scene
 
 
 def as_fitted(model: FittedSource) -> Model:
     if isinstance(model, str | os.PathLike):
+        from rsclass.io.model_files import load_model
+
         return load_model(model)
-    fitted = model if isinstance(model, Model) else Scikit.around_fitted(model)
+    fitted = model if isinstance(model, Model) else models.Scikit.around_fitted(model)
     fitted.require_fitted()
     return fitted
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rsclass.base.errors import listing
 from rsclass.base.frozen import frozen
-from rsclass.models import Model, Scikit
+from rsclass.models import Model
 from rsclass.report.result import Json, Result
 from rsclass.report.tables import Section, percent, words
 
@@ -30,6 +30,10 @@ class Importance(Result):
 
     @classmethod
     def of(cls, model: Model) -> Importance | None:
+        if model.measures_distance:  # which spares importing the other methods
+            return None
+        from rsclass.models import Scikit
+
         if not isinstance(model, Scikit) or model.importances_ is None:
             return None
         of_components = model.reduction_.matrix is not None

@@ -11,7 +11,6 @@ from rsclass.maps import ClassMap
 from rsclass.models import CLUSTERING, Clusterer, Model
 from rsclass.report import pictures
 from rsclass.report.assessment import Assessment
-from rsclass.report.clustering import Clustering
 from rsclass.report.document import Painter, Report
 from rsclass.report.importance import Importance
 from rsclass.report.map_areas import MapAreas
@@ -57,6 +56,8 @@ def _results(
         yield TrainingPixels.of(samples)
     if class_map is not None:
         if class_map.scene and isinstance(class_map.model, Clusterer):
+            from rsclass.report.clustering import Clustering
+
             yield Clustering.of(class_map, class_map.model, class_map.scene.bands, samples)
             yield replace(MapAreas.of(class_map), is_summarised=False)
         else:
