@@ -36,6 +36,7 @@ def test_a_plain_run_loads_only_what_it_needs():
     run(*CLASSIFY)
     modules = imported(*CLASSIFY)
     assert not modules & {"dask", "numba", "scipy", "matplotlib", "xarray", "pandas.core", "sklearn"}
+    assert not modules & {"rsclass.models.clustering.kmeans", "rsclass.models.supervised.scikit"}
     in_tiles = imported(*CLASSIFY, "--tile-size", "256")
     assert "dask.threaded" in in_tiles
     assert "jinja2.environment" not in in_tiles

@@ -2,16 +2,9 @@
 
 import numpy as np
 
+from rsclass import models
 from rsclass.kernels import native
-from rsclass.models import (
-    FuzzyKMeans,
-    GaussianMixture,
-    Isodata,
-    KMeans,
-    Mahalanobis,
-    MaximumLikelihood,
-    MinimumDistance,
-)
+from rsclass.kernels.evidence import as_float32
 from rsclass.models.decision import Decision
 
 _PIXELS = 256
@@ -28,8 +21,9 @@ def compile_ahead(dtype: np.dtype, bands: int) -> None:
     X = values.reshape(bands, _PIXELS).T
     y = np.arange(_PIXELS) % 2 + 1
     valid = np.ones((1, _PIXELS), bool)
-    supervised = [MaximumLikelihood(), MinimumDistance(), Mahalanobis(), GaussianMixture()]
-    for model in (*supervised, KMeans(2), FuzzyKMeans(2), Isodata(2)):
+    supervised = [models.MaximumLikelihood(), models.MinimumDistance(), models.Mahalanobis(), models.GaussianMixture()]
+    for model in (*supervised, models.KMeans(2), models.FuzzyKMeans(2), models.Isodata(2)):
         model.fit_quietly(X, y)
         Decision().decide(model, values, valid)
         Decision().decide(model, values, valid, probabilities=True)
+    as_float32(np.zeros(valid.shape), valid, np.empty(valid.shape, np.float32), rounded=True)
