@@ -7,7 +7,7 @@ import numpy as np
 from rsclass.base.frozen import frozen
 from rsclass.kernels import native
 from rsclass.kernels.arguments import Fixed
-from rsclass.kernels.layouts import OVERSHOOT, UNKNOWN, WAITING, WOKEN, Ballot, Borders, RegionRuns, Shape
+from rsclass.kernels.layouts import OVERSHOOT, UNKNOWN, WAITING, Ballot, Borders, RegionRuns, Shape
 
 MOST_PIXELS = np.iinfo(np.int32).max
 MOST_RUNS = MOST_PIXELS // 12
@@ -103,18 +103,6 @@ def _borders(found: Regions, chosen: np.ndarray) -> Borders:
     return out
 
 
-def _hold_vote(borders: Borders, states: np.ndarray, queue: np.ndarray, wakes: bool) -> np.ndarray:
-    """Give the queued regions their next states, all at once. If it `wakes`, give those whose turn is next."""
-    ballot = Ballot(queue, len(queue), np.empty(len(queue), states.dtype), np.empty(len(states) + 1, queue.dtype))
-    scores = np.zeros(UNKNOWN + 2, np.int64)
-    found = np.zeros(1, np.int64)
-    native.call("regions.vote", borders=borders, states=states, ballot=ballot, wakes=wakes, scores=scores, found=found)
-    states[queue] = ballot.outcomes
-    woken = ballot.woken[: found.item()]
-    new_states = states[woken]
-    return woken[(new_states == WAITING) | (new_states == WOKEN)]
-
-
 def absorb(found: Regions, states: np.ndarray) -> None:
     """Give each `WAITING` region the class that it shares most border with, the lowest on a tie.
 
@@ -126,7 +114,11 @@ def absorb(found: Regions, states: np.ndarray) -> None:
     if states.max() > UNKNOWN or (states[found.at_edge] == WAITING).any() or found.runs.total > MOST_RUNS:
         raise ValueError("A state does not exist, a region at the edge waits, or there are too many runs.")
     borders = _borders(found, states == WAITING)
-    _hold_vote(borders, states, np.flatnonzero(states == WAITING), wakes=False)
-    queue = np.flatnonzero(states == WAITING)  # most are now decided, so it is quickest to ask all the others
+    woken = np.empty_like(borders.neighbours)
+    scores = np.zeros(UNKNOWN + 2, np.int64)
+    count = np.zeros(1, np.int64)
+    queue = np.flatnonzero(states == WAITING).astype(np.int32)
     while len(queue):
-        queue = _hold_vote(borders, states, queue, wakes=True)
+        ballot = Ballot(queue, len(queue), np.empty(len(queue), states.dtype), woken)
+        native.call("regions.vote", borders=borders, states=states, ballot=ballot, scores=scores, found=count)
+        queue = np.sort(woken[: count.item()])

@@ -174,48 +174,55 @@ def borders(runs: RegionRuns, width: int, diagonal: bool, second_row: int, out: 
 
 
 @inline
-def _next_state(borders: Borders, states: Pointer, region: int, scores: Pointer) -> int:
-    """The class with the longest border, the lowest on a tie; or `UNKNOWN` if such neighbours could outvote it."""
+def _poll(
+    borders: Borders, states: Pointer, region: int, scores: Pointer, waiting: Pointer, listed: int
+) -> tuple[int, int]:
+    """The class with the longest border, the lowest on a tie; or `UNKNOWN` if such neighbours could outvote it.
+
+    The `WAITING` neighbours are added to those `listed` in `waiting`, whose new count comes second.
+    """
     stale = scores[_STALE]
     best = stale
     votes = 0
-    unknown_votes = 0
-    for stretch in range(borders.starts[region], borders.stops[region]):
-        state = states[borders.neighbours[stretch]]
+    scores[UNKNOWN] = 0
+    stretch = borders.starts[region]
+    borders.neighbours[borders.stops[region]] = -1  # a loop of known length would be unrolled, which slows short ones
+    while borders.neighbours[stretch] >= 0:
+        neighbour = borders.neighbours[stretch]
+        state = states[neighbour]
         length = borders.lengths[stretch]
         score = _greater(scores[state], stale + _VOTE - 1 - state) + length * _VOTE
         scores[state] = score
         best = _greater(best, score * (state < VOTERS))
         votes += length * (state < VOTERS)
-        unknown_votes += length * (state == UNKNOWN)
+        waiting[listed] = neighbour
+        listed += state == WAITING
+        stretch += 1
     winning_votes = (best - stale) // _VOTE
+    unknown_votes = (scores[UNKNOWN] - stale) // _VOTE
     scores[_STALE] = stale + (winning_votes + 1) * _VOTE
-    if unknown_votes and 2 * winning_votes <= votes + unknown_votes:
-        return UNKNOWN
-    return _VOTE - 1 - best % _VOTE if votes else WAITING
+    if unknown_votes > 0 and 2 * winning_votes <= votes + unknown_votes:
+        return UNKNOWN, listed
+    return _VOTE - 1 - best % _VOTE if votes else WAITING, listed
 
 
-@inline
-def _wake_neighbours(borders: Borders, states: Pointer, region: int, woken: Pointer, count: int) -> int:
-    for stretch in range(borders.starts[region], borders.stops[region]):
-        neighbour = borders.neighbours[stretch]
-        waits = states[neighbour] == WAITING
-        states[neighbour] += waits * (WOKEN - WAITING)
-        woken[count] = neighbour
-        count += waits
-    return count
+def vote(borders: Borders, states: Pointer, ballot: Ballot, scores: Pointer, found: Pointer) -> None:
+    """Give the queued regions their next states, all at once. `scores` starts at 0, with one more than the states.
 
-
-def vote(borders: Borders, states: Pointer, ballot: Ballot, wakes: bool, scores: Pointer, found: Pointer) -> None:
-    """Find the next state of each queued region. `scores` starts at 0, with one for each state and one more.
-
-    If it `wakes`, it lists the `WAITING` neighbours of those that it decides, and `found[0]` gets their count.
+    It wakes and lists those that still wait beside the ones that it decided, and `found[0]` gets their count.
     """
-    count = 0
+    listed = 0
     for entry in range(ballot.queued):
-        region = ballot.queue[entry]
-        state = _next_state(borders, states, region, scores)
+        state, with_its_own = _poll(borders, states, ballot.queue[entry], scores, ballot.woken, listed)
         ballot.outcomes[entry] = state
-        if wakes and state != WAITING:
-            count = _wake_neighbours(borders, states, region, ballot.woken, count)
+        listed = listed if state == WAITING else with_its_own
+    for entry in range(ballot.queued):
+        states[ballot.queue[entry]] = ballot.outcomes[entry]
+    count = 0
+    for entry in range(listed):
+        region = ballot.woken[entry]
+        waits = states[region] == WAITING
+        states[region] += waits * (WOKEN - WAITING)
+        ballot.woken[count] = region
+        count += waits
     found[0] = count
