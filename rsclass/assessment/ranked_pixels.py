@@ -13,6 +13,8 @@ import numpy as np
 from rsclass.assessment.strata import ANY_CLASS
 from rsclass.base.frozen import frozen
 from rsclass.base.window import Window
+from rsclass.kernels.layouts import ZoneRuns
+from rsclass.kernels.spatial import zone_sums
 from rsclass.maps import ClassMap
 
 _TITLE = "Sampling"
@@ -32,8 +34,9 @@ class _Wanted:
 def _count_rows(class_map: ClassMap, tile: Window) -> np.ndarray:
     """`(rows, codes)` counts of a tile's pixels."""
     legend = class_map.legend
-    class_index = legend.positions(class_map.read(tile))
-    return np.array([np.bincount(row, minlength=len(legend.codes)) for row in class_index], np.int32)
+    rows = np.arange(tile.height, dtype=np.int32)
+    whole_rows = ZoneRuns(rows, np.zeros_like(rows), np.full_like(rows, tile.width), zones=rows, total=len(rows))
+    return zone_sums(legend.positions(class_map.read(tile)), whole_rows, len(legend.codes), areas=None).pixels
 
 
 def _count_segments(class_map: ClassMap, tiles: list[Window], lefts: list[int]) -> np.ndarray:

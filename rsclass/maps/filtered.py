@@ -25,6 +25,7 @@ _MUCH = 0.25
 """If the unknown pixels spread over this share of a tile, later tiles start with a wider margin."""
 _BLOCK = 256
 _SIEVE_SIDE = 2048
+_SIEVE_BYTES = 16
 _MOST_USUAL_PIXELS = (_SIEVE_SIDE + 2 * _MOST_USUAL_MARGIN) ** 2
 _SIDE_IN_MARGINS = 16
 _SIDE_IN_BLOCKS = 4
@@ -95,7 +96,8 @@ class SievedMap(_FilteredMap):
             return super().tiles(extra_bytes)
         least_height = max(_SIDE_IN_MARGINS * self.margin, _SIDE_IN_BLOCKS * self.blocks.height)
         height = min(round_up(least_height, _BLOCK), _SIEVE_SIDE)
-        width = round_up(_SIEVE_SIDE**2 // height, _BLOCK)
+        pixels = _SIEVE_SIDE**2 * _SIEVE_BYTES // (_SIEVE_BYTES + extra_bytes)
+        width = round_up(pixels // height, _BLOCK)
         return list(self.grid.window.split(height, width))
 
     def _sieved(self, window: Window, margin: int) -> Sieved:

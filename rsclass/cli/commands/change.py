@@ -9,6 +9,7 @@ from rsclass.cli.console import Console
 from rsclass.cli.groups import SceneGroup
 from rsclass.cli.options import TIFF_SUFFIXES
 from rsclass.cli.parameters import Argument, Option
+from rsclass.cli.process import reuse_freed_memory
 
 _CHANGE = "Change"
 
@@ -42,6 +43,7 @@ def change(
 ) -> None:
     """Map and measure the change between two maps, or two scenes."""
     console.check_outputs(output, suffixes=TIFF_SUFFIXES, inputs=[before, after, *(scenes or ())])
+    reuse_freed_memory()
     changed = rsclass.change(
         before,
         after,

@@ -10,6 +10,7 @@ from rsclass.cli.console import Console
 from rsclass.cli.groups import MapGroup
 from rsclass.cli.options import TIFF_SUFFIXES
 from rsclass.cli.parameters import Option
+from rsclass.cli.process import reuse_freed_memory
 
 _FILTERS = "Filters"
 _BUFFER = "Buffer stratum, for a sample"
@@ -78,6 +79,7 @@ def filter_map(
 ) -> None:
     """Remove speckle with a majority filter or a sieve, or add a buffer stratum."""
     console.check_outputs(output, suffixes=TIFF_SUFFIXES, inputs=[map])
+    reuse_freed_memory()
     filtered = rsclass.filter_map(
         map,
         majority=majority,

@@ -11,6 +11,7 @@ from rsclass.cli.console import Console
 from rsclass.cli.groups import MapGroup, RoiGroup
 from rsclass.cli.options import OUTPUT, ROIS
 from rsclass.cli.parameters import Argument, Option
+from rsclass.cli.process import reuse_freed_memory
 
 _DESIGN = "Design"
 
@@ -117,6 +118,7 @@ def assess(
 ) -> None:
     """Measure a map's accuracy, and from a probability sample its class areas."""
     console.check_outputs(inputs=[map, second, scene, *reference, *(labels_from or ()), *(training or ())])
+    reuse_freed_memory()
     assessment = rsclass.assess(
         map,
         reference,
