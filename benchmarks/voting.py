@@ -46,17 +46,17 @@ def scattered_labels(scene, count, wrong_share, path):
 def jobs(data, size):
     scene = make_scene(data / ("full.tif" if size == FULL else "voting.tif"), size)
     floats = make_scene(data / f"floats13_{size[0]}.tif", size, bands=13, dtype="float32")
-    few = scattered_labels(scene, 4000, 0, data / "scattered.few.tif")
+    few = scattered_labels(scene, 5500, 0, data / "scattered.few.tif")
     many = scattered_labels(scene, 56_000, 0.1, data / "scattered.many.tif")
     return [
         Job("Random forest, the sample's ROIs", "random-forest", scene, TRAINING, with_onnx=True),
-        Job("Random forest, 4,000 scattered pixels", "random-forest", scene, few, with_onnx=True),
+        Job("Random forest, 5,500 scattered pixels", "random-forest", scene, few, with_onnx=True),
         Job("Extra trees, the sample's ROIs", "extra-trees", scene, TRAINING),
         Job("Random forest, 56,000 pixels, a tenth at random", "random-forest", scene, many),
-        Job("Random forest, 4,000 pixels of 13 float bands", "random-forest", floats, few),
-        Job("Random forest, 4,000 pixels, `--probabilities`", "random-forest", scene, few, with_probabilities=True),
+        Job("Random forest, 5,500 pixels of 13 float bands", "random-forest", floats, few),
+        Job("Random forest, 5,500 pixels, `--probabilities`", "random-forest", scene, few, with_probabilities=True),
         Job("`knn`, the sample's ROIs", "knn", scene, TRAINING),
-        Job("`knn`, 4,000 scattered pixels", "knn", scene, few),
+        Job("`knn`, 5,500 scattered pixels", "knn", scene, few),
     ]
 
 
