@@ -20,7 +20,7 @@ def _mirror(positions, size):
     return np.minimum(folded, 2 * size - 1 - folded)
 
 
-def make_scene(path, size=FULL, bands=6, dtype="uint8", footprint=True, **layout):
+def make_scene(path, size=FULL, bands=6, dtype="uint8", footprint=True, seed=0, **layout):
     """Mirror the sample outward from the centre, with ±2 DN of noise, inside a Landsat-like footprint.
 
     The sample keeps its place on the ground, so its ROIs apply. Other band counts interpolate its spectra.
@@ -37,7 +37,7 @@ def make_scene(path, size=FULL, bands=6, dtype="uint8", footprint=True, **layout
     left, top = max(0, (width - sample.shape[2]) // 2), max(0, (height - sample.shape[1]) // 2)
     transform = transform @ rasterio.Affine.translation(-left, -top)
     scale = {"uint8": 1, "uint16": 100, "float32": np.float32(1 / 255)}[dtype]
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     draft = path.with_suffix(".part")
     profile = {"width": width, "height": height, "count": bands, "dtype": dtype, "nodata": 0}
     with rasterio.open(

@@ -8,6 +8,7 @@ import tarfile
 
 import numpy as np
 import rasterio
+from layers import make_heights
 from make_scene import DEFLATE, FULL, TRAINING, VALIDATION, make_scene, relabel
 from programs import RSCLASS, best_of, ours, timed
 
@@ -17,7 +18,13 @@ MIDDLE = (3000, 3000)
 _FIT = "r.classify(S, m := r.{}.fit(s := r.read_samples(S, R)){})"
 _ML = _FIT.format("MaximumLikelihood()", "")
 _VALIDATED = ".write(O + '.tif', overwrite=True{}); r.cross_validate(s, m{})"
-COMMANDS = {  # S is the scene, R and V the ROIs, M a map, and O the start of an output's name
+_ADDED = (
+    "s = r.read_samples(r.open_scene(S, add={}), R); r.classify(s.scene, m := r.MaximumLikelihood().fit(s))"
+    + _VALIDATED.format("", "")
+)
+_WRITTEN = ".write(O + '.tif', overwrite=True)"
+# S and T are scenes, D heights, R and V the ROIs, M and C maps, and O the start of an output's name.
+COMMANDS = {
     "info S": "r.info(S)",
     "preview S -o O.png": "r.preview(S).write(O + '.png', overwrite=True)",
     "preview S --rois R -o O.png": "r.preview(S, rois=R).write(O + '.png', overwrite=True)",
@@ -34,6 +41,12 @@ COMMANDS = {  # S is the scene, R and V the ROIs, M a map, and O the start of an
     "classify S --rois R -o O.tif --confidence O.c.tif": _ML + _VALIDATED.format(", confidence=O + '.c.tif'", ""),
     "classify S --rois R -m mixture --context -o O.tif": _FIT.format("GaussianMixture()", ", context=True")
     + _VALIDATED.format("", ", context=True"),
+    "classify S --rois R -m random-forest -o O.tif": _FIT.format("RandomForest()", "") + _VALIDATED.format("", ""),
+    "classify S --rois R -m knn -o O.tif": _FIT.format("NearestNeighbors()", "") + _VALIDATED.format("", ""),
+    "classify S --rois R -m svm -o O.tif": _FIT.format("SupportVectorMachine()", "") + _VALIDATED.format("", ""),
+    "classify S --rois R --add ndvi --add texture -o O.tif": _ADDED.format("['ndvi', 'texture']"),
+    "classify S --rois R --add D -o O.tif": _ADDED.format("D"),
+    "composite S T -o O.tif": "r.stack(r.composite([S, T]), O + '.tif', overwrite=True)",
     "cluster S -o O.tif": "r.cluster(S).write(O + '.tif', overwrite=True)",
     "cluster S --sample all -o O.tif": "r.cluster(S, sample='all').write(O + '.tif', overwrite=True)",
     "cluster S -m fuzzy-kmeans -o O.tif": "r.cluster(S, 'fuzzy-kmeans').write(O + '.tif', overwrite=True)",
@@ -45,6 +58,13 @@ COMMANDS = {  # S is the scene, R and V the ROIs, M a map, and O the start of an
     "filter M --majority 3 -o O.tif": "r.filter_map(M, majority=3).write(O + '.tif', overwrite=True)",
     "filter M --sieve 10 -o O.tif": "r.filter_map(M, sieve=10).write(O + '.tif', overwrite=True)",
     "vectorize C -o O.gpkg": "r.vectorize(C, O + '.gpkg', overwrite=True)",
+    "recode M --classes green=forest,grass;other=* -o O.tif": "r.recode(M, 'green=forest,grass;other=*')" + _WRITTEN,
+    "areas M": "r.areas(M)",
+    "areas M --zones V": "r.areas(M, V)",
+    "change M C -o O.tif": "r.change(M, C)" + _WRITTEN,
+    "change S T -o O.tif": "r.change(S, T)" + _WRITTEN,
+    "change M C --scenes S T -o O.tif": "r.change(M, C, scenes=[S, T])" + _WRITTEN,
+    "plot M -o O.pdf": "r.plot(M, O + '.pdf', overwrite=True)",
 }
 
 
@@ -63,6 +83,9 @@ def commands(data):
         made = rsclass.classify(scene, model).write(raw := data / f"{name}.map.tif", overwrite=True)
         rsclass.filter_map(made, sieve=10).write(clean := data / f"{name}.clean.tif", overwrite=True)
         inputs[title] = {"S": scene, "R": TRAINING, "V": VALIDATION, "M": raw, "C": clean, "O": data / "out"}
+        inputs[title]["T"] = make_scene(data / f"{name}.later.tif", size, footprint=size == FULL, seed=1)
+        inputs[title]["D"] = data / f"{name}.heights.tif"
+        make_heights(scene, inputs[title]["D"])
     for command, code in COMMANDS.items():
         row = {"Command": f"`{command}`"}
         for title, names in inputs.items():
