@@ -141,6 +141,14 @@ def test_a_slow_method_draws_again_unless_a_number_is_given(scene, mask, monkeyp
     assert len(rsclass.NearestNeighbors().fit(rsclass.read_samples(scene, mask, max_roi_pixels=MOST)).pixels_) == MOST
 
 
+def test_a_forest_takes_fewer_of_a_draw(scene, mask, monkeypatch):
+    monkeypatch.setattr(rsclass.RandomForest, "most_of_a_draw", 1500)
+    forest = rsclass.RandomForest(n_estimators=2)
+    assert not forest.fit(rsclass.read_samples(scene, mask)).notes_
+    monkeypatch.setattr(thinning, "_USUAL_PIXELS", MOST)
+    assert "learns from 1,500 of the pixels" in forest.fit(rsclass.read_samples(scene, mask)).notes_[0]
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -13,6 +13,7 @@ import numpy as np
 from rsclass.accuracy.folds import FOLDS, assign_folds
 from rsclass.base.errors import listing, require
 from rsclass.base.frozen import frozen
+from rsclass.base.heap import return_freed_memory
 from rsclass.base.window import Window
 from rsclass.maps.predicted import PredictedMap
 from rsclass.models import Clusterer, Model
@@ -197,6 +198,8 @@ def hold_out(
     for fold in folds.numbers:
         if before_fold:
             before_fold()
+        if samples.thinned:
+            return_freed_memory()
         held = folds.tested_in(fold)
         training = _training_for(samples, folds, fold, most_trained)
         predicted[held] = _predict_fold(model, decision, samples, training, held)

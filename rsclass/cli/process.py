@@ -13,9 +13,6 @@ from typing import NoReturn, TextIO
 from rsclass.base.errors import OutputError
 
 _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-_M_TRIM_THRESHOLD = -1
-_M_MMAP_THRESHOLD = -3
-_M_ARENA_MAX = -8
 _STACK_WORDS = 2**15
 
 
@@ -93,22 +90,3 @@ def with_deep_stack(function: Callable[[], int]) -> Callable[[], int]:
     """
     function.__code__ = function.__code__.replace(co_stacksize=_STACK_WORDS)
     return function
-
-
-def _set_malloc(settings: dict[int, int]) -> None:
-    import ctypes
-    import platform
-
-    if platform.libc_ver()[0] == "glibc":
-        for setting, value in settings.items():
-            ctypes.CDLL(None).mallopt(setting, value)
-
-
-def share_one_heap() -> None:
-    """Before any thread starts. Otherwise glibc keeps the memory that a thread has freed for that thread alone."""
-    _set_malloc({_M_ARENA_MAX: 1})
-
-
-def reuse_freed_memory() -> None:
-    """For a job that makes many arrays for each tile. Otherwise glibc returns them, and the system clears them anew."""
-    _set_malloc({_M_TRIM_THRESHOLD: 96 * 2**20, _M_MMAP_THRESHOLD: 30 * 2**20})

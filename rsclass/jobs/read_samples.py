@@ -51,7 +51,7 @@ def read_samples(
         The encoding of text that declares none and is not UTF-8, such as "cp1252".
     max_roi_pixels
         The most pixels to keep, or "all". Of more, a random draw is kept, with a notice. By default it is 1,000,000,
-        or fewer for over 16 layers, and slow methods draw fewer again; with a number, every method takes them all.
+        or fewer for over 12 layers, and slow methods draw fewer again; with a number, every method takes them all.
     **reading
         The options of `open_scene`.
 

@@ -12,6 +12,7 @@ import numpy as np
 from rsclass.base.errors import InputError, announce, require
 from rsclass.base.footprint import Footprint
 from rsclass.base.frozen import frozen
+from rsclass.base.heap import return_freed_memory
 from rsclass.base.runs import Runs
 from rsclass.base.window import Window
 from rsclass.samples.labelled_pixels import LabelledPixels, read_found
@@ -98,12 +99,14 @@ class _Gatherer:
 
     def samples(self) -> Samples:
         """Once every tile is added."""
-        draw = self._draw_again() if self._counts.sum() > self._limit.most else None
-        samples = replace(self._in_raster_order(), limit=self._limit)
-        if draw is None:
-            return samples
+        if self._counts.sum() <= self._limit.most:
+            return self._in_raster_order()
+        draw = self._draw_again()
+        return_freed_memory()
+        samples = self._in_raster_order()
         population = self._population()
         thinned = Thinned(population.counts / samples.counts.clip(1), draw.common)
+        return_freed_memory()
         drawn = replace(samples, population=population, thinned=thinned)
         return replace(drawn, notes=(*drawn.notes, *notes_on_draw(drawn)))
 
@@ -120,7 +123,7 @@ class _Gatherer:
         samples = samples_of(self._scene, labels, pixels)
         in_patch = labels.is_patch[pixels.rois]
         samples.roi[in_patch] = labels.roi_count + self._patches.join(patches[in_patch])
-        return samples
+        return replace(samples, limit=self._limit)
 
     def _footprint(self) -> Footprint:
         """A row of tiles at a time, as a mask full of holes has millions of runs."""

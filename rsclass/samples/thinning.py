@@ -8,7 +8,7 @@ from rsclass.base.errors import InputError
 from rsclass.base.frozen import frozen
 
 _USUAL_PIXELS = 1_000_000
-_USUAL_VALUES = 16_000_000
+_USUAL_VALUES = 12_000_000
 _FEWEST_PIXELS = 1000
 _RESERVED_SHARE = 0.1
 """This much of a draw is divided equally among the classes, so that none is too small to learn from."""

@@ -3,13 +3,13 @@
 from typing import Annotated
 
 import rsclass
+from rsclass.base.heap import reuse_freed_memory
 from rsclass.cli import options
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
 from rsclass.cli.groups import SceneGroup
 from rsclass.cli.options import TIFF_SUFFIXES
 from rsclass.cli.parameters import Argument, Option
-from rsclass.cli.process import reuse_freed_memory
 
 _CHANGE = "Change"
 

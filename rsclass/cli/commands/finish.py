@@ -4,13 +4,13 @@ from typing import Annotated
 
 import rsclass
 from rsclass.base.errors import counted, log
+from rsclass.base.heap import reuse_freed_memory
 from rsclass.cli import options
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
 from rsclass.cli.groups import MapGroup
 from rsclass.cli.options import TIFF_SUFFIXES
 from rsclass.cli.parameters import Option
-from rsclass.cli.process import reuse_freed_memory
 
 _FILTERS = "Filters"
 _BUFFER = "Buffer stratum, for a sample"

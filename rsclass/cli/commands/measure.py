@@ -5,13 +5,13 @@ from typing import Annotated
 import rich_click as click
 
 import rsclass
+from rsclass.base.heap import reuse_freed_memory
 from rsclass.cli import options
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
 from rsclass.cli.groups import MapGroup, RoiGroup
 from rsclass.cli.options import OUTPUT, ROIS
 from rsclass.cli.parameters import Argument, Option
-from rsclass.cli.process import reuse_freed_memory
 
 _DESIGN = "Design"
 

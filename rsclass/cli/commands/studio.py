@@ -5,13 +5,14 @@ from typing import Annotated
 
 import rsclass
 from rsclass.base.errors import log
+from rsclass.base.heap import share_one_heap
 from rsclass.cli import options
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
 from rsclass.cli.groups import SceneGroup
 from rsclass.cli.options import OUTPUT, OUTPUT_FLAGS, ROIS
 from rsclass.cli.parameters import Option
-from rsclass.cli.process import Stopped, print_result, share_one_heap
+from rsclass.cli.process import Stopped, print_result
 from rsclass.cli.wording import for_command_line
 
 _CHECK = "Check"

@@ -31,8 +31,10 @@ class Supervised(Model):
 
     most_pixels: ClassVar[int | None] = None
     """A slow method learns from so many pixels of `Samples`, unless they were read with a `max_roi_pixels`."""
+    most_of_a_draw: ClassVar[int | None] = None
+    """Fewer again, of samples that are themselves a draw, whose reading has taken much of the memory."""
     most_compared: ClassVar[int | None] = None
-    """Likewise in each fold of `compare`."""
+    """Like `most_pixels`, in each fold of `compare`."""
 
     counts_: np.ndarray
 
@@ -92,11 +94,15 @@ class Supervised(Model):
 
     def _drawn(self, X: PixelSource) -> np.ndarray | slice:
         """Which of the pixels it learns from."""
-        drawn = X.drawn(self.most_pixels) if self.most_pixels and isinstance(X, LabelledPixels) else None
+        if not (self.most_pixels and isinstance(X, LabelledPixels)):
+            return slice(None)
+        is_a_draw = X.labelled_counts.sum() > len(X.index)
+        most = self.most_of_a_draw if is_a_draw and self.most_of_a_draw else self.most_pixels
+        drawn = X.drawn(most)
         if drawn is None:
             return slice(None)
         self.notes_.append(
-            f"The method {self.method} learns from {self.most_pixels:,} of the pixels, drawn at random. "
+            f"The method {self.method} learns from {most:,} of the pixels, drawn at random. "
             "For another number, set `max_roi_pixels=` where the ROIs are read."
         )
         return drawn

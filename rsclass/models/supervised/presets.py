@@ -29,7 +29,8 @@ def _on_standardised_bands(estimator: Estimator) -> Estimator:
 
 class _Forest(_Preset):
     most_pixels = 100_000
-    most_compared = 10_000
+    most_of_a_draw = 30_000
+    most_compared = 8000
     _estimator_name: ClassVar[str]
 
     def __init__(
