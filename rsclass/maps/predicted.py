@@ -97,7 +97,8 @@ class PredictedMap(ClassMap):
         return tuple(dict.fromkeys([*self.provenance.notes, *found_later]))
 
     def tiles(self, extra_bytes: int = 0) -> list[Window]:
-        return self.scene.tiles(extra_bytes, is_quick=self.model.measures_distance)  # a vote is slow
+        is_quick = self.model.measures_distance and not self.decision.context  # a vote is slow
+        return self.scene.tiles(extra_bytes, is_quick=is_quick)
 
     def lazy_inputs(self, window: Window) -> list[Delayed]:
         checks = self._check.pending if self._check else []

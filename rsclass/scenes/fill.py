@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,6 +50,8 @@ class UndeclaredFill:
     shape: Shape
     certain: tuple[int, ...]
     doubtful: tuple[int, ...]
+    _collars: dict[int, bool] = field(default_factory=dict, init=False, repr=False)
+    """Whether each doubtful value forms a collar, once a reading has had to look."""
 
     @classmethod
     def among(cls, channels: Iterable[Channel], shape: Shape, nodata: Collection[float]) -> UndeclaredFill | None:
@@ -90,11 +93,15 @@ class UndeclaredFill:
         return bool(self._filled_with(fill, reading.of(View(corner))).item())
 
     def _is_collar(self, fill: int, reading: Reading) -> bool:
-        return sum(self._has_at(corner, fill, reading) for corner in self.corners) >= _COLLAR_CORNERS
+        if fill not in self._collars:
+            self._collars[fill] = sum(self._has_at(corner, fill, reading) for corner in self.corners) >= _COLLAR_CORNERS
+        return self._collars[fill]
 
     def lets_through(self, reading: Reading) -> np.ndarray:
         valid = np.ones(reading.view.shape, bool)
         for fill in (*self.certain, *self.doubtful):
+            if not self._collars.get(fill, True):
+                continue
             filled = self._filled_with(fill, reading)
             if filled.any() and (fill in self.certain or self._is_collar(fill, reading)):
                 valid &= ~filled
