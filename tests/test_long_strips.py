@@ -4,8 +4,8 @@ import errno
 import gc
 import os
 import pickle
-import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from helpers import write_raster
 from numpy.testing import assert_array_equal
 
 import rsclass
-from rsclass.io import long_strips
+from rsclass.io import deflate, long_strips
 from rsclass.kernels import native
 from rsclass.kernels.lzw import lzw_decoded
 
@@ -92,7 +92,7 @@ def test_other_files_are_left_to_gdal(layout, decoded):
 
 
 def test_without_isal(monkeypatch, decoded):
-    monkeypatch.setitem(sys.modules, "isal", None)
+    monkeypatch.setattr(deflate, "zlib", zlib)
     assert_array_equal(rsclass.open_scene(in_strips(image(), compress="deflate")).read().values, image())
     assert decoded == [0]
 

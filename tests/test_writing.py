@@ -1,10 +1,12 @@
 """Outputs appear whole or not at all, and say what they hold."""
 
+import itertools
 import json
 import os
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from numpy.testing import assert_array_equal
 
 import rsclass
 from rsclass.base.grid import Grid
-from rsclass.io import geotiff
+from rsclass.io import deflate, deflated_blocks, geotiff
 from rsclass.io.legends import class_names
 
 CLASSIFY = ["classify", OLINDA, "--rois", TRAINING]
@@ -56,9 +58,45 @@ def test_cog_overviews_invent_no_class():
 def test_outputs_that_could_pass_4_gb_are_bigtiff(side, magic):
     grid = Grid(side, side)
     layout = geotiff.Layout(np.float32, np.nan, ["a", "b"])
-    with geotiff.tile_writer(Path("p.tif"), grid, layout, geotiff.Storage(grid.window.shape)):
-        pass
-    assert Path("p.tif").read_bytes()[:4] == magic
+    tiles = list(grid.window.split(256, side))
+    blank = np.zeros((2, 256, side), np.float32)
+    with geotiff.tile_writer(Path("p.tif"), grid, layout, geotiff.Storage(tiles[0].shape)) as write:
+        for tile in tiles[:-1]:
+            write(tile, blank)
+        write(tiles[-1], blank[:, : tiles[-1].height] + 7)
+    with open("p.tif", "rb") as file, rasterio.open("p.tif") as made:
+        assert file.read(4) == magic
+        assert made.read(window=((side - 1, side), (side - 1, side))).ravel().tolist() == [7, 7]
+
+
+@pytest.mark.parametrize("library", [deflate.zlib, zlib])
+def test_gdal_reads_blocks_that_came_in_any_order(monkeypatch, library):
+    monkeypatch.setattr(deflate, "zlib", library)
+    monkeypatch.setattr(deflated_blocks, "_LEAST_SHARED_BYTES", 1000)
+    random = np.random.default_rng(0)
+    for dtype, bands, (width, height), side in itertools.product(
+        ["uint8", "int16", "float32", "float64"], [1, 3], [(1, 1), (16, 32), (300, 270)], [16, 96, 512]
+    ):
+        grid = Grid(width, height)
+        values = np.frombuffer(random.bytes(bands * width * height * np.dtype(dtype).itemsize), dtype)
+        values = values.reshape(bands, height, width)
+        tiles = list(grid.window.split(side, side))
+        storage = geotiff.Storage(tiles[0].shape, threads=2)
+        with geotiff.tile_writer(Path("r.tif"), grid, geotiff.Layout(dtype, None, ["a"] * bands), storage) as write:
+            for number in random.permutation(len(tiles)):
+                write(tiles[number], values[tiles[number].slices_in(grid.window)])
+        with rasterio.open("r.tif") as made:
+            assert made.read().tobytes() == values.tobytes()
+
+
+def test_a_raster_with_a_missing_or_misplaced_tile_is_refused():
+    grid = Grid(64, 64)
+    first, *_ = grid.window.split(32, 32)
+    arguments = (Path("r.tif"), grid, geotiff.Layout(np.uint8, 0, ["a"]), geotiff.Storage(first.shape))
+    with pytest.raises(OSError, match="did not reach"), geotiff.tile_writer(*arguments) as write:
+        write(first, np.ones(first.shape))
+    with pytest.raises(ValueError, match="cuts blocks"), geotiff.tile_writer(*arguments) as write:
+        write(first.moved(8, 0), np.ones(first.shape))
 
 
 def test_existing_outputs_and_inputs_are_safe(cli, stripes):

@@ -16,8 +16,7 @@ import rasterio
 import rasterio.shutil
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
-from rasterio.io import DatasetReader, DatasetWriter
-from rasterio.windows import Window as GdalWindow
+from rasterio.io import DatasetWriter
 
 from rsclass.base.colors import rgb
 from rsclass.base.footprint import Footprint
@@ -25,11 +24,13 @@ from rsclass.base.frozen import frozen
 from rsclass.base.grid import Grid
 from rsclass.base.legend import Legend
 from rsclass.base.window import Shape, Window
+from rsclass.io.deflated_blocks import BlockWriter
 from rsclass.io.legends import write_class_names
 from rsclass.io.map_tags import DOMAIN, LEGEND_TAG, legend_tag
 from rsclass.io.raster import GDAL_ERRORS, no_georeferencing_needed
 from rsclass.io.records import write_record
 from rsclass.io.stored_counts import write_counts
+from rsclass.io.tiff import Directory, Tag, end_of_tags
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -38,6 +39,7 @@ SUFFIXES = (".tif", ".tiff", ".gtif")
 
 _CACHE_BYTES = 32 * 2**20
 _BLOCK_SIDE = 256
+_CUT_SHORT = "part of it did not reach the disk"
 
 
 @frozen
@@ -68,29 +70,30 @@ class Storage:
     cog: bool = False
 
 
-def _block_extent(dataset: DatasetReader, band: int, block: Window) -> range:
-    """The bytes of the file that hold a block."""
-    height, width = dataset.block_shapes[0]
-    name = f"{block.col // width}_{block.row // height}"
-    start = int(dataset.get_tag_item(f"BLOCK_OFFSET_{name}", "TIFF", band) or 0)
-    length = int(dataset.get_tag_item(f"BLOCK_SIZE_{name}", "TIFF", band) or 0)
-    return range(start, start + length)
-
-
-def verify_blocks(path: Path) -> None:
-    """GDAL only logs a failure to flush, so look that every block reached the disk. Raise `OSError` if not."""
+def _verify_header(path: Path) -> None:
+    """GDAL only logs a failure to flush, so look that its tags reached the disk. Raise `OSError` if not."""
     sidecar = Path(f"{path}.aux.xml")
     if sidecar.exists():
         try:
             ElementTree.parse(sidecar)
         except ElementTree.ParseError:
             raise OSError("part of its .aux.xml file did not reach the disk") from None
+    with no_georeferencing_needed():
+        rasterio.open(path, driver="GTiff", georef_sources="NONE").close()
+    if end_of_tags(str(path)) > os.path.getsize(path):
+        raise OSError(_CUT_SHORT)
+
+
+def verify_blocks(path: Path) -> None:
+    """Raise `OSError` unless the file has all its tags and blocks."""
+    _verify_header(path)
+    with open(path, "rb") as file:
+        directory = Directory(file)
+        offsets = directory.numbers(Tag.TILE_OFFSETS) or directory.numbers(Tag.STRIP_OFFSETS)
+        lengths = directory.numbers(Tag.TILE_BYTE_COUNTS) or directory.numbers(Tag.STRIP_BYTE_COUNTS)
     size = os.path.getsize(path)
-    with no_georeferencing_needed(), rasterio.open(path) as dataset:
-        for block in Window(0, 0, dataset.width, dataset.height).split(*dataset.block_shapes[0]):
-            extents = (_block_extent(dataset, band, block) for band in dataset.indexes)
-            if not all(extent and extent.stop <= size for extent in extents):
-                raise OSError("part of it did not reach the disk")
+    if not all(length and offset + length <= size for offset, length in zip(offsets, lengths)):
+        raise OSError(_CUT_SHORT)
 
 
 def _georeferencing(grid: Grid) -> dict[str, object]:
@@ -114,7 +117,7 @@ def _block_side(tile_side: int, grid_side: int) -> int:
 
 
 def _create(path: Path, grid: Grid, layout: Layout, storage: Storage) -> DatasetWriter:
-    is_quick_to_compress = len(layout.descriptions) == 1 and np.dtype(layout.dtype).kind != "f"
+    """A file that gets no blocks from GDAL."""
     colors = {} if layout.legend else {"photometric": "rgb" if layout.rgb else "minisblack"}
     with no_georeferencing_needed():
         return rasterio.open(
@@ -132,8 +135,7 @@ def _create(path: Path, grid: Grid, layout: Layout, storage: Storage) -> Dataset
             interleave="band",
             bigtiff="if_safer",
             compress="deflate",
-            zlevel=1,
-            num_threads=1 if is_quick_to_compress else storage.threads,
+            sparse_ok=True,
             **_georeferencing(grid),
             **colors,
         )
@@ -171,15 +173,21 @@ def tile_writer(
 ) -> Iterator[Callable[[Window, np.ndarray], None]]:
     """Create a GeoTIFF and its sidecars, and give the function that writes a tile. A failure is an `OSError`."""
     plain = path.with_suffix(".plain.tif") if storage.cog else path
+    bands = len(layout.descriptions)
 
     def write(tile: Window, values: np.ndarray) -> None:
-        dataset.write(values.reshape(dataset.count, *tile.shape), window=GdalWindow(*tile))
+        blocks.add(tile, np.asarray(values, layout.dtype).reshape(bands, *tile.shape))
 
     try:
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, GDAL_PAM_ENABLED=True):
             with _create(plain, grid, layout, storage) as dataset:
                 _describe(dataset, layout)
+                block_shape = Shape(*dataset.block_shapes[0])
+            _verify_header(plain)
+            with open(plain, "r+b") as file:
+                blocks = BlockWriter(file, bands, grid.shape, block_shape, storage.threads)
                 yield write
+                blocks.finish()
             verify_blocks(plain)
             if storage.cog:
                 _copy_as_cog(plain, path, layout, storage)

@@ -10,7 +10,6 @@ import os
 import tempfile
 import threading
 import weakref
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
@@ -20,6 +19,7 @@ import numpy as np
 from rsclass.base.errors import InputError
 from rsclass.base.frozen import frozen
 from rsclass.base.window import View, Window, ceil_divide
+from rsclass.io import deflate
 from rsclass.io.tiff import Directory, Tag
 
 if TYPE_CHECKING:
@@ -50,17 +50,13 @@ class DamagedStripError(Exception):
 
 
 def _inflated(pieces: Iterable[bytes], size: int) -> Iterator[bytes]:
-    try:
-        from isal import isal_zlib as library  # twice as quick, but not built for every processor
-    except ImportError:
-        library = zlib  # type: ignore[assignment, unused-ignore]
-    stream = library.decompressobj()
+    stream = deflate.zlib.decompressobj()
     try:
         for piece in pieces:
             yield stream.decompress(piece, size)
             while not stream.eof and (more := stream.decompress(stream.unconsumed_tail, size)):
                 yield more
-    except library.error as error:
+    except deflate.zlib.error as error:
         raise DamagedStripError from error
 
 

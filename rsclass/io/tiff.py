@@ -1,6 +1,7 @@
-"""What GDAL does not tell of a TIFF file: how long it must be to hold its tags, and how its strips are stored."""
+"""What GDAL does not tell of a TIFF file: how long it must be to hold its tags, and how its blocks are stored."""
 
 import struct
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import BinaryIO, NamedTuple
 
@@ -24,6 +25,8 @@ class Tag(IntEnum):
     PLANAR_CONFIGURATION = 284
     PREDICTOR = 317
     TILE_WIDTH = 322
+    TILE_OFFSETS = 324
+    TILE_BYTE_COUNTS = 325
 
 
 @frozen
@@ -41,8 +44,9 @@ _BIG = _Flavour(header="8xQ", length="Q", entry="HHQ8s", offset="Q")
 
 
 class _Entry(NamedTuple):
-    """`content` holds the values if they fit, and otherwise their offset."""
+    """`content` holds the values if they fit, and otherwise their offset. The entry ends with it, at `end`."""
 
+    end: int
     kind: int
     value_count: int
     content: bytes
@@ -61,6 +65,7 @@ class Directory:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
+        file.seek(0)
         start = file.read(16)
         self.byte_order = order = "<" if start.startswith(b"II") else ">"
         (version,) = struct.unpack_from(f"{order}2xH", start)
@@ -68,9 +73,10 @@ class Directory:
         (directory,) = struct.unpack_from(order + flavour.header, start)
         file.seek(directory)
         (entries,) = struct.unpack_from(order + flavour.length, file.read(8))
-        file.seek(directory + struct.calcsize(order + flavour.length))
-        table = file.read(entries * struct.calcsize(order + flavour.entry))
-        self._entries = {tag: _Entry(*rest) for tag, *rest in struct.iter_unpack(order + flavour.entry, table)}
+        first = file.seek(directory + struct.calcsize(order + flavour.length))
+        entry = struct.Struct(order + flavour.entry)
+        table = enumerate(entry.iter_unpack(file.read(entries * entry.size)), 1)
+        self._entries = {tag: _Entry(first + number * entry.size, *rest) for number, (tag, *rest) in table}
 
     def _offset(self, entry: _Entry) -> int:
         (offset,) = struct.unpack(self.byte_order + self._flavour.offset, entry.content)
@@ -90,7 +96,16 @@ class Directory:
         if not entry.is_inline:
             self._file.seek(self._offset(entry))
             content = self._file.read(entry.size)
-        return struct.unpack_from(f"{self.byte_order}{entry.value_count}{_WHOLE_FORMATS[entry.kind]}", content)
+        return struct.unpack_from(self._format(entry), content)
+
+    def overwrite(self, tag: Tag, numbers: Sequence[int]) -> None:
+        """Replace a tag's whole numbers by as many others."""
+        entry = self._entries[tag]
+        self._file.seek(entry.end - len(entry.content) if entry.is_inline else self._offset(entry))
+        self._file.write(struct.pack(self._format(entry), *numbers))
+
+    def _format(self, entry: _Entry) -> str:
+        return f"{self.byte_order}{entry.value_count}{_WHOLE_FORMATS[entry.kind]}"
 
     def number(self, tag: Tag, default: int) -> int:
         """A tag's first number. A tag that cannot be read has -1."""
