@@ -60,7 +60,7 @@ COMMANDS = {
     "vectorize C -o O.gpkg": "r.vectorize(C, O + '.gpkg', overwrite=True)",
     "recode M --classes green=forest,grass;other=* -o O.tif": "r.recode(M, 'green=forest,grass;other=*')" + _WRITTEN,
     "areas M": "r.areas(M)",
-    "areas M --zones V": "r.areas(M, V)",
+    "areas M --zones V --zone-field class": "r.areas(M, V, zone_field='class')",
     "change M C -o O.tif": "r.change(M, C)" + _WRITTEN,
     "change S T -o O.tif": "r.change(S, T)" + _WRITTEN,
     "change M C --scenes S T -o O.tif": "r.change(M, C, scenes=[S, T])" + _WRITTEN,
