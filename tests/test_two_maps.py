@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import box, write_raster, write_shapes
+from helpers import TRANSFORM, box, write_raster, write_shapes
 from sampling import labelled, uneven_truth, with_errors
 from scipy import ndimage, stats
 
@@ -64,6 +64,14 @@ def test_gaps_in_the_first_map_leave_the_seconds_estimates_alone(drawn, partial)
     frame = labelled(drawn, TRUTH)
     found = rsclass.assess(write_raster("b.tif", partial, nodata=0), frame, second="a.tif")
     assert found["second"]["estimates"] == rsclass.assess("a.tif", frame).estimates
+
+
+def test_the_summary_says_how_many_points_lie_on_a_smaller_map(drawn):
+    frame = labelled(drawn, TRUTH)
+    on_map = (frame.geometry.y > (TRANSFORM @ (0, 60))[1]).sum()
+    summary = " ".join(str(rsclass.assess(write_raster("b.tif", SECOND[:60], nodata=0), frame)).split())
+    assert f"sample of {len(frame)} points, of which {on_map} lie on the map." in summary
+    assert "lie on the map" not in " ".join(str(rsclass.assess("a.tif", frame)).split())
 
 
 def test_equal_counts_do_not_make_the_strata_a_maps_own(stripes):

@@ -183,6 +183,7 @@ class Estimation:
             design=self.design.name,
             estimator=estimator,
             points=len(sample.strata),
+            points_on_map=int(self.points.inside[self.used].sum()),
             publishable=not (self.missing_labels or doubtful_points or self._outgrows_sample),
             is_clipped=bool(self.design.clipped),
             overall=sample.overall,

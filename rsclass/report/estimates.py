@@ -72,6 +72,7 @@ class Estimates(Result):
     design: str
     estimator: str
     points: int
+    points_on_map: int
     publishable: bool
     is_clipped: bool
     overall: Estimate
@@ -96,9 +97,10 @@ class Estimates(Result):
     def answers(self) -> Iterator[str]:
         overall = self.overall
         interval = f" (95% interval {overall.low:.1%} to {overall.high:.1%})" if math.isfinite(overall.low) else ""
+        on_map = f", of which {self.points_on_map:,} lie on the map" if self.points_on_map < self.points else ""
         yield (
             f"The map's overall accuracy is {overall.value:.1%}{interval}, estimated from a {self.design} sample of "
-            f"{self.points:,} points."
+            f"{self.points:,} points{on_map}."
         )
         if self.is_clipped:
             yield "All these areas and accuracies are those of the part that the sample was clipped to."
