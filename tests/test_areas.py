@@ -79,6 +79,27 @@ def test_awkward_zones_are_named(path):
         assert words in said
 
 
+def test_zones_that_are_counted_a_few_rows_at_a_time(monkeypatch):
+    values = np.random.default_rng(0).integers(1, 4, (60, 50)).astype("u1")
+    circles = shapely.buffer(shapely.points([TRANSFORM @ (20, 25), TRANSFORM @ (30, 40)]), 500)
+    monkeypatch.setattr("rsclass.rois.scanlines._BAND_CROSSINGS", 7)
+    zones = geopandas.GeoDataFrame({"name": ["a", "b"]}, geometry=circles, crs=CRS)
+    report = rsclass.areas(write_raster("circled.tif", values), zones)
+    for zone, circle in zip(report["areas"], circles, strict=True):
+        inside = geometry_mask([circle], values.shape, TRANSFORM, invert=True)
+        assert [entry["pixels"] for entry in zone["classes"]] == np.bincount(values[inside])[1:].tolist()
+    assert "overlap" in str(report)
+
+
+def test_a_new_map_in_degrees_is_measured_as_it_is_written(monkeypatch):
+    values = np.random.default_rng(0).integers(1, 99, (2, 60, 50)).astype("u1")
+    scene = write_raster("scene.tif", values, crs="EPSG:4326", transform=Affine(1, 0, 0, 0, -1, 70))
+    written = rsclass.cluster(scene, rsclass.KMeans(3), tile_size=16).write("clusters.tif")
+    measured_again = rsclass.open_map("clusters.tif").areas()
+    monkeypatch.setattr(written, "read", None)
+    assert_allclose(written.areas(), measured_again, 1e-12)
+
+
 def test_true_hectares_in_degrees():
     transform = Affine(0.1, 0, 10, 0, -0.1, 62)
     path = write_raster("map.tif", np.ones((70, 90), "u1"), crs="EPSG:4326", transform=transform)

@@ -23,12 +23,14 @@ _MOST_FIRST_MARGIN = 256
 _MOST_USUAL_MARGIN = 512
 _MUCH = 0.25
 """If the unknown pixels spread over this share of a tile, later tiles start with a wider margin."""
+
 _BLOCK = 256
 _SIEVE_SIDE = 2048
+"""A sieve's tile has the pixels of such a square, at about `_SIEVE_BYTES` each."""
 _SIEVE_BYTES = 16
-_MOST_USUAL_PIXELS = (_SIEVE_SIDE + 2 * _MOST_USUAL_MARGIN) ** 2
 _SIDE_IN_MARGINS = 16
 _SIDE_IN_BLOCKS = 4
+_MOST_USUAL_PIXELS = (_SIEVE_SIDE + 2 * _MOST_USUAL_MARGIN) ** 2
 
 
 class _FilteredMap(DerivedMap):

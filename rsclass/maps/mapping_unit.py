@@ -63,20 +63,21 @@ class MappingUnit:
     @property
     def most_pixels(self) -> float:
         """No region of so many pixels is smaller."""
-        return self.size / max(self.areas.lattice.min(), _LEAST_AREA) if self.areas else self.size
+        return self.size / float(np.fmax(self.areas.lattice.min(), _LEAST_AREA)) if self.areas else self.size
 
-    def is_above(self, found: Regions, window: Window) -> np.ndarray:
+    def exceeds(self, found: Regions, window: Window) -> np.ndarray:
         """For each region of a window, whether it is smaller than this."""
-        is_small = found.sizes < self.most_pixels
         if not self.areas:
-            return is_small
-        in_doubt = is_small & (found.sizes >= self.size / self.areas.lattice.max())
+            return found.sizes < self.size
+        nearby = self.areas.over(window).levels
+        may_be_smaller = found.sizes * nearby.min() < self.size
+        in_doubt = may_be_smaller & (found.sizes * nearby.max() >= self.size)
         runs = np.flatnonzero(in_doubt[found.runs.owners])
         starts = found.runs.starts[runs]
         lengths = found.runs.starts[runs + 1] - starts
         areas = self.areas.at(*window.rows_and_cols(ranges(starts, lengths)))
         owners = np.repeat(found.runs.owners[runs], lengths)
-        return is_small & (np.bincount(owners, areas, len(is_small)) < self.size)
+        return may_be_smaller & (np.bincount(owners, areas, len(in_doubt)) < self.size)
 
     @property
     def settings(self) -> dict[str, float]:

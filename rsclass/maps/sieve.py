@@ -49,7 +49,7 @@ def sieve(codes: np.ndarray, window: Window, legend: Legend, unit: MappingUnit, 
     found = regions(codes, diagonal=diagonal)
     require(found.runs.total <= MOST_RUNS, _TOO_FAR)
     positions = legend.positions(found.values)
-    states = np.where(unit.is_above(found, window), WAITING, positions)
+    states = np.where(unit.exceeds(found, window), WAITING, positions)
     states[positions == legend.nodata_position] = NODATA
     states[found.at_edge[states[found.at_edge] == WAITING]] = UNKNOWN
     absorb(found, states)

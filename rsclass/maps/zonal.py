@@ -8,6 +8,7 @@ import numpy as np
 
 from rsclass.base.frozen import frozen
 from rsclass.base.ground import SQUARE_METRES_A_HECTARE, VaryingAreas
+from rsclass.base.runs import Runs
 from rsclass.base.window import Window
 from rsclass.kernels.layouts import ZoneRuns
 from rsclass.kernels.spatial import ZoneSums, zone_sums
@@ -32,23 +33,31 @@ class ZoneCounts:
 
 
 @frozen(eq=False)
-class _TileCounts:
-    """The sums of the `zones` that reach a tile."""
+class _BandCounts:
+    """The sums of the `zones` that reach some rows of a tile."""
 
     zones: np.ndarray
     sums: ZoneSums
 
 
-def _count_tile(class_map: ClassMap, zones: Zones, tile: Window) -> _TileCounts | None:
-    runs = zones.outlines.runs(tile)
-    if not len(runs):
-        return None
+def _count_band(class_map: ClassMap, codes: np.ndarray, runs: Runs, band: Window) -> _BandCounts:
     is_present = np.bincount(runs.owners) > 0
     numbers = np.cumsum(is_present, dtype=np.int32) - 1
-    own = ZoneRuns(runs.rows - tile.row, runs.starts - tile.col, runs.stops - tile.col, numbers[runs.owners], len(runs))
+    own = ZoneRuns(runs.rows - band.row, runs.starts - band.col, runs.stops - band.col, numbers[runs.owners], len(runs))
     legend = class_map.legend
-    sums = zone_sums(legend.positions(class_map.read(tile)), own, len(legend.codes), class_map.grid.areas_over(tile))
-    return _TileCounts(np.flatnonzero(is_present), sums)
+    sums = zone_sums(legend.positions(codes), own, len(legend.codes), class_map.grid.areas_over(band))
+    return _BandCounts(np.flatnonzero(is_present), sums)
+
+
+def _count_tile(class_map: ClassMap, zones: Zones, tile: Window) -> list[_BandCounts]:
+    codes = None
+    counted = []
+    for band in zones.outlines.bands(tile):
+        runs = zones.outlines.runs(band)
+        if len(runs):
+            codes = class_map.read(tile) if codes is None else codes
+            counted.append(_count_band(class_map, codes[band.slices_in(tile)], runs, band))
+    return counted
 
 
 def count_zones(class_map: ClassMap, zones: Zones) -> ZoneCounts:
@@ -57,13 +66,12 @@ def count_zones(class_map: ClassMap, zones: Zones) -> ZoneCounts:
     square_metres = np.zeros(pixels.shape)
     overlaps = []
 
-    def add(tile: Window, found: _TileCounts | None) -> None:
-        if found is None:
-            return
-        pixels[found.zones] += found.sums.pixels
-        if found.sums.square_metres is not None:
-            square_metres[found.zones] += found.sums.square_metres
-        overlaps.append(found.sums.overlap)
+    def add(tile: Window, bands: list[_BandCounts]) -> None:
+        for found in bands:
+            pixels[found.zones] += found.sums.pixels
+            if found.sums.square_metres is not None:
+                square_metres[found.zones] += found.sums.square_metres
+            overlaps.append(found.sums.overlap)
 
     tiles = class_map.tiles(_WORKING_BYTES)
     class_map.runner.stream(partial(_count_tile, class_map, zones), tiles, add, "Measuring", class_map.lazy_inputs)

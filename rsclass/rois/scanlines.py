@@ -12,7 +12,9 @@ import shapely
 
 from rsclass.base.frozen import frozen
 from rsclass.base.runs import Runs, ranges
-from rsclass.base.window import Window
+from rsclass.base.window import Window, ceil_divide
+
+_BAND_CROSSINGS = 2**18
 
 
 class _Crossings(NamedTuple):
@@ -89,10 +91,20 @@ class Outlines:
         edges = np.flatnonzero((self.first_rows < window.bottom) & (self.stop_rows > window.row))
         return edges[is_near[self.polygons[edges]]]
 
+    def _rows_crossed(self, edges: np.ndarray, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """The first of a window's rows that each of these edges crosses, and how many it does."""
+        first_rows = np.maximum(self.first_rows[edges], window.row)
+        return first_rows, np.minimum(self.stop_rows[edges], window.bottom) - first_rows
+
+    def bands(self, window: Window) -> list[Window]:
+        """The window in parts of whole rows, whose runs take little memory. There are none if no edge is near."""
+        _, row_counts = self._rows_crossed(self._edges_near(window), window)
+        parts = ceil_divide(int(row_counts.sum()), _BAND_CROSSINGS)
+        return list(window.split(ceil_divide(window.height, parts), window.width)) if parts else []
+
     def _crossings(self, window: Window) -> _Crossings:
         near = self._edges_near(window)
-        first_rows = np.maximum(self.first_rows[near], window.row)
-        row_counts = np.minimum(self.stop_rows[near], window.bottom) - first_rows
+        first_rows, row_counts = self._rows_crossed(near, window)
         rows = ranges(first_rows, row_counts)
         top_x, top_y = np.repeat(self.tops[near], row_counts, axis=0).T
         width, height = np.repeat(self.bottoms[near] - self.tops[near], row_counts, axis=0).T
