@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import rich_click as click
 
 import rsclass
+from rsclass.base.heap import reuse_freed_memory
 from rsclass.cli import options, steps
 from rsclass.cli.command import command
 from rsclass.cli.console import Console
@@ -58,6 +59,7 @@ def cluster(
         rules=rules,
     )
     run.check_outputs(console, inputs=[*scene, *(rois or ()), method.init])
+    reuse_freed_memory()
     model = steps.new_clusterer(method, seed)
     opened = steps.open_scene(console, scene, reading)
     steps.compile_ahead(opened)

@@ -102,7 +102,6 @@ class NearestNeighbors(Voting):
     """
 
     method = "knn"
-    most_pixels = 100_000
     depends_on_scale = True
 
     def __init__(self, *, n_neighbors: int = 5, reduce: str | None = None) -> None:
