@@ -161,7 +161,7 @@ class SupportVectorMachine(_Preset):
     """
 
     method = "svm"
-    most_compared = 8000
+    most_compared = 6000
 
     def _learn(self, features: np.ndarray, class_index: np.ndarray) -> None:
         members = (np.flatnonzero(class_index == position) for position in range(len(self.classes_)))
