@@ -17,7 +17,7 @@ from rsclass.scenes.products.landsat.mtl import Metadata
 
 def counts(scene, rois, **options):
     samples = rsclass.read_samples(scene, rois, **options)
-    return dict(zip(samples.legend.names, samples.counts.tolist()))
+    return dict(zip(samples.legend.names, samples.labelled_counts.tolist()))
 
 
 def scene_for(header):
