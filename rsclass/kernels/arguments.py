@@ -61,10 +61,6 @@ def encode(arguments: Iterable[Argument], words: bytearray) -> tuple[Kind, ...]:
     return tuple(kinds)
 
 
-def rounded_up(number: int, step: int) -> int:
-    return -(-number // step) * step
-
-
 def reals(values: ArrayLike, *shape: int) -> np.ndarray:
     """A contiguous float64 array of this shape. Values of another size are refused."""
     return np.ascontiguousarray(values, np.float64).reshape(shape)

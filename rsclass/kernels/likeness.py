@@ -6,8 +6,9 @@ changes no result.
 
 import numpy as np
 
+from rsclass.base.window import ceil_divide, round_up
 from rsclass.kernels import native
-from rsclass.kernels.arguments import WIDTH, reals, rounded_up, workspace
+from rsclass.kernels.arguments import WIDTH, reals, workspace
 from rsclass.kernels.layouts import Cells, Planes, Spectra
 
 _MOST_BANDS = 16
@@ -42,7 +43,7 @@ def like_together(pixels: np.ndarray) -> np.ndarray:
     count = pixels.shape[1]
     if count <= WIDTH:
         return np.arange(count, dtype=np.int64)
-    some_bands = pixels[:: -(-len(pixels) // _MOST_BANDS)]
+    some_bands = pixels[:: ceil_divide(len(pixels), _MOST_BANDS)]
     bands = len(some_bands)
     cells = _cells(some_bands)
     order = np.empty(count, np.int64)
@@ -50,7 +51,7 @@ def like_together(pixels: np.ndarray) -> np.ndarray:
         "likeness.order_by_cell",
         spectra=Spectra.of(some_bands, bands),
         cells=cells,
-        numbers=np.empty(rounded_up(count, WIDTH), np.int32),
+        numbers=np.empty(round_up(count, WIDTH), np.int32),
         places=np.zeros(2**cells.halvings, np.uint32),
         order=order,
         block=workspace(bands),

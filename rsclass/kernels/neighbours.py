@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rsclass.base.errors import require
+from rsclass.base.window import ceil_divide
 from rsclass.kernels import native
 from rsclass.kernels.arguments import reals, workspace
 from rsclass.kernels.layouts import MIXED, Boxes, Election, Poll, Search, Spectra
@@ -39,7 +40,7 @@ def _boxes(points: np.ndarray, class_index: np.ndarray) -> Boxes:
     count, bands = points.shape
     depth = max(0, math.ceil(math.log2(count / _MOST_LEAF_POINTS)))
     leaves = 2**depth
-    leaf_size = math.ceil(count / leaves)
+    leaf_size = ceil_divide(count, leaves)
     sources = np.arange(leaves * leaf_size) % count
     order = _tree_order(points[sources], depth)
     ordered = points[sources[order]]

@@ -4,8 +4,9 @@ import numpy as np
 
 from rsclass.base.frozen import frozen
 from rsclass.base.ground import Ramps
+from rsclass.base.window import round_up
 from rsclass.kernels import native
-from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounded_up
+from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals
 from rsclass.kernels.layouts import TURNS, Shape, Smoothing, ZoneRuns
 
 _NO_RAMPS = Ramps(np.empty(0), Fixed(0), np.empty(0, np.int32), np.empty(0))
@@ -35,7 +36,7 @@ def context(shares: np.ndarray, weights: np.ndarray, odds: float) -> np.ndarray:
     if taps % 2 == 0 or taps > WIDTH + 1:
         raise ValueError(f"The weights must be odd in number, and at most {WIDTH + 1}.")
     margin = taps // 2
-    shape = Shape(height, rounded_up(width, WIDTH))
+    shape = Shape(height, round_up(width, WIDTH))
     padded = np.zeros((classes, height + 2 * margin, shape.width + WIDTH), np.float32)
     padded[:, margin : margin + height, margin : margin + width] = shares
     out = np.empty((classes, *shape), np.float32)

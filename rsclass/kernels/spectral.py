@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rsclass.base.errors import require
+from rsclass.base.window import round_up
 from rsclass.kernels import native
-from rsclass.kernels.arguments import reals, rounded_up, workspace
+from rsclass.kernels.arguments import reals, workspace
 from rsclass.kernels.layouts import Centres, Metric, Planes, Pooling, Spectra
 
 
@@ -21,7 +22,7 @@ def _flags(valid: np.ndarray | None, pixels: int) -> np.ndarray:
 def _paired_rows(whiteners: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """For each centre c, its whitener W and the shift -Wc, in the order that `loops.distances` reads them."""
     count, bands = centres.shape
-    even = rounded_up(bands, 2)
+    even = round_up(bands, 2)
     shifts = np.zeros((count, even))
     shifts[:, :bands] = -np.einsum("kij,kj->ki", whiteners, centres)
     matrices = np.zeros((count, even, even))
@@ -106,7 +107,7 @@ class Components:
                 centres=self._layout,
                 codes=real_codes,
                 out=out,
-                block=workspace(rounded_up(self.bands, 2)),
+                block=workspace(round_up(self.bands, 2)),
                 parts=workspace(self._largest_size),
             )
         return out
@@ -130,7 +131,7 @@ class Components:
             centres=self._bare_layout,
             positions=np.ascontiguousarray(positions, np.uint8).reshape(spectra.pixels),
             out=out,
-            block=workspace(rounded_up(self.bands, 2)),
+            block=workspace(round_up(self.bands, 2)),
             parts=workspace(self._largest_size),
         )
         return out
@@ -148,7 +149,7 @@ class Components:
             valid=_flags(valid, spectra.pixels),
             centres=centres,
             out=out,
-            block=workspace(rounded_up(self.bands, 2)),
+            block=workspace(round_up(self.bands, 2)),
             parts=workspace(self._largest_size),
         )
         return out

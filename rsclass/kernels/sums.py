@@ -3,8 +3,9 @@
 import numpy as np
 
 from rsclass.base.frozen import frozen
+from rsclass.base.window import round_up
 from rsclass.kernels import native
-from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, rounded_up, workspace
+from rsclass.kernels.arguments import WIDTH, Fixed, aligned_zeros, reals, workspace
 from rsclass.kernels.layouts import SUM_STEP, TURNS, Planes, Spectra
 from rsclass.kernels.spectral import Components
 
@@ -72,7 +73,7 @@ def _with_objective(totals_and_weights: np.ndarray, objective: float) -> np.ndar
 
 def _hard_sums(spectra: Spectra, centres: np.ndarray) -> np.ndarray:
     clusters, bands = centres.shape
-    row_size = rounded_up(bands + 1, SUM_STEP)
+    row_size = round_up(bands + 1, SUM_STEP)
     tables = aligned_zeros(TURNS, clusters, row_size)
     objective = np.zeros(1)
     native.call(

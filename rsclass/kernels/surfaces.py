@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rsclass.base.window import Window
+from rsclass.base.window import Window, round_up
 from rsclass.kernels import native
-from rsclass.kernels.arguments import WIDTH, aligned_zeros, reals, rounded_up
+from rsclass.kernels.arguments import WIDTH, aligned_zeros, reals
 from rsclass.kernels.layouts import Box, Shape, Span, Surface
 
 
@@ -18,7 +18,7 @@ class BoxMeans(NamedTuple):
 def _padded(values: np.ndarray, valid: np.ndarray) -> Surface:
     """With 0 where it is invalid, and room for a vector past the end of each row."""
     height, width = valid.shape
-    room = (height, rounded_up(width, WIDTH) + WIDTH)
+    room = (height, round_up(width, WIDTH) + WIDTH)
     numbers = np.zeros(room, np.result_type(values.dtype, np.float32))
     flags = np.zeros(room, np.uint8)
     np.copyto(numbers[:, :width], values, where=valid)
@@ -34,7 +34,7 @@ def _inner_shape(valid: np.ndarray, side: int) -> Shape:
 
 
 def _room_for(shape: Shape) -> np.ndarray:
-    return np.empty((shape.height, rounded_up(shape.width, WIDTH)), np.float32)
+    return np.empty((shape.height, round_up(shape.width, WIDTH)), np.float32)
 
 
 def local_deviation(values: np.ndarray, valid: np.ndarray, side: int) -> np.ndarray:

@@ -33,24 +33,24 @@ def read_found(scene: Scene, tile: Window, positions: np.ndarray) -> Found:
     return Found(values, valid, cloudy)
 
 
-class Tally(NamedTuple):
+class RoiCounts(NamedTuple):
     """Numbers of pixels of some ROIs. An ROI may come more than once."""
 
     rois: np.ndarray
     counts: np.ndarray
 
     @classmethod
-    def of(cls, roi_of_pixel: np.ndarray) -> Tally:
+    def of(cls, roi_of_pixel: np.ndarray) -> RoiCounts:
         counts = np.bincount(roi_of_pixel)
         rois = np.flatnonzero(counts)
         return cls(rois, counts[rois])
 
     @classmethod
-    def join(cls, parts: list[Tally]) -> Tally:
+    def join(cls, parts: list[RoiCounts]) -> RoiCounts:
         return cls(np.concatenate([part.rois for part in parts]), np.concatenate([part.counts for part in parts]))
 
-    def renumbered(self, new_rois: np.ndarray) -> Tally:
-        return Tally(new_rois.take(self.rois), self.counts)
+    def renumbered(self, new_rois: np.ndarray) -> RoiCounts:
+        return RoiCounts(new_rois.take(self.rois), self.counts)
 
     def by_roi(self, roi_count: int) -> np.ndarray:
         return np.bincount(self.rois, self.counts, roi_count).astype(np.int64)
@@ -64,9 +64,9 @@ class LabelledPixels:
     rows: np.ndarray
     cols: np.ndarray
     rois: np.ndarray
-    cloudy: Tally
-    nodata: Tally
-    disputed: Tally
+    cloudy: RoiCounts
+    nodata: RoiCounts
+    disputed: RoiCounts
     disputed_count: int
     """The number of disputed pixels. Each is in `disputed` at least twice."""
 
@@ -79,9 +79,9 @@ class LabelledPixels:
             rows=rows.astype(np.int32),
             cols=cols.astype(np.int32),
             rois=hits.rois[valid].astype(np.int32, copy=False),
-            cloudy=Tally.of(hits.rois[cloudy]),
-            nodata=Tally.of(hits.rois[~valid & ~cloudy]),
-            disputed=Tally.of(hits.disputed_rois),
+            cloudy=RoiCounts.of(hits.rois[cloudy]),
+            nodata=RoiCounts.of(hits.rois[~valid & ~cloudy]),
+            disputed=RoiCounts.of(hits.disputed_rois),
             disputed_count=len(np.unique(hits.disputed)),
         )
 
@@ -92,9 +92,9 @@ class LabelledPixels:
             rows=np.concatenate([part.rows for part in parts]),
             cols=np.concatenate([part.cols for part in parts]),
             rois=np.concatenate([part.rois for part in parts]),
-            cloudy=Tally.join([part.cloudy for part in parts]),
-            nodata=Tally.join([part.nodata for part in parts]),
-            disputed=Tally.join([part.disputed for part in parts]),
+            cloudy=RoiCounts.join([part.cloudy for part in parts]),
+            nodata=RoiCounts.join([part.nodata for part in parts]),
+            disputed=RoiCounts.join([part.disputed for part in parts]),
             disputed_count=sum(part.disputed_count for part in parts),
         )
 

@@ -13,7 +13,7 @@ from io import BufferedRandom
 
 import numpy as np
 
-from rsclass.base.window import Window
+from rsclass.base.window import Window, ceil_divide
 from rsclass.scenes.layer import Pixels
 from rsclass.scenes.scene import Scene
 
@@ -49,7 +49,7 @@ class KeptTiles:
             if self._file and tile in self._offsets and self._process == os.getpid():
                 self._file.seek(self._offsets[tile])
                 values = np.empty((len(self.scene.layers), *tile.shape), self.scene.dtype)
-                bits = np.empty(-(-tile.size // 8), np.uint8)
+                bits = np.empty(ceil_divide(tile.size, 8), np.uint8)
                 if all(self._file.readinto(array.data) == array.nbytes for array in (values, bits)):
                     return Pixels(values, np.unpackbits(bits, count=tile.size).view(bool).reshape(tile.shape))
         return self.scene.read(tile)

@@ -29,11 +29,15 @@ class _Neighbours(Predictor):
     class_count: int
     voters: int
 
+    @property
+    def _most_voters(self) -> int:
+        return int(self.voters) + _SPARE_VOTERS
+
     @cached_property
     def _neighbours(self) -> Neighbours:
         poll = Poll(
             voters=int(self.voters),
-            most_voters=int(self.voters) + _SPARE_VOTERS,
+            most_voters=self._most_voters,
             squared_slack=(1 + _TIE) ** 2,
             classes=self.class_count,
         )
@@ -47,7 +51,7 @@ class _Neighbours(Predictor):
 
     def _crowded_votes(self, X: np.ndarray) -> np.ndarray:
         """`(classes, pixels)` votes where more points are tied than may vote. Those that SciPy finds first do."""
-        _, neighbours = self._tie_breaker.query(X, self.voters + _SPARE_VOTERS)
+        _, neighbours = self._tie_breaker.query(X, self._most_voters)
         cells = self.class_index[neighbours].astype(np.intp) * len(X) + np.arange(len(X))[:, None]
         return np.bincount(cells.ravel(), minlength=self.class_count * len(X)).reshape(self.class_count, len(X))
 
@@ -61,10 +65,10 @@ class _Neighbours(Predictor):
     def shares(self, X: np.ndarray) -> np.ndarray:
         votes = self._neighbours.vote(X.T, with_sums=True).sums
         cast = votes.sum(axis=0)
-        crowded = np.flatnonzero((cast > self.voters + _SPARE_VOTERS) & (votes.max(axis=0) < cast))
+        crowded = np.flatnonzero((cast > self._most_voters) & (votes.max(axis=0) < cast))
         if len(crowded):
             votes[:, crowded] = self._crowded_votes(X[crowded])
-            cast[crowded] = self.voters + _SPARE_VOTERS
+            cast[crowded] = self._most_voters
         votes /= cast
         return votes.T
 
